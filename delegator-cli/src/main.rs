@@ -1,0 +1,3 @@
+//! The `delegator` command.
+
+fn main() {}
