@@ -1,1 +1,35 @@
-//! x
+//! The rules of Delegator, with no I/O, clock, randomness or async.
+
+mod command;
+mod event;
+mod id;
+pub mod limits;
+mod model;
+mod name;
+mod reconcile;
+mod refusal;
+mod time;
+
+pub use command::{Command, Request};
+pub use event::{CredentialChange, Entry, Event, Key, LaunchChange, RecordChange, SessionChange};
+pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId};
+pub use model::{
+    authority::{Actor, Caller, Channel, Credential, Scope, Scopes, Terms, Token},
+    evidence::{Basis, Evidence, Fact, Source},
+    launch::{
+        Compatibility, ConfigReview, Executable, Grant, Identity, Launch, LaunchStage, Resume,
+    },
+    message::{BoardNote, Message, Party},
+    permission::{Action, ActionOutcome, Choice, FileChange, Permission, Reach},
+    question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
+    record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
+    session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
+    stage::{Stage, Step},
+};
+pub use name::{
+    Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
+    is_deceptive,
+};
+pub use reconcile::{Delivery, Verdict, judge};
+pub use refusal::Refusal;
+pub use time::Timestamp;

@@ -1,0 +1,128 @@
+//! How to find, start and reconcile one kind of agent.
+
+use std::path::{Path, PathBuf};
+
+use delegator_core::{Evidence, Id, NativeSession, Provider, Record};
+
+use super::Codec;
+
+/// One kind of agent program.
+pub trait Agent: Send + Sync {
+    /// Its name in the log.
+    fn provider(&self) -> Provider;
+
+    /// The native executable: `named`, or else the usual name on `PATH`, looked through any launcher
+    /// that would leave it running when killed.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such executable.
+    fn locate(&self, named: Option<&Path>) -> Result<PathBuf, AgentError>;
+
+    /// Whether Delegator's own suite runs against this version, which is the first word of
+    /// `--version`'s output that starts with a digit.
+    fn is_tested(&self, version: &str) -> bool;
+
+    /// The arguments, variables and codec for one run. It edits none of the user's files.
+    ///
+    /// # Errors
+    ///
+    /// If a setting means nothing to this agent.
+    fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError>;
+
+    /// What the provider's own history shows about a claimed record, in order, each marked
+    /// [`Source::History`](delegator_core::Source::History). It blocks while it reads. History that
+    /// is missing or unreadable is a finding too: an inconclusive one.
+    fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence>;
+}
+
+/// What the owner chose for one run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RunSettings {
+    /// The absolute folder that the agent is started in.
+    pub folder: PathBuf,
+    /// Random and new for each run, for providers that let the client name a session.
+    pub seed: Id,
+    /// The model; none for the user's own default.
+    pub model: Option<String>,
+    /// The provider's sandbox or permission mode; none for the user's own default.
+    pub mode: Option<String>,
+    /// Whether turns run in the provider's plan mode.
+    pub plan: bool,
+    /// The provider's session to continue.
+    pub resume: Option<NativeSession>,
+    /// Delegator's own MCP server, to hand to the agent beside the user's.
+    pub mcp: Option<McpServer>,
+    /// Further arguments, passed as they are.
+    pub args: Vec<String>,
+}
+
+impl RunSettings {
+    /// A new session in this folder, with the user's own defaults.
+    pub fn new(folder: impl Into<PathBuf>, seed: Id) -> Self {
+        Self {
+            folder: folder.into(),
+            seed,
+            model: None,
+            mode: None,
+            plan: false,
+            resume: None,
+            mcp: None,
+            args: Vec::new(),
+        }
+    }
+}
+
+/// A stdio MCP server, which agents know as `delegator`. Its arguments hold no secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct McpServer {
+    /// The program.
+    pub command: PathBuf,
+    /// Its arguments.
+    pub args: Vec<String>,
+}
+
+/// Everything needed to start an agent and talk to it.
+pub struct Prepared {
+    /// The executable's arguments.
+    pub args: Vec<String>,
+    /// Variables to add to its environment.
+    pub env: Vec<(String, String)>,
+    /// The codec for its pipes.
+    pub codec: Box<dyn Codec>,
+}
+
+/// Where a session's history is.
+#[derive(Clone, Debug)]
+pub struct HistoryPlace {
+    /// The provider's id for the session.
+    pub native: NativeSession,
+    /// What [`Output::Bound`](super::Output::Bound) gave.
+    pub history: Option<String>,
+    /// The session's folder.
+    pub folder: PathBuf,
+    /// The agent's executable, for providers that show history only through their protocol.
+    pub executable: PathBuf,
+    /// The run's further arguments, likewise.
+    pub args: Vec<String>,
+    /// The agent's whole environment.
+    pub env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
+}
+
+/// Why an agent cannot be started.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum AgentError {
+    /// There is no such executable.
+    #[error("cannot find the executable {name}")]
+    NotFound {
+        /// What was looked for.
+        name: String,
+        /// How to get it.
+        remedy: String,
+    },
+    /// A setting means nothing to this agent. The text names it, and what would do.
+    #[error("{0}")]
+    Setting(String),
+}

@@ -1,0 +1,282 @@
+//! What callers can ask for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, ClaimId, CredentialId, Device, Evidence, Identity, LaunchId, NativeRequest,
+    NativeSession, Process, Profile, Project, RecordId, RequestKey, Scopes, SessionId, SessionName,
+    Status, Task, Terms,
+};
+
+/// A command, with the id that makes it safe to send again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    /// The sender's own id for it. With one, a retry returns the first result, and other content
+    /// under the same id is a conflict (R10). Sending a message needs one.
+    pub id: Option<RequestKey>,
+    /// What to do.
+    pub command: Command,
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Self {
+        Self { id: None, command }
+    }
+}
+
+/// Something to do. Each variant names the scope that it needs.
+///
+/// Commands marked *own bridge* name no session: only the credential that [`Begin`](Self::Begin)
+/// issued to a generation's bridge may give them, and they apply to that generation (R4).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Command {
+    /// `owner`: answers a question.
+    Answer {
+        /// The question.
+        record: RecordId,
+        /// The revision that the owner saw, if known.
+        revision: Option<u32>,
+        /// One entry for each field.
+        answer: Answer,
+    },
+    /// `owner`: tells the agent that no answer is coming.
+    Decline {
+        /// The question.
+        record: RecordId,
+    },
+    /// `owner`: allows a permission.
+    Allow {
+        /// The permission.
+        record: RecordId,
+        /// An index into its choices. With none, only a choice that reaches once will do.
+        choice: Option<u32>,
+    },
+    /// `owner`: denies a permission.
+    Deny {
+        /// The permission.
+        record: RecordId,
+        /// Why.
+        reason: Option<String>,
+    },
+    /// `owner`: drops an unclaimed reply or message, declines a pending request, or, after the
+    /// claim, records a wish that undoes nothing (R11).
+    Cancel {
+        /// The record.
+        record: RecordId,
+    },
+    /// `owner`, or `bridge` for the credential that started the generation: records what the
+    /// provider's own history shows.
+    Reconcile {
+        /// The record.
+        record: RecordId,
+        /// Where the history was read. It must be the session's device.
+        device: Device,
+        /// What it shows, in order.
+        findings: Vec<Evidence>,
+    },
+    /// `owner`: closes an Uncertain record of an ended generation.
+    Abandon {
+        /// The record.
+        record: RecordId,
+        /// Why.
+        note: String,
+    },
+    /// `owner`: passes an undelivered answer to the resumed session as a new message, once.
+    Forward {
+        /// The question.
+        record: RecordId,
+    },
+    /// `owner`: asks a session's bridge to interrupt its turn.
+    Interrupt {
+        /// The session.
+        session: SessionId,
+    },
+    /// `owner`: fences a session's generation, so that its bridge stops the agent.
+    End {
+        /// The session.
+        session: SessionId,
+        /// Ends it at once, on the owner's word that the process is gone.
+        force: bool,
+    },
+
+    /// `owner`: issues a credential.
+    IssueCredential {
+        /// The hash of a token that the caller drew at random.
+        credential: CredentialId,
+        /// What it allows.
+        terms: Terms,
+    },
+    /// `owner`: revokes a credential, and fences the generations that rest on it.
+    RevokeCredential {
+        /// The credential.
+        credential: CredentialId,
+    },
+    /// `bridge`: shows what a bridge would start.
+    Present {
+        /// The identity receipt's id.
+        launch: LaunchId,
+        /// What would start.
+        identity: Box<Identity>,
+        /// With `owner` too: grants these scopes and gives the start signal at once.
+        approve: Option<Scopes>,
+    },
+    /// `owner`: grants an identity receipt, for one use and ten minutes.
+    Grant {
+        /// The identity receipt.
+        launch: LaunchId,
+        /// What the generation may do. It must include `bridge`.
+        scopes: Scopes,
+    },
+    /// `owner`: gives the start signal.
+    Start {
+        /// The identity receipt.
+        launch: LaunchId,
+    },
+    /// `owner`: revokes a grant, and fences its generation. A waiting bridge may withdraw its own.
+    RevokeGrant {
+        /// The identity receipt.
+        launch: LaunchId,
+    },
+    /// `bridge`: checks all five start conditions, uses the grant up and begins a generation.
+    Begin {
+        /// The identity receipt.
+        launch: LaunchId,
+        /// What would start, measured again just now.
+        identity: Box<Identity>,
+        /// The hash of a fresh token for this bridge alone.
+        bridge: CredentialId,
+        /// The hash of a fresh token for the agent's mail.
+        agent: CredentialId,
+        /// The bridge's process, so that a hub on its machine notices its death.
+        process: Option<Process>,
+    },
+
+    /// Own bridge: the agent's process started.
+    Spawned {
+        /// The process.
+        process: Process,
+    },
+    /// Own bridge: the provider named its session. A resumed session must keep its name.
+    Bind {
+        /// The provider's id.
+        native: NativeSession,
+        /// Where the provider keeps its history.
+        history: Option<String>,
+    },
+    /// Own bridge: the agent asks. Without `execute`, a permission is recorded as refused.
+    Ask {
+        /// The id that the bridge minted.
+        record: RecordId,
+        /// The request.
+        native: Box<NativeRequest>,
+        /// The agent's last words. They are kept only with `history`.
+        context: Option<String>,
+    },
+    /// Own bridge: claims the one write. A retry must use the same claim id (R3).
+    Claim {
+        /// The record.
+        record: RecordId,
+        /// The id that the bridge minted.
+        claim: ClaimId,
+    },
+    /// Own bridge: records evidence.
+    Observe {
+        /// The record.
+        record: RecordId,
+        /// The evidence.
+        evidence: Evidence,
+    },
+    /// Own bridge: the agent was seen working or idle.
+    Activity {
+        /// Whether it is in a turn.
+        working: bool,
+    },
+    /// Own bridge: a line of output was too long to read.
+    Gap {
+        /// The line's length.
+        bytes: u64,
+    },
+    /// Own bridge: the agent's process is gone.
+    Exit {
+        /// How it ended.
+        detail: String,
+    },
+    /// The host alone: a generation's bridge connected or stopped answering.
+    Presence {
+        /// The generation.
+        transport: crate::Transport,
+        /// Whether it is connected.
+        reachable: bool,
+    },
+    /// `owner`, or `bridge` for the credential that started the generation: its bridge and its agent
+    /// were both seen to be gone, on their own device.
+    ProcessGone {
+        /// The generation.
+        transport: crate::Transport,
+        /// Where that was seen.
+        device: Device,
+    },
+
+    /// `message`, and `wake` to wake: sends a message.
+    Send {
+        /// The recipient's project.
+        project: Project,
+        /// The recipient's task. With none, whichever it has is pinned.
+        task: Option<Task>,
+        /// A session's name, or `owner`.
+        to: SessionName,
+        /// The session that the sender expects to have that name.
+        session: Option<SessionId>,
+        /// What to say.
+        text: String,
+        /// Whether to deliver it into the session.
+        #[serde(default)]
+        wake: bool,
+        /// The message that it replies to.
+        reply_to: Option<RecordId>,
+    },
+    /// `message`: the recipient has fetched its mail.
+    Read {
+        /// The message.
+        record: RecordId,
+    },
+    /// `message`: the recipient has dealt with its mail.
+    Acknowledge {
+        /// The message.
+        record: RecordId,
+    },
+    /// `message`: puts a note on a board.
+    Post {
+        /// The board.
+        project: Project,
+        /// The task that it is about.
+        task: Option<Task>,
+        /// What to say.
+        text: String,
+    },
+    /// `report`: registers an observed session, or updates its status.
+    Report {
+        /// Where it runs.
+        profile: Box<Profile>,
+        /// The provider's id for it.
+        native: NativeSession,
+        /// Where the provider keeps its history.
+        history: Option<String>,
+        /// What it is doing.
+        status: Status,
+        /// Its process, if known.
+        process: Option<Process>,
+    },
+    /// `history`: captures a finished piece of an agent's text.
+    Capture {
+        /// Its session.
+        session: SessionId,
+        /// The sub-agent that said it.
+        thread: Option<String>,
+        /// What it said.
+        text: String,
+    },
+}

@@ -1,0 +1,261 @@
+//! What the log holds. Postcard stores variants by position: append, never reorder.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ActionOutcome, Actor, BoardNote, Charter, ClaimId, CredentialId, Ending, Evidence, Grant, Id,
+    Identity, LaunchId, Liveness, NativeSession, Opening, Process, Profile, Project, RecordId,
+    Reply, SessionId, SessionName, Status, Step, Terms, Timestamp, Transport,
+};
+
+/// One event, with its place in the log, its time and its author.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Its position. The first entry is 1, and there are no gaps.
+    pub seq: u64,
+    /// When, by the ledger's clock.
+    pub at: Timestamp,
+    /// Who caused it.
+    pub by: Actor,
+    /// The sender's id for the command, on the first entry that the command caused (R10).
+    pub request: Option<Id>,
+    /// What happened.
+    pub event: Event,
+}
+
+/// A fact about one subject. Each subject's state is a fold of its own events alone, which is what
+/// lets a closed one be dropped from memory and read back on demand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// About a question, permission or message.
+    Record {
+        /// Which.
+        id: RecordId,
+        /// What happened.
+        change: RecordChange,
+        /// The stage that was decided, if it changed.
+        step: Option<Step>,
+    },
+    /// About a session.
+    Session {
+        /// Which.
+        id: SessionId,
+        /// What happened.
+        change: SessionChange,
+    },
+    /// About an identity receipt and its grant.
+    Launch {
+        /// Which.
+        id: LaunchId,
+        /// What happened.
+        change: LaunchChange,
+    },
+    /// About a credential.
+    Credential {
+        /// Which.
+        id: CredentialId,
+        /// What happened.
+        change: CredentialChange,
+    },
+    /// A note was put on a board.
+    Posted(BoardNote),
+    /// An agent finished a piece of text.
+    Captured {
+        /// Its session.
+        session: SessionId,
+        /// The sub-agent that said it; none for the main thread.
+        thread: Option<String>,
+        /// What it said.
+        text: String,
+    },
+}
+
+/// What can happen to a record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RecordChange {
+    /// An agent asked, or a message was sent.
+    Opened(Box<Opening>),
+    /// The owner replied. Any secret is concealed.
+    Replied(Reply),
+    /// The owner cancelled an unclaimed reply.
+    ReplyDropped,
+    /// The owning bridge claimed the one write.
+    Claimed(ClaimId),
+    /// Evidence arrived.
+    Observed {
+        /// The evidence.
+        evidence: Evidence,
+        /// What it shows about the action, if anything.
+        outcome: Option<ActionOutcome>,
+    },
+    /// It moved for a reason that is not evidence, given in words.
+    Moved(Option<String>),
+    /// The owner asked to cancel after the claim.
+    CancelRequested,
+    /// Its answer was passed on as this message.
+    Forwarded(RecordId),
+}
+
+/// What can happen to a session.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SessionChange {
+    /// It was first seen, or opened again under this name and profile.
+    Opened {
+        /// Its name.
+        name: SessionName,
+        /// Where it runs.
+        profile: Box<Profile>,
+        /// Whether it only reports.
+        observed: bool,
+    },
+    /// Its next generation began.
+    Began(Box<Charter>),
+    /// The generation's agent process started.
+    Spawned(Process),
+    /// The provider named it.
+    Bound {
+        /// The provider's id.
+        native: NativeSession,
+        /// Where the provider keeps its history.
+        history: Option<String>,
+    },
+    /// It was seen doing something.
+    Seen {
+        /// What.
+        status: Status,
+        /// An observed agent's process.
+        process: Option<Process>,
+    },
+    /// Its generation became live, unreachable or fenced.
+    Became(Liveness),
+    /// A generation ended, or one that the owner declared ended was proved so.
+    Ended {
+        /// The generation's number.
+        generation: u32,
+        /// How.
+        ending: Ending,
+    },
+    /// The owner asked to interrupt its turn.
+    InterruptRequested,
+    /// A line of output was too long to read, and was skipped.
+    Gap {
+        /// The line's length.
+        bytes: u64,
+    },
+    /// A wake message was saved for it.
+    Woken {
+        /// Whether the owner sent it.
+        by_owner: bool,
+    },
+}
+
+/// What can happen to an identity receipt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LaunchChange {
+    /// A bridge showed what it would start.
+    Presented(Box<Identity>),
+    /// The owner granted it.
+    Granted(Grant),
+    /// The owner gave the start signal.
+    Started,
+    /// It began this generation.
+    Used(Transport),
+    /// It was revoked.
+    Revoked,
+}
+
+/// What can happen to a credential.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CredentialChange {
+    /// It was issued.
+    Issued(Terms),
+    /// It was revoked.
+    Revoked,
+}
+
+/// A heading under which a store files entries, so that they are found without a scan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Key {
+    /// Every entry about one record, session, launch or credential.
+    Subject(Id),
+    /// The first entry that one command caused.
+    Request(Id),
+    /// A listing, such as one project's board.
+    Topic(Id),
+}
+
+impl Key {
+    /// A kind byte and the id. These bytes are stable, and subjects sort by id.
+    pub fn to_bytes(self) -> [u8; 17] {
+        let (kind, id) = match self {
+            Self::Subject(id) => (b's', id),
+            Self::Request(id) => (b'r', id),
+            Self::Topic(id) => (b't', id),
+        };
+        let mut bytes = [kind; 17];
+        bytes[1..].copy_from_slice(id.as_bytes());
+        bytes
+    }
+
+    pub(crate) const REQUESTS: Self = Self::Topic(Id::from_bytes(*b"requests        "));
+    pub(crate) const MESSAGES: Self = Self::Topic(Id::from_bytes(*b"messages        "));
+    pub(crate) const SESSIONS: Self = Self::Topic(Id::from_bytes(*b"sessions        "));
+
+    pub(crate) fn board(project: &Project) -> Self {
+        Self::Topic(Id::derive(&[b"board", project.as_str().as_bytes()]))
+    }
+
+    pub(crate) fn history(session: SessionId) -> Self {
+        Self::Topic(session.0)
+    }
+
+    pub(crate) fn named(name: &SessionName) -> Self {
+        Self::Topic(Id::derive(&[b"name", name.as_str().as_bytes()]))
+    }
+}
+
+impl Event {
+    /// The record, session, launch or credential that it changes.
+    pub fn subject(&self) -> Option<Id> {
+        match self {
+            Self::Record { id, .. } => Some(id.0),
+            Self::Session { id, .. } => Some(id.0),
+            Self::Launch { id, .. } => Some(id.0),
+            Self::Credential { id, .. } => Some(id.0),
+            Self::Posted(_) | Self::Captured { .. } => None,
+        }
+    }
+}
+
+impl Entry {
+    /// Every heading that a store must file this entry under.
+    pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
+        let topics = match &self.event {
+            Event::Record { change: RecordChange::Opened(opening), .. } => match opening.body {
+                crate::Body::Request { .. } => [Some(Key::REQUESTS), None],
+                crate::Body::Message(_) => [Some(Key::MESSAGES), None],
+            },
+            Event::Session { change: SessionChange::Opened { name, .. }, .. } => {
+                [Some(Key::SESSIONS), Some(Key::named(name))]
+            }
+            Event::Posted(note) => [Some(Key::board(&note.project)), None],
+            Event::Captured { session, .. } => [Some(Key::history(*session)), None],
+            _ => [None, None],
+        };
+        [self.event.subject().map(Key::Subject), self.request.map(Key::Request)]
+            .into_iter()
+            .chain(topics)
+            .flatten()
+    }
+}

@@ -1,0 +1,26 @@
+//! Every size and rate that the rules bound. Text over a limit is refused whole, never cut.
+
+use std::time::Duration;
+
+/// A project, task, label or session name.
+pub const NAME_BYTES_MAX: usize = 128;
+/// A path, a reason, a note, or one piece of evidence.
+pub const NOTE_BYTES_MAX: usize = 4096;
+/// A message, a board note, a history entry or any answer. Providers may pass less of an answer.
+pub const TEXT_BYTES_MAX: usize = 64 * 1024;
+/// All the text of one question or permission, diffs included.
+pub const REQUEST_BYTES_MAX: usize = 1024 * 1024;
+/// Fields in one form, options in one field, choices in one permission, findings in one reconcile.
+pub const LIST_ITEMS_MAX: usize = 256;
+/// Rows in one listing of past records, notes or history.
+pub const PAGE_ITEMS_MAX: usize = 200;
+/// Unacknowledged mail that one sender may have waiting for one recipient.
+pub const MAIL_WAITING_MAX: usize = 200;
+/// Times that agents may wake one session in a minute.
+pub const WAKES_PER_MINUTE_MAX: usize = 10;
+/// Times that agents may wake one session before the owner next wakes or resumes it.
+pub const WAKES_UNATTENDED_MAX: u32 = 100;
+/// How long a grant stays fresh.
+pub const GRANT_LIFETIME: Duration = Duration::from_secs(10 * 60);
+/// How long a working session may be silent before listings say so.
+pub const QUIET_AFTER: Duration = Duration::from_secs(5 * 60);

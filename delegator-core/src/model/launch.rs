@@ -1,0 +1,128 @@
+//! The five conditions for starting a bridge.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CredentialId, LaunchId, Profile, Scopes, SessionId, SessionName, Timestamp, Transport,
+};
+
+super::words! {
+    /// Why an executable may be trusted to speak the protocol that its codec expects.
+    Compatibility, "a compatibility" {
+        /// Delegator's own suite runs against this version.
+        Tested = "tested",
+        /// It passed `doctor` on this device.
+        Checked = "checked",
+        /// The owner chose to run it anyway.
+        AllowedUntested = "allowed_untested",
+        /// None of these. No bridge starts.
+        Unknown = "unknown",
+    }
+}
+
+/// The program that a bridge would run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Executable {
+    /// Its absolute path.
+    pub path: String,
+    /// The version that it gives.
+    pub version: String,
+    /// The SHA-256 of the file, in hex.
+    pub digest: String,
+    /// Why it may be trusted.
+    pub compatibility: Compatibility,
+}
+
+/// Where a bridge's settings come from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ConfigReview {
+    /// A file that is the user's own, private and fully understood.
+    Private {
+        /// Its absolute path.
+        path: String,
+        /// The SHA-256 of the file, in hex.
+        digest: String,
+    },
+    /// The code of the program that embeds the bridge.
+    Embedded,
+    /// A file that failed review, and why. No bridge starts.
+    Failed(String),
+}
+
+/// The session that a bridge would continue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Resume {
+    /// The session.
+    pub session: SessionId,
+    /// Whether the owner means to take over one that was only observed (R9).
+    pub adopt: bool,
+}
+
+/// Everything that a grant is bound to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    /// Where the session would run.
+    pub profile: Profile,
+    /// The name that it asks for. With none, it is named after its provider.
+    pub name: Option<SessionName>,
+    /// The program.
+    pub executable: Executable,
+    /// The settings.
+    pub config: ConfigReview,
+    /// The session to continue, if any.
+    pub resume: Option<Resume>,
+}
+
+super::words! {
+    /// How far a bridge has come towards starting.
+    LaunchStage, "a launch stage" {
+        /// It has shown its identity receipt, and waits for a grant.
+        Waiting = "waiting",
+        /// It has a grant, and waits for the start signal.
+        Granted = "granted",
+        /// It may begin.
+        Started = "started",
+        /// It began. The grant is used up.
+        Used = "used",
+        /// The owner revoked it, or the bridge gave up waiting.
+        Revoked = "revoked",
+    }
+}
+
+/// The owner's leave for one identity receipt to begin one generation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Grant {
+    /// What the generation may do.
+    pub scopes: Scopes,
+    /// When it can no longer be used.
+    pub expires: Timestamp,
+}
+
+/// An identity receipt, with its grant and start signal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Its id.
+    pub id: LaunchId,
+    /// What would start.
+    pub identity: Identity,
+    /// The credential that presented it; none for the host.
+    pub presenter: Option<CredentialId>,
+    /// When it was presented.
+    pub created_at: Timestamp,
+    /// How far it has come.
+    pub stage: LaunchStage,
+    /// Its latest grant.
+    pub grant: Option<Grant>,
+    /// The generation that used it.
+    pub transport: Option<Transport>,
+}
+
+impl Launch {
+    /// Whether it could still begin a generation.
+    pub fn is_open(&self) -> bool {
+        !matches!(self.stage, LaunchStage::Used | LaunchStage::Revoked)
+    }
+}

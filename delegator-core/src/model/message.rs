@@ -1,0 +1,104 @@
+//! Messages, board notes and history entries.
+
+use std::fmt::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CredentialId, Id, Label, Project, RecordId, SessionId, SessionName, Task};
+
+/// A sender or a recipient. The sender always comes from the credential, never from the text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Party {
+    /// The person whom the agents work for.
+    Owner,
+    /// An agent's session.
+    Session {
+        /// The session.
+        id: SessionId,
+        /// Its name when the message was sent.
+        name: SessionName,
+    },
+    /// A program that holds a credential but is no session. It cannot be written to.
+    Program {
+        /// Its credential.
+        credential: CredentialId,
+        /// That credential's label.
+        label: Label,
+    },
+}
+
+impl Party {
+    /// The name that addresses the owner. No session may take it.
+    pub const OWNER: &str = "owner";
+
+    /// Stays the same across renames and new credentials.
+    pub(crate) fn identity(&self) -> Id {
+        match self {
+            Self::Owner => Id::from_bytes([0; 16]),
+            Self::Session { id, .. } => id.0,
+            Self::Program { credential, .. } => credential.0,
+        }
+    }
+}
+
+impl fmt::Display for Party {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Owner => f.write_str(Self::OWNER),
+            Self::Session { name, .. } => name.fmt(f),
+            Self::Program { label, .. } => write!(f, "program {label}"),
+        }
+    }
+}
+
+/// A message, with its route as the first send pinned it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Message {
+    /// Who sent it.
+    pub from: Party,
+    /// Who it is for.
+    pub to: Party,
+    /// What it says.
+    pub text: String,
+    /// Whether it is delivered into the session, rather than waiting to be read.
+    pub wake: bool,
+    /// The message that it replies to.
+    pub reply_to: Option<RecordId>,
+    /// The question whose saved answer it passes on.
+    pub forwards: Option<RecordId>,
+}
+
+impl Message {
+    /// What a woken agent is given. The heading comes first, so the text cannot start a slash
+    /// command; anyone else's lines are quoted, so they cannot forge a heading of the owner's.
+    pub(crate) fn envelope(&self, id: RecordId) -> String {
+        let sender = match &self.from {
+            Party::Owner => {
+                return format!("[Delegator message {id} from the owner]\n{}", self.text);
+            }
+            Party::Session { name, .. } => format!("the agent session {:?}", name.as_str()),
+            Party::Program { label, .. } => format!("the program {:?}", label.as_str()),
+        };
+        let mut text = format!("[Delegator message {id} from {sender}, not from the owner]");
+        let breaks = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+        for line in self.text.replace("\r\n", "\n").split(breaks) {
+            let _ = write!(text, "\n> {line}");
+        }
+        text
+    }
+}
+
+/// A note on a project's board. It is never written to any agent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BoardNote {
+    /// The board.
+    pub project: Project,
+    /// The task that it is about, if any.
+    pub task: Option<Task>,
+    /// Who posted it.
+    pub from: Party,
+    /// What it says.
+    pub text: String,
+}

@@ -1,0 +1,245 @@
+//! A question, permission or message, with its whole trail.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ActionOutcome, Actor, Answer, ClaimId, Evidence, Message, Permission, Project, Question, Reach,
+    RecordId, SessionId, Stage, Task, Timestamp,
+};
+
+/// One run of one native process: the only channel that a reply may take (R4).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Transport {
+    /// The session.
+    pub session: SessionId,
+    /// The generation's number, from 1.
+    pub generation: u32,
+}
+
+/// What an agent asks of its owner.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ask {
+    /// A form to fill in.
+    Question(Question),
+    /// An action to allow or deny.
+    Permission(Permission),
+    /// A request that the bridge could not carry, and so turned down.
+    Unsupported {
+        /// The native method.
+        method: String,
+        /// Why it could not be carried.
+        reason: String,
+    },
+}
+
+impl Ask {
+    /// Every piece of free text in it, for measuring and for scrubbing.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Question(question) => question.texts_mut(),
+            Self::Permission(permission) => permission.texts_mut(),
+            Self::Unsupported { method, reason } => vec![method, reason],
+        }
+    }
+}
+
+/// An [`Ask`], with where it came from inside the provider.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct NativeRequest {
+    /// The codec's key for it: unique in its generation, and enough to find it in history.
+    pub key: String,
+    /// The sub-agent that asked; none for the main thread.
+    pub thread: Option<String>,
+    /// What is asked.
+    pub ask: Ask,
+}
+
+/// The owner's reply. Answers and permission decisions never stand in for each other (R6).
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reply {
+    /// Answers a question.
+    Answer(Answer),
+    /// Tells the agent that no answer is coming.
+    Decline,
+    /// Allows a permission.
+    Allow {
+        /// An index into the permission's choices.
+        choice: u32,
+        /// That choice's reach.
+        reach: Reach,
+    },
+    /// Denies a permission.
+    Deny {
+        /// Why.
+        reason: Option<String>,
+    },
+}
+
+super::words! {
+    /// The three kinds of record. An unsupported request counts as a question.
+    Kind, "a kind" {
+        /// A form to fill in.
+        Question = "question",
+        /// An action to allow or deny.
+        Permission = "permission",
+        /// Mail, or a wake message.
+        Message = "message",
+    }
+}
+
+/// What a record is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Body {
+    /// An agent's request.
+    Request {
+        /// The request.
+        native: NativeRequest,
+        /// Counts from 1, and rises when the agent changes a request that is still open.
+        revision: u32,
+        /// The agent's last words before it asked, if history may be captured.
+        context: Option<String>,
+    },
+    /// A message.
+    Message(Message),
+}
+
+/// Everything about a record that never changes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Opening {
+    /// Its project.
+    pub project: Project,
+    /// Its task, if any.
+    pub task: Option<Task>,
+    /// The only channel that may carry its delivery; none for mail that waits to be read.
+    pub transport: Option<Transport>,
+    /// What it is about.
+    pub body: Body,
+}
+
+/// One line of a record's trail.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// The record's stage after this line.
+    pub stage: Stage,
+    /// When, by the ledger's clock.
+    pub at: Timestamp,
+    /// Who caused it.
+    pub by: Actor,
+    /// What it rests on.
+    pub evidence: Option<Evidence>,
+    /// Why, in words.
+    pub note: Option<String>,
+}
+
+/// A question, permission or message, as its events leave it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// Its id.
+    pub id: RecordId,
+    /// The log position of its first event, which orders records by age.
+    pub seq: u64,
+    /// What never changes.
+    pub opening: Opening,
+    /// Where it stands.
+    pub stage: Stage,
+    /// Whether anything is still awaited.
+    pub open: bool,
+    /// The saved reply, with any secret concealed.
+    pub reply: Option<Reply>,
+    /// The one claim that may write it (R3).
+    pub claim: Option<ClaimId>,
+    /// Whether a permission's action happened.
+    pub outcome: ActionOutcome,
+    /// Whether the owner asked to cancel after the claim, which undoes nothing (R11).
+    pub cancel_requested: bool,
+    /// The message that passed its answer on.
+    pub forwarded_as: Option<RecordId>,
+    /// Each stage that it has reached, in order.
+    pub receipts: Vec<Receipt>,
+    /// What was recorded about it without changing its stage, in order.
+    pub remarks: Vec<Receipt>,
+}
+
+impl Record {
+    /// Which of the three kinds it is.
+    pub fn kind(&self) -> Kind {
+        match self.ask() {
+            Some(Ask::Question(_) | Ask::Unsupported { .. }) => Kind::Question,
+            Some(Ask::Permission(_)) => Kind::Permission,
+            None => Kind::Message,
+        }
+    }
+
+    /// The agent's request, unless this is a message.
+    pub fn native(&self) -> Option<&NativeRequest> {
+        match &self.opening.body {
+            Body::Request { native, .. } => Some(native),
+            Body::Message(_) => None,
+        }
+    }
+
+    /// What the agent asks, unless this is a message.
+    pub fn ask(&self) -> Option<&Ask> {
+        self.native().map(|native| &native.ask)
+    }
+
+    /// The form, if this is a question.
+    pub fn question(&self) -> Option<&Question> {
+        match self.ask() {
+            Some(Ask::Question(question)) => Some(question),
+            _ => None,
+        }
+    }
+
+    /// The message, if this is one.
+    pub fn message(&self) -> Option<&Message> {
+        match &self.opening.body {
+            Body::Message(message) => Some(message),
+            Body::Request { .. } => None,
+        }
+    }
+
+    /// Whether any of its receipts has this stage.
+    pub fn has_reached(&self, stage: Stage) -> bool {
+        self.receipts.iter().any(|receipt| receipt.stage == stage)
+    }
+
+    /// Whether a secret answer is kept beside the log for it. None is once it closes.
+    pub fn holds_secret(&self) -> bool {
+        self.open
+            && matches!(self.reply, Some(Reply::Answer(_)))
+            && self.question().is_some_and(Question::has_secret)
+    }
+
+    /// Whether it waits for its bridge's claim.
+    pub(crate) fn is_claimable(&self) -> bool {
+        matches!(self.stage, Stage::Answered | Stage::Saved) && self.opening.transport.is_some()
+    }
+
+    pub(crate) fn revision(&self) -> u32 {
+        match self.opening.body {
+            Body::Request { revision, .. } => revision,
+            Body::Message(_) => 1,
+        }
+    }
+
+    /// The session that it belongs to: the one that asked, receives, or wrote to the owner.
+    pub fn session(&self) -> Option<SessionId> {
+        let party = || {
+            let message = self.message()?;
+            [&message.to, &message.from].into_iter().find_map(|party| match party {
+                crate::Party::Session { id, .. } => Some(*id),
+                _ => None,
+            })
+        };
+        self.opening.transport.map(|transport| transport.session).or_else(party)
+    }
+}

@@ -1,0 +1,168 @@
+//! Sessions and their generations.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CredentialId, Device, Id, LaunchId, NativeSession, Project, Provider, Scopes, SessionId,
+    SessionName, Task, Timestamp,
+};
+
+/// Where a session runs, and what it is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Profile {
+    /// Its project.
+    pub project: Project,
+    /// Its task, if any.
+    pub task: Option<Task>,
+    /// The kind of agent.
+    pub provider: Provider,
+    /// The machine.
+    pub device: Device,
+    /// The working folder.
+    pub folder: String,
+    /// The provider's sandbox or permission mode, if one was named.
+    pub mode: Option<String>,
+}
+
+/// A process, named so that a reused pid is never mistaken for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Process {
+    /// Its id.
+    pub pid: u32,
+    /// When it started, in the operating system's own units.
+    pub started: u64,
+    /// The boot and pid namespace in which the other two mean anything.
+    pub realm: String,
+}
+
+super::words! {
+    /// Where one run of a native process stands.
+    Liveness, "a generation state" {
+        /// Its bridge is connected.
+        Live = "live",
+        /// Its bridge stopped answering and may return. Answers wait for it.
+        Unreachable = "unreachable",
+        /// The owner ended it or revoked its grant. It takes no new claims, but still gives evidence.
+        Fenced = "fenced",
+        /// The native process is gone.
+        Ended = "ended",
+    }
+}
+
+super::words! {
+    /// What an agent was last seen doing. No status makes a question or a permission (R7).
+    Status, "a status" {
+        /// Between turns.
+        Idle = "idle",
+        /// In a turn.
+        Working = "working",
+        /// An observed agent says that it shows a prompt in its own terminal.
+        Waiting = "waiting",
+        /// An observed agent has exited.
+        Exited = "exited",
+    }
+}
+
+/// What a generation was started with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Charter {
+    /// The identity receipt and grant that it used up.
+    pub launch: LaunchId,
+    /// What the grant listed.
+    pub scopes: Scopes,
+    /// The credential that started it; none for the host.
+    pub starter: Option<CredentialId>,
+    /// The credential that only its bridge holds, so no other process inherits a claim (R3).
+    pub bridge: CredentialId,
+    /// The credential that its agent sends mail with.
+    pub agent: CredentialId,
+    /// The bridge's process, if it gave one.
+    pub process: Option<Process>,
+}
+
+/// How a generation ended.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ending {
+    /// Whether the process was seen to be gone. If not, this is only the owner's word.
+    pub proved: bool,
+    /// What happened, in words.
+    pub detail: String,
+}
+
+/// One run of one native process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Generation {
+    /// Its number in the session, from 1.
+    pub number: u32,
+    /// What it was started with.
+    pub charter: Charter,
+    /// Where it stands.
+    pub liveness: Liveness,
+    /// The agent's process, once it has started.
+    pub agent_process: Option<Process>,
+    /// How often the owner has asked to interrupt it.
+    pub interrupts: u32,
+    /// How it ended.
+    pub ending: Option<Ending>,
+}
+
+impl Generation {
+    pub(crate) fn takes_deliveries(&self) -> bool {
+        matches!(self.liveness, Liveness::Live | Liveness::Unreachable)
+    }
+}
+
+/// An agent's conversation, across every process that has run it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Session {
+    /// Its id.
+    pub id: SessionId,
+    /// Its name.
+    pub name: SessionName,
+    /// Where it runs.
+    pub profile: Profile,
+    /// The provider's own id for it.
+    pub native: Option<NativeSession>,
+    /// Where the provider keeps its history, on its device.
+    pub history: Option<String>,
+    /// Whether it only reports, with no bridge to answer through.
+    pub observed: bool,
+    /// An observed agent's process, if its report named one.
+    pub observed_process: Option<Process>,
+    /// What it was last seen doing.
+    pub status: Status,
+    /// When it was last seen.
+    pub active_at: Timestamp,
+    /// Its generations, oldest first.
+    pub generations: Vec<Generation>,
+    /// Lines of output that were too long to read, and so were skipped.
+    pub gaps: u32,
+    /// When agents last woke it, newest last.
+    pub(crate) wakes: Vec<Timestamp>,
+    pub(crate) wakes_unattended: u32,
+}
+
+impl Session {
+    /// The id under which an agent that only reports is listed.
+    pub fn observed_id(device: &Device, provider: &Provider, native: &NativeSession) -> SessionId {
+        let parts = ["observed", device.as_str(), provider.as_str(), native.as_str()];
+        SessionId(Id::derive(&parts.map(str::as_bytes)))
+    }
+
+    /// Its generation that has not ended, if there is one.
+    pub fn running(&self) -> Option<&Generation> {
+        self.generations.last().filter(|generation| generation.liveness != Liveness::Ended)
+    }
+
+    /// Whether an agent may still be running it.
+    pub fn is_open(&self) -> bool {
+        self.running().is_some() || (self.observed && self.status != Status::Exited)
+    }
+
+    /// The generation with this number.
+    pub fn generation(&self, number: u32) -> Option<&Generation> {
+        self.generations.get((number as usize).checked_sub(1)?)
+    }
+}

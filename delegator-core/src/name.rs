@@ -1,0 +1,110 @@
+//! Short names that are safe to print on one line.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::NAME_BYTES_MAX;
+
+/// Text that does not have the form its type needs.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what} must be {rule}")]
+pub struct Invalid {
+    what: &'static str,
+    rule: &'static str,
+}
+
+impl Invalid {
+    pub(crate) fn new(what: &'static str, rule: &'static str) -> Self {
+        Self { what, rule }
+    }
+}
+
+/// Whether a character can hide, reorder or restyle the text around it.
+///
+/// Names may not hold one. Anything that shows an agent's text should escape them.
+pub fn is_deceptive(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}'
+                | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
+                | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}'
+        )
+}
+
+fn is_name(text: &str) -> bool {
+    (1..=NAME_BYTES_MAX).contains(&text.len())
+        && text.trim() == text
+        && !text.chars().any(is_deceptive)
+}
+
+macro_rules! names {
+    ($($(#[$doc:meta])* $name:ident = $what:literal,)*) => {$(
+        $(#[$doc])*
+        ///
+        /// It is 1 to 128 bytes, with no control character and no space at either end.
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(try_from = "String")]
+        pub struct $name(String);
+
+        impl $name {
+            /// The name as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+
+            /// The nearest valid name, for text that nobody typed as one, such as a folder's name.
+            pub fn lossy(text: &str) -> Self {
+                let text = text.replace(is_deceptive, "_");
+                let text = text[..text.floor_char_boundary(NAME_BYTES_MAX)].trim();
+                Self(if text.is_empty() { "_" } else { text }.to_owned())
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = Invalid;
+
+            fn try_from(text: String) -> Result<Self, Invalid> {
+                if !is_name(&text) {
+                    let rule = "1 to 128 bytes, with no control character and no space at either end";
+                    return Err(Invalid::new($what, rule));
+                }
+                Ok(Self(text))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Invalid;
+
+            fn from_str(text: &str) -> Result<Self, Invalid> {
+                text.to_owned().try_into()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    )*};
+}
+
+names! {
+    /// The boundary of credentials, mail and session names.
+    Project = "a project",
+    /// A piece of work within a project.
+    Task = "a task",
+    /// A session's name, unique among its project's open sessions.
+    SessionName = "a session name",
+    /// The kind of agent, such as `codex`. The set is open.
+    Provider = "a provider",
+    /// The machine that a session runs on.
+    Device = "a device",
+    /// Says who holds a credential.
+    Label = "a label",
+    /// The provider's own id for a session.
+    NativeSession = "a native session id",
+    /// The id that a caller mints for a command, so that a retry keeps its identity (R10).
+    RequestKey = "a request id",
+}

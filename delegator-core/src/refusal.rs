@@ -1,0 +1,128 @@
+//! Why a command or query was turned down.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Device, Id, Kind, NativeSession, Project, RecordId, Scope, SessionName, Stage, Task, Timestamp,
+};
+
+/// A refusal. Nothing was saved. In JSON, the variant's name is the error's `code`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "code", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it and its fields")]
+pub enum Refusal {
+    #[error("this token is not a credential here")]
+    UnknownCredential,
+    #[error("this credential has been revoked")]
+    CredentialRevoked,
+    #[error("this credential expired at {at}")]
+    CredentialExpired { at: Timestamp },
+    #[error("this needs the `{scope}` scope, which the credential lacks")]
+    MissingScope { scope: Scope },
+    #[error("the credential works only in project {project}")]
+    OutsideProject { project: Project },
+    #[error("the credential acts only as its own session")]
+    OutsideSession,
+    #[error("only the bridge of the generation that owns this channel may do that")]
+    NotOwningChannel,
+    #[error("only the program that holds the ledger may do that")]
+    HostOnly,
+    #[error("those terms cannot be given: {reason}")]
+    InvalidTerms { reason: String },
+
+    #[error("nothing here has the id {id}")]
+    UnknownId { id: String },
+    #[error("{prefix} is the start of several ids: {}", matches.iter().map(Id::to_string).collect::<Vec<_>>().join(", "))]
+    AmbiguousId { prefix: String, matches: Vec<Id> },
+    #[error("this id was already used for other content")]
+    IdConflict,
+    #[error("a message needs an id from its sender, so that a retry cannot send it twice")]
+    MissingRequestId,
+    #[error("{what} is {size}, over the limit of {limit}")]
+    TooLarge { what: String, size: usize, limit: usize },
+    #[error("{what} is blank")]
+    Blank { what: String },
+
+    #[error("this is a {is}, and that works only on a {needs}")]
+    WrongKind { is: Kind, needs: Kind },
+    #[error("this {kind} is {stage}{}", why.as_ref().map(|why| format!(": {why}")).unwrap_or_default())]
+    WrongStage { kind: Kind, stage: Stage, why: Option<String> },
+    #[error("the answer is for revision {given}, but the question is at revision {current}")]
+    WrongRevision { given: u32, current: u32 },
+    #[error("the question has {fields} field(s), and the answer covers {given}")]
+    IncompleteAnswer { fields: usize, given: usize },
+    #[error("field {field}: {reason}")]
+    InvalidAnswer { field: usize, reason: String },
+    #[error("the answer is {bytes} bytes, and this agent passes only {limit} to its model whole")]
+    AnswerTooLong { bytes: usize, limit: usize },
+    #[error("the agent offers no such choice; it has {choices}")]
+    UnknownChoice { choices: usize },
+    #[error("the agent offers no way to allow this only once")]
+    ChoiceNeeded,
+    #[error("another claim holds this delivery")]
+    AlreadyClaimed,
+    #[error("only what the provider's own history shows can settle a record")]
+    NotEvidence,
+    #[error("that session runs on {device}, so its history and processes are there")]
+    WrongDevice { device: Device },
+    #[error("this cannot be forwarded: {reason}")]
+    NotForwardable { reason: String },
+
+    #[error("no session is named {name}")]
+    UnknownSession { name: String },
+    #[error("sessions in several projects are named {name}")]
+    AmbiguousSession { name: SessionName },
+    #[error("the name {name} is taken in this project")]
+    NameTaken { name: SessionName },
+    #[error("session {name} is still running")]
+    SessionRunning { name: SessionName },
+    #[error("session {name} has been ended")]
+    SessionEnded { name: SessionName },
+    #[error("session {name} is only observed, so nothing can be delivered into it")]
+    SessionObserved { name: SessionName },
+    #[error("session {name} is only observed, and is never taken over silently")]
+    AdoptionNeeded { name: SessionName },
+    #[error("the session's record {record} is still uncertain")]
+    UncertainDelivery { record: RecordId },
+    #[error("that session cannot be resumed: {reason}")]
+    NotResumable { reason: String },
+    #[error("the agent announced session {announced}, not {expected}")]
+    WrongNativeSession { expected: NativeSession, announced: NativeSession },
+
+    #[error(
+        "compatible executable: version {version} is not tested and has not passed a check here"
+    )]
+    IncompatibleExecutable { version: String },
+    #[error("private config: {reason}")]
+    UnreviewedConfig { reason: String },
+    #[error("identity receipt: this bridge has presented none")]
+    NoIdentityReceipt,
+    #[error("identity receipt: the {what} changed after the receipt was made")]
+    IdentityChanged { what: String },
+    #[error("fresh grant: the owner has issued none")]
+    NoGrant,
+    #[error("fresh grant: it expired at {at}")]
+    GrantExpired { at: Timestamp },
+    #[error("fresh grant: it has already been used")]
+    GrantUsed,
+    #[error("fresh grant: it has been revoked")]
+    GrantRevoked,
+    #[error("start signal: the owner has not given it")]
+    NoStartSignal,
+
+    #[error("no open session in project {project} is named {name}")]
+    UnknownRecipient { project: Project, name: SessionName },
+    #[error("{name} is in project {project}")]
+    WrongProject { name: SessionName, project: Project },
+    #[error("{name} is not working on task {task}")]
+    WrongTask { name: SessionName, task: Task },
+    #[error("the name {name} belongs to another session than the one given")]
+    WrongSession { name: SessionName },
+    #[error("that message was not sent to you")]
+    NotRecipient,
+    #[error("{name} has been woken too often: {limit}")]
+    WakeLimit { name: SessionName, limit: String },
+    #[error("{limit} of your messages to {name} are still unacknowledged")]
+    MailboxFull { name: SessionName, limit: usize },
+}
