@@ -212,8 +212,9 @@ impl Key {
     pub(crate) const MESSAGES: Self = Self::Topic(Id::from_bytes(*b"messages        "));
     pub(crate) const SESSIONS: Self = Self::Topic(Id::from_bytes(*b"sessions        "));
 
-    pub(crate) fn board(project: &Project) -> Self {
-        Self::Topic(Id::derive(&[b"board", project.as_str().as_bytes()]))
+    pub(crate) fn board(project: &Project, task: Option<&crate::Task>) -> Self {
+        let task = task.map_or("", crate::Task::as_str);
+        Self::Topic(Id::derive(&["board", project.as_str(), task].map(str::as_bytes)))
     }
 
     pub(crate) fn history(session: SessionId) -> Self {
@@ -249,7 +250,10 @@ impl Entry {
             Event::Session { change: SessionChange::Opened { name, .. }, .. } => {
                 [Some(Key::SESSIONS), Some(Key::named(name))]
             }
-            Event::Posted(note) => [Some(Key::board(&note.project)), None],
+            Event::Posted(note) => [
+                Some(Key::board(&note.project, None)),
+                note.task.as_ref().map(|task| Key::board(&note.project, Some(task))),
+            ],
             Event::Captured { session, .. } => [Some(Key::history(*session)), None],
             _ => [None, None],
         };

@@ -1,16 +1,21 @@
 //! The rules of Delegator, with no I/O, clock, randomness or async.
 
+mod access;
 mod command;
+mod decide;
 mod event;
 mod id;
 pub mod limits;
 mod model;
 mod name;
+mod query;
 mod reconcile;
 mod refusal;
+mod state;
 mod time;
 
 pub use command::{Command, Request};
+pub use decide::{Decision, Outcome, Payload};
 pub use event::{CredentialChange, Entry, Event, Key, LaunchChange, RecordChange, SessionChange};
 pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId};
 pub use model::{
@@ -30,6 +35,17 @@ pub use name::{
     Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
     is_deceptive,
 };
+pub use query::{
+    Query, Subject,
+    record::{
+        Next, PermissionView, QuestionView, RecordView, SessionRef, Uncertainty, Unsupported,
+    },
+    view::{HistoryEntry, InboxItem, LaunchView, NoteView, Page, Ready, SessionView, View, Work},
+};
 pub use reconcile::{Delivery, Verdict, judge};
 pub use refusal::Refusal;
+pub use state::{
+    State,
+    working::{Halt, Lookup, Span, Touched, WorkingSet},
+};
 pub use time::Timestamp;

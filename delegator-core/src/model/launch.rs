@@ -71,6 +71,8 @@ pub struct Identity {
     pub executable: Executable,
     /// The settings.
     pub config: ConfigReview,
+    /// The scopes that it asks for. The grant decides.
+    pub scopes: Scopes,
     /// The session to continue, if any.
     pub resume: Option<Resume>,
 }

@@ -105,6 +105,8 @@ pub struct Generation {
     pub interrupts: u32,
     /// How it ended.
     pub ending: Option<Ending>,
+    /// When that was recorded.
+    pub ended_at: Option<Timestamp>,
 }
 
 impl Generation {

@@ -1,0 +1,161 @@
+//! Authority: from a caller to what it may do and see (R4, R8).
+
+use crate::{
+    Actor, Caller, Credential, Generation, Halt, Id, Party, Project, Record, Refusal, RequestKey,
+    Scope, Session, SessionId, Timestamp, Transport, model::authority::Proof, state::facts::Facts,
+};
+
+pub(crate) struct Access<'a> {
+    facts: Facts<'a>,
+    pub(crate) actor: Actor,
+    /// None for the host, which may do anything anywhere.
+    pub(crate) credential: Option<&'a Credential>,
+}
+
+/// A generation, as its own bridge holds it. Only [`Access::own_channel`] makes one.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnChannel<'a> {
+    pub(crate) session: &'a Session,
+    pub(crate) generation: &'a Generation,
+    pub(crate) transport: Transport,
+}
+
+impl<'a> Access<'a> {
+    /// Establishes the caller. `outlasts_revocation` is for what a fenced bridge may still do.
+    pub(crate) fn establish(
+        facts: Facts<'a>,
+        caller: &Caller,
+        now: Timestamp,
+        outlasts_revocation: bool,
+    ) -> Result<Self, Halt> {
+        let channel = caller.channel;
+        let id = match &caller.proof {
+            Proof::Host(label) => {
+                return Ok(Self {
+                    facts,
+                    actor: Actor { label: label.clone(), channel, credential: None },
+                    credential: None,
+                });
+            }
+            Proof::Bearer(id) => *id,
+        };
+        facts.exists(id.0)?;
+        let credential = facts.state.credential(id).ok_or(Refusal::UnknownCredential)?;
+        if credential.revoked && !outlasts_revocation {
+            return Err(Refusal::CredentialRevoked.into());
+        }
+        if let Some(at) = credential.terms.expires.filter(|at| *at <= now) {
+            return Err(Refusal::CredentialExpired { at }.into());
+        }
+        let actor = Actor { label: credential.terms.label.clone(), channel, credential: Some(id) };
+        Ok(Self { facts, actor, credential: Some(credential) })
+    }
+
+    pub(crate) fn has(&self, scope: Scope) -> bool {
+        self.credential.is_none_or(|credential| credential.terms.scopes.contains(&scope))
+    }
+
+    pub(crate) fn require(&self, scope: Scope) -> Result<(), Refusal> {
+        if self.has(scope) { Ok(()) } else { Err(Refusal::MissingScope { scope }) }
+    }
+
+    pub(crate) fn bound_session(&self) -> Option<SessionId> {
+        self.credential?.terms.session
+    }
+
+    /// Checks that the caller works in a project; `None` stands for all of them at once.
+    pub(crate) fn within(&self, project: Option<&Project>) -> Result<(), Refusal> {
+        match self.credential.and_then(|credential| credential.terms.project.as_ref()) {
+            Some(own) if Some(own) != project => {
+                Err(Refusal::OutsideProject { project: own.clone() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn sees(&self, project: &Project) -> bool {
+        self.within(Some(project)).is_ok()
+    }
+
+    /// Checks that a credential bound to a session acts on that one; `None` stands for a new one.
+    pub(crate) fn as_session(&self, session: Option<SessionId>) -> Result<(), Refusal> {
+        match self.bound_session() {
+            Some(own) if Some(own) != session => Err(Refusal::OutsideSession),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn own_channel(&self) -> Result<OwnChannel<'a>, Halt> {
+        self.require(Scope::Bridge)?;
+        let session = self.facts.session(self.bound_session().ok_or(Refusal::NotOwningChannel)?)?;
+        let generation = session
+            .generations
+            .iter()
+            .rfind(|generation| Some(generation.charter.bridge) == self.actor.credential);
+        let generation = generation.ok_or(Refusal::NotOwningChannel)?;
+        Ok(OwnChannel {
+            session,
+            generation,
+            transport: Transport { session: session.id, generation: generation.number },
+        })
+    }
+
+    /// Whether the caller may speak for what is on a generation's device.
+    pub(crate) fn oversees(&self, generation: &Generation) -> bool {
+        let charter = &generation.charter;
+        let runs_it = [charter.starter, Some(charter.bridge)].contains(&self.actor.credential);
+        self.has(Scope::Owner) || (self.has(Scope::Bridge) && runs_it)
+    }
+
+    /// Who the caller is to other senders and recipients.
+    pub(crate) fn party(&self) -> Result<Party, Halt> {
+        Ok(match (self.bound_session(), self.actor.credential) {
+            (Some(id), _) => Party::Session { id, name: self.facts.session(id)?.name.clone() },
+            (None, Some(credential)) if !self.has(Scope::Owner) => {
+                Party::Program { credential, label: self.actor.label.clone() }
+            }
+            (None, _) => Party::Owner,
+        })
+    }
+
+    /// A sender's key, made unique among senders (R10). An agent keeps its keys across generations.
+    pub(crate) fn request_id(&self, key: &RequestKey) -> Id {
+        let agent =
+            self.bound_session().filter(|_| !self.has(Scope::Bridge)).map(|session| session.0);
+        let sender = agent.or(self.actor.credential.map(|credential| credential.0));
+        let sender =
+            sender.as_ref().map_or(self.actor.label.as_str().as_bytes(), |id| id.as_bytes());
+        Id::derive(&[b"request", sender, key.as_str().as_bytes()])
+    }
+
+    pub(crate) fn reads_everything(&self) -> bool {
+        self.has(Scope::Owner) || (self.has(Scope::Audit) && self.bound_session().is_none())
+    }
+
+    pub(crate) fn may_read(&self, record: &Record) -> Result<bool, Halt> {
+        if !self.sees(&record.opening.project) {
+            return Ok(false);
+        }
+        if self.reads_everything() {
+            return Ok(true);
+        }
+        if let Some(message) = record.message().filter(|_| self.has(Scope::Message)) {
+            let me = self.party()?.identity();
+            if me == message.from.identity() || me == message.to.identity() {
+                return Ok(true);
+            }
+        }
+        // Reconciling on another device needs the record, but only once its bridge has claimed it.
+        match record.opening.transport.filter(|_| record.claim.is_some()) {
+            Some(transport) => Ok(self.oversees(self.facts.generation(transport)?.1)),
+            None => Ok(false),
+        }
+    }
+
+    pub(crate) fn may_list(&self, session: &Session) -> bool {
+        let started_it =
+            session.generations.last().is_some_and(|generation| self.oversees(generation));
+        self.sees(&session.profile.project)
+            && (self.reads_everything() || self.has(Scope::Message) || started_it)
+    }
+}

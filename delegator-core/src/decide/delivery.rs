@@ -1,0 +1,171 @@
+//! The bridge's side of the delivery machine: ask, claim, and give evidence (R3, R4, R5, R7).
+
+use super::{
+    Decided, Deciding, check_short, generation::require_unfenced, within_limit, wrong_stage,
+};
+use crate::{
+    Ask, Body, ClaimId, Delivery, Evidence, Fact, FieldKind, Generation, Halt, Kind, Liveness,
+    NativeRequest, Opening, Payload, Record, RecordChange, RecordId, Refusal, Reply, Scope,
+    SessionChange, Stage, Step,
+    access::OwnChannel,
+    judge,
+    limits::{LIST_ITEMS_MAX, REQUEST_BYTES_MAX, TEXT_BYTES_MAX},
+};
+
+impl<'a> Deciding<'a> {
+    pub(super) fn ask(
+        &mut self,
+        id: RecordId,
+        native: &NativeRequest,
+        context: Option<&str>,
+    ) -> Decided {
+        let OwnChannel { session, generation, transport } = self.access.own_channel()?;
+        if self.facts.exists(id.0)? {
+            let same = self.facts.state.record(id).is_some_and(|old| {
+                old.opening.transport == Some(transport) && old.native() == Some(native)
+            });
+            return if same { Ok(Some(id.0)) } else { Err(Refusal::IdConflict.into()) };
+        }
+        require_unfenced(session, generation)?;
+        let native = checked(native.clone())?;
+        within_limit("the context, in bytes,", context.map_or(0, str::len), TEXT_BYTES_MAX)?;
+
+        let mut unclaimed = self.facts.state.open_on(transport).filter(|old| old.claim.is_none());
+        let earlier = unclaimed.find(|old| old.native().is_some_and(|old| old.key == native.key));
+        let revision = earlier.map_or(1, |earlier| earlier.revision().saturating_add(1));
+        let step = match native.ask {
+            Ask::Unsupported { .. } => Step::closed(Stage::Refused),
+            Ask::Question(_) | Ask::Permission(_) => Step::open(Stage::Pending),
+        };
+        let unrelayable =
+            matches!(native.ask, Ask::Permission(_)) && !self.access.has(Scope::Execute);
+        let context = context.filter(|_| self.access.has(Scope::History)).map(Into::into);
+        let opening = Opening {
+            project: session.profile.project.clone(),
+            task: session.profile.task.clone(),
+            transport: Some(transport),
+            body: Body::Request { native, revision, context },
+        };
+        self.change_record(id, RecordChange::Opened(Box::new(opening)), step)?;
+        if unrelayable {
+            self.move_record(
+                id,
+                Step::closed(Stage::Refused),
+                "its bridge was not granted the `execute` scope",
+            );
+        }
+        if let Some(earlier) = earlier {
+            self.move_record(
+                earlier.id,
+                Step::closed(Stage::Withdrawn),
+                &format!("the agent changed it, and asks anew as {id}"),
+            );
+        }
+        Ok(Some(id.0))
+    }
+
+    pub(super) fn claim(&mut self, id: RecordId, claim: ClaimId) -> Decided {
+        let (channel, record) = self.own_record(id)?;
+        if record.claim.is_some_and(|held| held != claim) {
+            return Err(Refusal::AlreadyClaimed.into());
+        }
+        require_unfenced(channel.session, channel.generation)?;
+        if record.kind() == Kind::Permission {
+            self.access.require(Scope::Execute)?;
+        }
+        // A claim whose reply was lost is still the bridge's, even if the silence made it Uncertain.
+        let is_retry =
+            record.claim.is_some() && record.open && !record.has_reached(Stage::NativeAcknowledged);
+        if !is_retry && !record.is_claimable() {
+            return Err(wrong_stage(record));
+        }
+        self.payload = match (record.message(), &record.reply) {
+            (Some(message), _) => Some(Payload::Message(message.envelope(id))),
+            (None, _) if record.holds_secret() => Some(Payload::Concealed(id)),
+            (None, reply) => reply.clone().map(Payload::Reply),
+        };
+        if !is_retry {
+            self.change_record(id, RecordChange::Claimed(claim), Step::open(Stage::Submitted))?;
+            // So that the next silence makes this delivery Uncertain too.
+            if channel.generation.liveness == Liveness::Unreachable {
+                self.change_session(channel.session.id, SessionChange::Became(Liveness::Live));
+            }
+        }
+        Ok(Some(id.0))
+    }
+
+    pub(super) fn observe(&mut self, id: RecordId, evidence: &Evidence) -> Decided {
+        let (channel, record) = self.own_record(id)?;
+        // A bridge says this of any claim whose fate it never learnt.
+        if evidence.fact == Fact::NotWritten && record.claim.is_none() {
+            return Ok(Some(id.0));
+        }
+        self.weigh(record, channel.generation, std::slice::from_ref(evidence))
+    }
+
+    /// Appends each piece of evidence with the stage that it leads to.
+    pub(super) fn weigh(
+        &mut self,
+        record: &Record,
+        generation: &Generation,
+        findings: &[Evidence],
+    ) -> Decided {
+        check_short(findings.iter().map(|evidence| Some(evidence.detail.as_str())))?;
+        let mut delivery = Delivery {
+            stage: record.stage,
+            open: record.open,
+            claimed: record.claim.is_some(),
+            acknowledged: record.has_reached(Stage::NativeAcknowledged),
+            denied: matches!(record.reply, Some(Reply::Deny { .. })),
+            outcome: record.outcome,
+            ended: generation.ending.is_some(),
+            exited: generation.ending.as_ref().is_some_and(|ending| ending.proved),
+        };
+        for evidence in findings {
+            let verdict = judge(&delivery, evidence);
+            delivery = delivery.after(verdict);
+            let outcome = verdict.outcome.filter(|_| record.kind() == Kind::Permission);
+            self.change_record(
+                record.id,
+                RecordChange::Observed { evidence: evidence.clone(), outcome },
+                verdict.step,
+            )?;
+        }
+        Ok(Some(record.id.0))
+    }
+
+    fn own_record(&self, id: RecordId) -> Result<(OwnChannel<'a>, &'a Record), Halt> {
+        let channel = self.access.own_channel()?;
+        let record = self.facts.record(id)?;
+        if record.opening.transport != Some(channel.transport) {
+            return Err(Refusal::NotOwningChannel.into());
+        }
+        Ok((channel, record))
+    }
+}
+
+/// A request is recorded whole or not at all: the owner must see exactly what they reply to.
+fn checked(mut native: NativeRequest) -> Result<NativeRequest, Refusal> {
+    check_short([Some(native.key.as_str()), native.thread.as_deref()])?;
+    let bytes = native.ask.texts_mut().iter().map(|text| text.len() + 1).sum();
+    within_limit("the request, in bytes,", bytes, REQUEST_BYTES_MAX)?;
+    match &native.ask {
+        Ask::Question(question) => {
+            within_limit("the number of fields", question.fields.len(), LIST_ITEMS_MAX)?;
+            for field in &question.fields {
+                within_limit("the number of options", field.options.len(), LIST_ITEMS_MAX)?;
+                if matches!(field.kind, FieldKind::One | FieldKind::Many)
+                    && field.options.is_empty()
+                    && !field.free_text
+                {
+                    return Err(Refusal::Blank { what: "a field's list of options".into() });
+                }
+            }
+        }
+        Ask::Permission(permission) => {
+            within_limit("the number of choices", permission.choices.len(), LIST_ITEMS_MAX)?
+        }
+        Ask::Unsupported { .. } => {}
+    }
+    Ok(native)
+}

@@ -1,0 +1,192 @@
+//! A generation's life: live, unreachable, fenced, ended.
+
+use super::{Decided, Deciding, check_short};
+use crate::{
+    Device, Ending, Generation, Halt, Liveness, NativeSession, Process, Refusal, Scope, Session,
+    SessionChange, SessionId, Stage, Status, Step, Transport, access::OwnChannel,
+};
+
+pub(super) fn require_unfenced(session: &Session, generation: &Generation) -> Result<(), Refusal> {
+    if generation.takes_deliveries() {
+        Ok(())
+    } else {
+        Err(Refusal::SessionEnded { name: session.name.clone() })
+    }
+}
+
+/// The generation that a bridge holds for a session now.
+pub(super) fn running(session: &Session) -> Result<(&Generation, Transport), Refusal> {
+    let name = || session.name.clone();
+    match session.running() {
+        Some(generation) => {
+            Ok((generation, Transport { session: session.id, generation: generation.number }))
+        }
+        None if session.is_open() => Err(Refusal::SessionObserved { name: name() }),
+        None => Err(Refusal::SessionEnded { name: name() }),
+    }
+}
+
+impl<'a> Deciding<'a> {
+    pub(super) fn spawned(&mut self, process: &Process) -> Decided {
+        check_short([Some(process.realm.as_str())])?;
+        self.note_of_own_session(SessionChange::Spawned(process.clone()))
+    }
+
+    pub(super) fn activity(&mut self, working: bool) -> Decided {
+        let status = if working { Status::Working } else { Status::Idle };
+        self.note_of_own_session(SessionChange::Seen { status, process: None })
+    }
+
+    pub(super) fn gap(&mut self, bytes: u64) -> Decided {
+        self.note_of_own_session(SessionChange::Gap { bytes })
+    }
+
+    pub(super) fn bind(&mut self, announced: &NativeSession, history: Option<&str>) -> Decided {
+        let OwnChannel { session, generation, .. } = self.access.own_channel()?;
+        check_short([history])?;
+        if let Some(expected) = session.native.as_ref().filter(|expected| *expected != announced) {
+            return Err(Refusal::WrongNativeSession {
+                expected: expected.clone(),
+                announced: announced.clone(),
+            }
+            .into());
+        }
+        require_unfenced(session, generation)?;
+        self.require_sole_holder(session.id, &session.profile.provider, announced)?;
+        self.note_of_own_session(SessionChange::Bound {
+            native: announced.clone(),
+            history: history.map(Into::into),
+        })
+    }
+
+    fn note_of_own_session(&mut self, change: SessionChange) -> Decided {
+        let channel = self.access.own_channel()?;
+        self.change_session(channel.session.id, change);
+        Ok(None)
+    }
+
+    pub(super) fn exit(&mut self, detail: &str) -> Decided {
+        let channel = self.access.own_channel()?;
+        check_short([Some(detail)])?;
+        self.close_generation(channel.transport, Ending { proved: true, detail: detail.into() })?;
+        Ok(None)
+    }
+
+    pub(super) fn process_gone(&mut self, transport: Transport, device: &Device) -> Decided {
+        self.access.require(Scope::Bridge).or(self.access.require(Scope::Owner))?;
+        self.overseen(transport, device)?;
+        self.close_generation(
+            transport,
+            Ending { proved: true, detail: "its bridge died, and its agent is gone".into() },
+        )?;
+        Ok(Some(transport.session.0))
+    }
+
+    /// A generation on the device from which the caller speaks for it.
+    pub(super) fn overseen(
+        &self,
+        transport: Transport,
+        device: &Device,
+    ) -> Result<(&'a Session, &'a Generation), Halt> {
+        let (session, generation) = self.facts.generation(transport)?;
+        self.access.within(Some(&session.profile.project))?;
+        if !self.access.oversees(generation) {
+            return Err(Refusal::NotOwningChannel.into());
+        }
+        if *device != session.profile.device {
+            return Err(Refusal::WrongDevice { device: session.profile.device.clone() }.into());
+        }
+        Ok((session, generation))
+    }
+
+    pub(super) fn presence(&mut self, transport: Transport, reachable: bool) -> Decided {
+        if self.access.credential.is_some() {
+            return Err(Refusal::HostOnly.into());
+        }
+        let liveness = self.facts.generation(transport)?.1.liveness;
+        match (liveness, reachable) {
+            (Liveness::Unreachable, true) => {
+                self.change_session(transport.session, SessionChange::Became(Liveness::Live))
+            }
+            (Liveness::Live, false) => {
+                self.change_session(transport.session, SessionChange::Became(Liveness::Unreachable))
+            }
+            _ => {}
+        }
+        if !reachable {
+            self.doubt_deliveries(transport, "its bridge stopped answering");
+        }
+        Ok(None)
+    }
+
+    pub(super) fn interrupt(&mut self, id: SessionId) -> Decided {
+        let session = self.owned_session(id)?;
+        require_unfenced(session, running(session)?.0)?;
+        self.change_session(id, SessionChange::InterruptRequested);
+        Ok(Some(id.0))
+    }
+
+    pub(super) fn end(&mut self, id: SessionId, force: bool) -> Decided {
+        let session = self.owned_session(id)?;
+        match running(session) {
+            Ok((_, transport)) if force => self.close_generation(
+                transport,
+                Ending { proved: false, detail: "the owner declared it ended".into() },
+            )?,
+            Ok((generation, _)) => self.fence(id, generation)?,
+            Err(Refusal::SessionObserved { .. }) if force => self
+                .change_session(id, SessionChange::Seen { status: Status::Exited, process: None }),
+            Err(refusal) => return Err(refusal.into()),
+        }
+        Ok(Some(id.0))
+    }
+
+    fn owned_session(&self, id: SessionId) -> Result<&'a Session, Halt> {
+        self.access.require(Scope::Owner)?;
+        let session = self.facts.session(id)?;
+        self.access.within(Some(&session.profile.project))?;
+        Ok(session)
+    }
+
+    pub(super) fn fence(
+        &mut self,
+        session: SessionId,
+        generation: &Generation,
+    ) -> Result<(), Halt> {
+        if generation.takes_deliveries() {
+            self.change_session(session, SessionChange::Became(Liveness::Fenced));
+            self.retire(generation.charter.agent)?;
+        }
+        Ok(())
+    }
+
+    /// Ends a generation, or upgrades the owner's word to proof. Leaves no request waiting (R12).
+    fn close_generation(&mut self, transport: Transport, ending: Ending) -> Result<(), Halt> {
+        let generation = self.facts.generation(transport)?.1;
+        if generation.ending.as_ref().is_some_and(|earlier| earlier.proved || !ending.proved) {
+            return Ok(());
+        }
+        let why = format!("its generation ended: {}", ending.detail);
+        self.change_session(
+            transport.session,
+            SessionChange::Ended { generation: transport.generation, ending },
+        );
+        for record in self.facts.state.open_on(transport).filter(|record| record.claim.is_none()) {
+            self.move_record(record.id, Step::closed(Stage::Stale), &why);
+        }
+        self.doubt_deliveries(transport, &why);
+        self.retire(generation.charter.bridge)?;
+        self.retire(generation.charter.agent)
+    }
+
+    fn doubt_deliveries(&mut self, transport: Transport, why: &str) {
+        for record in self
+            .facts
+            .state
+            .open_on(transport)
+            .filter(|record| record.claim.is_some() && record.stage != Stage::Uncertain)
+        {
+            self.move_record(record.id, Step::open(Stage::Uncertain), why);
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Deciding: from state, a caller and a command to events or a refusal.
+
+mod credentials;
+mod delivery;
+mod generation;
+mod launch;
+mod mail;
+mod observed;
+mod recovery;
+mod reply;
+mod retry;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, Caller, Command, Entry, Event, Halt, Id, Record, RecordChange, RecordId, Refusal,
+    Reply, Request, Scope, SessionChange, SessionId, Step, Timestamp, View, access::Access,
+    limits::NOTE_BYTES_MAX, model::question::is_blank, state::facts::Facts,
+};
+
+/// What a command comes to: the entries to append, all or none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    entries: Vec<Entry>,
+    secret: Option<(RecordId, Answer)>,
+    subject: Option<Id>,
+    payload: Option<Payload>,
+}
+
+impl Decision {
+    /// The entries, numbered from the state's head. There are none if it had all been done before.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// An answer with a secret in it. Keep it privately, beside the log, before appending.
+    pub fn secret(&self) -> Option<&(RecordId, Answer)> {
+        self.secret.as_ref()
+    }
+
+    pub(crate) fn outcome(&self, facts: Facts<'_>, now: Timestamp) -> Result<Outcome, Halt> {
+        let view = match self.subject {
+            Some(id) => crate::query::subject(facts, id, now)?,
+            None => View::Done,
+        };
+        Ok(Outcome { repeated: self.entries.is_empty(), view, payload: self.payload.clone() })
+    }
+}
+
+/// What a command's caller is told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether it had all been done before, so that nothing new was saved.
+    pub repeated: bool,
+    /// The record, session, launch or credential that it was about, as it now stands.
+    pub view: View,
+    /// For a claim: what to write.
+    pub payload: Option<Payload>,
+}
+
+/// What a claim entitles its bridge to write, once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Payload {
+    /// The owner's reply to a request.
+    Reply(Reply),
+    /// A wake message, headed by who sent it.
+    Message(String),
+    /// An answer with a secret in it, which only its keeper can fill in. It must not be written.
+    Concealed(RecordId),
+}
+
+impl Outcome {
+    /// The record whose secret answer this claim still needs.
+    pub fn concealed(&self) -> Option<RecordId> {
+        match self.payload {
+            Some(Payload::Concealed(record)) => Some(record),
+            _ => None,
+        }
+    }
+
+    /// Fills in the answer that [`Decision::secret`] gave.
+    pub fn reveal(&mut self, answer: Answer) {
+        self.payload = Some(Payload::Reply(Reply::Answer(answer)));
+    }
+}
+
+/// One command, being decided.
+struct Deciding<'a> {
+    facts: Facts<'a>,
+    access: Access<'a>,
+    now: Timestamp,
+    events: Vec<Event>,
+    secret: Option<(RecordId, Answer)>,
+    payload: Option<Payload>,
+}
+
+/// The subject to show the caller.
+type Decided = Result<Option<Id>, Halt>;
+
+pub(crate) fn decide(
+    facts: Facts<'_>,
+    caller: &Caller,
+    request: &Request,
+    now: Timestamp,
+) -> Result<Decision, Halt> {
+    let command = &request.command;
+    let outlasts_revocation = matches!(command, Command::Observe { .. } | Command::Exit { .. });
+    let access = Access::establish(facts, caller, now, outlasts_revocation)?;
+    let request_id = request.id.as_ref().map(|key| access.request_id(key));
+    let first = request_id.map(|id| facts.request(id)).transpose()?.flatten();
+    let mut deciding =
+        Deciding { facts, access, now, events: Vec::new(), secret: None, payload: None };
+    let subject = match first {
+        Some(first) => deciding.retry(command, &first.event, request_id)?,
+        None => deciding.route(command, request_id)?,
+    };
+
+    let Deciding { access, events, secret, payload, .. } = deciding;
+    let mut request = request_id;
+    let number = |(seq, event)| Entry {
+        seq,
+        at: now,
+        by: access.actor.clone(),
+        request: request.take(),
+        event,
+    };
+    let entries = (facts.state.head() + 1..).zip(events).map(number).collect();
+    Ok(Decision { entries, secret, subject, payload })
+}
+
+impl<'a> Deciding<'a> {
+    fn route(&mut self, command: &Command, request_id: Option<Id>) -> Decided {
+        match command {
+            Command::Answer { record, revision, answer } => self.answer(*record, *revision, answer),
+            Command::Decline { record } => self.decline(*record),
+            Command::Allow { record, choice } => self.allow(*record, *choice),
+            Command::Deny { record, reason } => self.deny(*record, reason.as_deref()),
+            Command::Cancel { record } => self.cancel(*record),
+            Command::Reconcile { record, device, findings } => {
+                self.reconcile(*record, device, findings)
+            }
+            Command::Abandon { record, note } => self.abandon(*record, note),
+            Command::Forward { record } => self.forward(*record),
+            Command::Interrupt { session } => self.interrupt(*session),
+            Command::End { session, force } => self.end(*session, *force),
+            Command::IssueCredential { credential, terms } => {
+                self.issue_credential(*credential, terms)
+            }
+            Command::RevokeCredential { credential } => self.revoke_credential(*credential),
+            Command::Present { launch, identity, approve } => {
+                self.present(*launch, identity, approve.as_ref())
+            }
+            Command::Grant { launch, scopes } => self.grant(*launch, scopes),
+            Command::Start { launch } => self.start(*launch),
+            Command::RevokeGrant { launch } => self.revoke_grant(*launch),
+            Command::Begin { launch, identity, bridge, agent, process } => {
+                self.begin(*launch, identity, [*bridge, *agent], process.as_ref())
+            }
+            Command::Spawned { process } => self.spawned(process),
+            Command::Bind { native, history } => self.bind(native, history.as_deref()),
+            Command::Ask { record, native, context } => {
+                self.ask(*record, native, context.as_deref())
+            }
+            Command::Claim { record, claim } => self.claim(*record, *claim),
+            Command::Observe { record, evidence } => self.observe(*record, evidence),
+            Command::Activity { working } => self.activity(*working),
+            Command::Gap { bytes } => self.gap(*bytes),
+            Command::Exit { detail } => self.exit(detail),
+            Command::Presence { transport, reachable } => self.presence(*transport, *reachable),
+            Command::ProcessGone { transport, device } => self.process_gone(*transport, device),
+            Command::Send { project, task, to, session, text, wake, reply_to } => {
+                let address =
+                    mail::Address { project, task: task.as_ref(), name: to, session: *session };
+                self.send(request_id, &address, text, *wake, *reply_to)
+            }
+            Command::Read { record } => self.receive(*record, crate::Stage::Read),
+            Command::Acknowledge { record } => self.receive(*record, crate::Stage::Acknowledged),
+            Command::Post { project, task, text } => self.post(project, task.as_ref(), text),
+            Command::Report { profile, native, history, status, process } => {
+                self.report(profile, native, history.as_deref(), *status, process.as_ref())
+            }
+            Command::Capture { session, thread, text } => {
+                self.capture(*session, thread.as_deref(), text)
+            }
+        }
+    }
+
+    /// A record that the caller may act on as its owner.
+    fn owned_record(&self, id: RecordId) -> Result<&'a Record, Halt> {
+        self.access.require(Scope::Owner)?;
+        let record = self.facts.record(id)?;
+        self.access.within(Some(&record.opening.project))?;
+        Ok(record)
+    }
+
+    /// Ids of every kind share one space, so a new one must be unused by all.
+    fn require_unused(&self, id: Id) -> Result<(), Halt> {
+        if self.facts.exists(id)? { Err(Refusal::IdConflict.into()) } else { Ok(()) }
+    }
+
+    fn change_record(&mut self, id: RecordId, change: RecordChange, step: Option<Step>) -> Decided {
+        self.events.push(Event::Record { id, change, step });
+        Ok(Some(id.0))
+    }
+
+    fn move_record(&mut self, id: RecordId, step: Option<Step>, why: &str) {
+        self.events.push(Event::Record { id, change: RecordChange::Moved(Some(why.into())), step });
+    }
+
+    fn change_session(&mut self, id: SessionId, change: SessionChange) {
+        self.events.push(Event::Session { id, change });
+    }
+}
+
+/// Says where a record stands and, if its last receipt does, why.
+fn wrong_stage(record: &Record) -> Halt {
+    let why = record.receipts.last().and_then(|last| {
+        last.note.clone().or(last.evidence.as_ref().map(|evidence| evidence.detail.clone()))
+    });
+    Refusal::WrongStage { kind: record.kind(), stage: record.stage, why }.into()
+}
+
+fn within_limit(what: &str, size: usize, limit: usize) -> Result<(), Refusal> {
+    if size > limit { Err(Refusal::TooLarge { what: what.into(), size, limit }) } else { Ok(()) }
+}
+
+fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {
+    if is_blank(text) {
+        return Err(Refusal::Blank { what: what.into() });
+    }
+    within_limit(&format!("{what}, in bytes,"), text.len(), limit)
+}
+
+/// Bounds paths, versions and other incidental text.
+fn check_short<'t>(texts: impl IntoIterator<Item = Option<&'t str>>) -> Result<(), Refusal> {
+    texts.into_iter().flatten().try_for_each(|text| {
+        within_limit("a path or detail, in bytes,", text.len(), NOTE_BYTES_MAX)
+    })
+}

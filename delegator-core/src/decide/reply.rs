@@ -1,0 +1,98 @@
+//! The owner's replies, and taking them back (R6, R11).
+
+use super::{Decided, Deciding, check_text, wrong_stage};
+use crate::{
+    Answer, Ask, Halt, Kind, Permission, Question, Reach, Record, RecordChange, RecordId, Refusal,
+    Reply, Stage, Step, limits::NOTE_BYTES_MAX,
+};
+
+impl<'a> Deciding<'a> {
+    pub(super) fn answer(
+        &mut self,
+        id: RecordId,
+        revision: Option<u32>,
+        answer: &Answer,
+    ) -> Decided {
+        let (record, question) = self.pending_question(id)?;
+        if let Some(given) = revision.filter(|given| *given != record.revision()) {
+            return Err(Refusal::WrongRevision { given, current: record.revision() }.into());
+        }
+        question.check(answer)?;
+        if question.has_secret() {
+            self.secret = Some((id, answer.clone()));
+        }
+        self.save(id, Reply::Answer(question.conceal(answer)))
+    }
+
+    pub(super) fn decline(&mut self, id: RecordId) -> Decided {
+        self.pending_question(id)?;
+        self.save(id, Reply::Decline)
+    }
+
+    pub(super) fn allow(&mut self, id: RecordId, choice: Option<u32>) -> Decided {
+        let choices = &self.pending_permission(id)?.choices;
+        let mut numbered = (0..).zip(choices);
+        let (choice, chosen) = match choice {
+            Some(wanted) => numbered
+                .find(|(index, _)| *index == wanted)
+                .ok_or(Refusal::UnknownChoice { choices: choices.len() })?,
+            None => numbered
+                .find(|(_, choice)| choice.reach == Reach::Once)
+                .ok_or(Refusal::ChoiceNeeded)?,
+        };
+        self.save(id, Reply::Allow { choice, reach: chosen.reach })
+    }
+
+    pub(super) fn deny(&mut self, id: RecordId, reason: Option<&str>) -> Decided {
+        self.pending_permission(id)?;
+        reason.map_or(Ok(()), |reason| check_text("the reason", reason, NOTE_BYTES_MAX))?;
+        self.save(id, Reply::Deny { reason: reason.map(Into::into) })
+    }
+
+    pub(super) fn cancel(&mut self, id: RecordId) -> Decided {
+        let record = self.owned_record(id)?;
+        match record.stage {
+            _ if !record.open => Err(wrong_stage(record)),
+            Stage::Pending if record.kind() == Kind::Permission => self.deny(id, None),
+            Stage::Pending => self.decline(id),
+            Stage::Answered => {
+                self.change_record(id, RecordChange::ReplyDropped, Step::open(Stage::Pending))
+            }
+            Stage::Saved => {
+                self.change_record(id, RecordChange::Moved(None), Step::closed(Stage::Cancelled))
+            }
+            _ => self.change_record(id, RecordChange::CancelRequested, None),
+        }
+    }
+
+    fn save(&mut self, id: RecordId, reply: Reply) -> Decided {
+        self.change_record(id, RecordChange::Replied(reply), Step::open(Stage::Answered))
+    }
+
+    fn pending_question(&self, id: RecordId) -> Result<(&'a Record, &'a Question), Halt> {
+        let record = self.pending(id, Kind::Question)?;
+        Ok((record, record.question().ok_or_else(|| wrong_stage(record))?))
+    }
+
+    fn pending_permission(&self, id: RecordId) -> Result<&'a Permission, Halt> {
+        let record = self.pending(id, Kind::Permission)?;
+        match record.ask() {
+            Some(Ask::Permission(permission)) => Ok(permission),
+            _ => Err(wrong_stage(record)),
+        }
+    }
+
+    fn pending(&self, id: RecordId, needs: Kind) -> Result<&'a Record, Halt> {
+        let record = self.owned_record(id)?;
+        if record.kind() != needs {
+            return Err(Refusal::WrongKind { is: record.kind(), needs }.into());
+        }
+        let Some(transport) = record.opening.transport.filter(|_| record.stage == Stage::Pending)
+        else {
+            return Err(wrong_stage(record));
+        };
+        let (session, generation) = self.facts.generation(transport)?;
+        super::generation::require_unfenced(session, generation)?;
+        Ok(record)
+    }
+}

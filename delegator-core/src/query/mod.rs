@@ -1,0 +1,341 @@
+//! Reading: each query shows only what its caller may see.
+
+mod find;
+pub(crate) mod record;
+pub(crate) mod view;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Caller, CredentialId, Entry, Event, Halt, HistoryEntry, Id, IdPrefix, InboxItem, Key, Launch,
+    LaunchId, LaunchStage, LaunchView, NoteView, Page, Party, Project, Record, RecordId,
+    RecordView, Refusal, RequestKey, Scope, Session, SessionId, SessionView, Span, Stage, Task,
+    Timestamp, View, Work, access::Access, limits::PAGE_ITEMS_MAX, state::facts::Facts,
+};
+
+/// Something to read. Each variant names the [`View`] that it gives.
+///
+/// `owner` and `audit` read everything in their project. `message` reads its own mail, the board
+/// and the list of sessions. `bridge` reads what it presented, started or claimed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Query {
+    /// [`View::Inbox`]: what needs the owner, oldest first.
+    Inbox,
+    /// [`View::Records`]: every open record, oldest first.
+    Open,
+    /// [`View::Records`]: the caller's unacknowledged mail, oldest first.
+    Mail,
+    /// [`View::Page`]: the latest records, open or closed.
+    Recent {
+        /// Messages, rather than questions and permissions.
+        #[serde(default)]
+        messages: bool,
+        /// An earlier page's cursor.
+        before: Option<u64>,
+    },
+    /// [`View::Record`].
+    Record {
+        /// Which.
+        id: RecordId,
+    },
+    /// [`View::Trail`].
+    Trail {
+        /// Which.
+        id: RecordId,
+    },
+    /// [`View::Record`]: the record that the caller's command with this id made or changed.
+    Sent {
+        /// The caller's id for that command.
+        key: RequestKey,
+    },
+    /// The view of the one thing whose id starts like this.
+    Find {
+        /// The start of its id.
+        prefix: IdPrefix,
+        /// Its kind, if known.
+        among: Option<Subject>,
+    },
+    /// [`View::Sessions`]: the open sessions, by project and name.
+    Sessions {
+        /// Adds the latest ended ones.
+        #[serde(default)]
+        ended: bool,
+    },
+    /// [`View::Session`]: by name, or by the start of its id.
+    Session {
+        /// The name or the id.
+        name: String,
+        /// The project to look in first.
+        project: Option<Project>,
+    },
+    /// [`View::History`]: what a session's agent has said.
+    History {
+        /// The session.
+        session: SessionId,
+        /// Gives the entries after this position. With none, the latest.
+        after: Option<u64>,
+    },
+    /// [`View::Board`]: the latest notes, oldest first.
+    Board {
+        /// The board.
+        project: Project,
+        /// Only those about this task.
+        task: Option<Task>,
+        /// Only those before this position.
+        before: Option<u64>,
+    },
+    /// [`View::Launches`]: waiting bridges, and the grants of running ones.
+    Launches,
+    /// [`View::Credentials`]: those that have not been revoked.
+    Credentials,
+    /// [`View::Credential`]: the caller's own. The host gets [`View::Done`].
+    Caller,
+    /// [`View::Done`], if the caller may read the whole log: `audit`, in every project.
+    Audit,
+    /// [`View::Work`]: what the calling bridge has to do.
+    Work,
+}
+
+/// The kinds of thing that have an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Subject {
+    /// A question, permission or message.
+    Record,
+    /// A session.
+    Session,
+    /// An identity receipt and its grant.
+    Launch,
+    /// A credential.
+    Credential,
+}
+
+struct Reading<'a> {
+    facts: Facts<'a>,
+    access: Access<'a>,
+    now: Timestamp,
+}
+
+pub(crate) fn answer(
+    facts: Facts<'_>,
+    caller: &Caller,
+    query: &Query,
+    now: Timestamp,
+) -> Result<View, Halt> {
+    // A fenced bridge must still be able to learn that it is.
+    let access = Access::establish(facts, caller, now, *query == Query::Work)?;
+    let reading = Reading { facts, access, now };
+    let Reading { access, .. } = &reading;
+    Ok(match query {
+        Query::Inbox => View::Inbox(reading.inbox()?),
+        Query::Open => {
+            reading.require_any(&[Scope::Message, Scope::Bridge])?;
+            View::Records(reading.readable(facts.state.open_records())?)
+        }
+        Query::Mail => {
+            access.require(Scope::Message)?;
+            let me = access.party()?.identity();
+            let is_mine = |record: &&Record| {
+                record.message().is_some_and(|message| !message.wake && message.to.identity() == me)
+            };
+            View::Records(reading.readable(facts.state.open_records().filter(is_mine))?)
+        }
+        Query::Recent { messages, before } => View::Page(reading.recent(*messages, *before)?),
+        Query::Record { id } => reading.exactly(id.0, Subject::Record)?,
+        Query::Trail { id } => {
+            reading.exactly(id.0, Subject::Record)?;
+            View::Trail(Box::new(facts.record(*id)?.clone()))
+        }
+        Query::Sent { key } => {
+            match facts.request(access.request_id(key))?.and_then(|first| first.event.subject()) {
+                Some(id) => reading.exactly(id, Subject::Record)?,
+                None => return Err(Refusal::UnknownId { id: key.to_string() }.into()),
+            }
+        }
+        Query::Find { prefix, among } => reading.find(prefix, *among)?,
+        Query::Sessions { ended } => View::Sessions(reading.sessions(*ended)?),
+        Query::Session { name, project } => reading.find_session(name, project.as_ref())?,
+        Query::History { session, after } => View::History(reading.history(*session, *after)?),
+        Query::Board { project, task, before } => {
+            View::Board(reading.board(project, task.as_ref(), *before)?)
+        }
+        Query::Launches => View::Launches(reading.launches()?),
+        Query::Credentials => {
+            access.require(Scope::Owner)?;
+            let visible = facts
+                .state
+                .unrevoked_credentials()
+                .filter(|credential| access.within(credential.terms.project.as_ref()).is_ok());
+            let mut credentials: Vec<_> = visible.cloned().collect();
+            credentials.sort_by_key(|credential| credential.issued_at);
+            View::Credentials(credentials)
+        }
+        Query::Caller => access
+            .credential
+            .map_or(View::Done, |credential| View::Credential(Box::new(credential.clone()))),
+        Query::Audit => {
+            access.require(Scope::Audit)?;
+            access.within(None)?;
+            View::Done
+        }
+        Query::Work => {
+            let channel = access.own_channel()?;
+            View::Work(Work::new(facts.state, channel.transport, channel.generation))
+        }
+    })
+}
+
+/// The view of whatever has this id, with no check of who is looking.
+pub(crate) fn subject(facts: Facts<'_>, id: Id, now: Timestamp) -> Result<View, Halt> {
+    facts.exists(id)?;
+    let state = facts.state;
+    Ok(if let Some(record) = state.record(RecordId(id)) {
+        View::Record(Box::new(RecordView::new(facts, record)?))
+    } else if let Some(session) = state.session(SessionId(id)) {
+        View::Session(Box::new(SessionView::new(state, session, now)))
+    } else if let Some(launch) = state.launch(LaunchId(id)) {
+        View::Launch(Box::new(LaunchView::new(launch)))
+    } else {
+        View::Credential(Box::new(facts.credential(CredentialId(id))?.clone()))
+    })
+}
+
+fn latest(before: Option<u64>) -> Span {
+    Span { before: before.unwrap_or(u64::MAX), limit: PAGE_ITEMS_MAX, newest: true, ..Span::ALL }
+}
+
+impl<'a> Reading<'a> {
+    /// Passes those who read everything, and those with one of these scopes.
+    fn require_any(&self, scopes: &[Scope]) -> Result<(), Refusal> {
+        if self.access.reads_everything() || scopes.iter().any(|scope| self.access.has(*scope)) {
+            return Ok(());
+        }
+        Err(Refusal::MissingScope { scope: scopes.first().copied().unwrap_or(Scope::Owner) })
+    }
+
+    fn readable(&self, records: impl Iterator<Item = &'a Record>) -> Result<Vec<RecordView>, Halt> {
+        // Views are costly and a lookup starts the query again, so all lookups come first.
+        let mut readable = Vec::new();
+        for record in records {
+            if self.access.may_read(record)? {
+                record.session().map(|id| self.facts.session(id)).transpose()?;
+                readable.push(record);
+            }
+        }
+        readable.into_iter().map(|record| RecordView::new(self.facts, record)).collect()
+    }
+
+    fn inbox(&self) -> Result<Vec<InboxItem>, Halt> {
+        self.require_any(&[])?;
+        let needs_owner = |record: &&Record| {
+            matches!(record.stage, Stage::Pending | Stage::Uncertain)
+                || record.message().is_some_and(|message| message.to == Party::Owner)
+        };
+        let records = self.readable(self.facts.state.open_records().filter(needs_owner))?;
+        let waiting =
+            self.facts.state.open_launches().filter(|launch| {
+                launch.stage != LaunchStage::Started && self.may_read_launch(launch)
+            });
+        let records = records.into_iter().map(|record| InboxItem::Record(Box::new(record)));
+        let mut items: Vec<_> = records
+            .chain(waiting.map(|launch| InboxItem::Bridge(Box::new(LaunchView::new(launch)))))
+            .collect();
+        items.sort_by_key(InboxItem::created_at);
+        Ok(items)
+    }
+
+    fn recent(&self, messages: bool, before: Option<u64>) -> Result<Page, Halt> {
+        self.require_any(if messages { &[Scope::Message] } else { &[] })?;
+        let entries = self
+            .facts
+            .listing(if messages { Key::MESSAGES } else { Key::REQUESTS }, latest(before))?;
+        let ids = entries.iter().filter_map(|entry| entry.event.subject());
+        let records =
+            ids.map(|id| self.facts.record(RecordId(id))).collect::<Result<Vec<_>, _>>()?;
+        let earlier =
+            entries.first().filter(|_| entries.len() == PAGE_ITEMS_MAX).map(|entry| entry.seq);
+        Ok(Page { records: self.readable(records.into_iter())?, earlier })
+    }
+
+    fn listed_sessions(&self, key: Key) -> Result<Vec<&'a Session>, Halt> {
+        let ids =
+            self.facts.listing(key, latest(None))?.iter().filter_map(|entry| entry.event.subject());
+        ids.map(|id| self.facts.session(SessionId(id))).collect()
+    }
+
+    fn sessions(&self, ended: bool) -> Result<Vec<SessionView>, Halt> {
+        self.require_any(&[Scope::Message, Scope::Bridge])?;
+        let mut sessions = if ended { self.listed_sessions(Key::SESSIONS)? } else { Vec::new() };
+        sessions.extend(self.facts.state.open_sessions());
+        sessions.retain(|session| self.access.may_list(session));
+        sessions.sort_by_key(|session| {
+            (
+                !session.is_open(),
+                &session.profile.project,
+                &session.name,
+                session.active_at,
+                session.id,
+            )
+        });
+        sessions.dedup_by_key(|session| session.id);
+        Ok(sessions
+            .into_iter()
+            .map(|session| SessionView::new(self.facts.state, session, self.now))
+            .collect())
+    }
+
+    fn history(&self, id: SessionId, after: Option<u64>) -> Result<Vec<HistoryEntry>, Halt> {
+        self.require_any(&[])?;
+        self.access.within(Some(&self.facts.session(id)?.profile.project))?;
+        let span =
+            after.map_or(latest(None), |after| Span { after, newest: false, ..latest(None) });
+        let captured = |Entry { seq, at, event, .. }: &Entry| match event {
+            Event::Captured { thread, text, .. } => Some(HistoryEntry {
+                seq: *seq,
+                at: *at,
+                thread: thread.clone(),
+                text: text.clone(),
+            }),
+            _ => None,
+        };
+        Ok(self.facts.listing(Key::history(id), span)?.iter().filter_map(captured).collect())
+    }
+
+    fn board(
+        &self,
+        project: &Project,
+        task: Option<&Task>,
+        before: Option<u64>,
+    ) -> Result<Vec<NoteView>, Halt> {
+        self.require_any(&[Scope::Message])?;
+        self.access.within(Some(project))?;
+        Ok(self
+            .facts
+            .listing(Key::board(project, task), latest(before))?
+            .iter()
+            .filter_map(NoteView::new)
+            .collect())
+    }
+
+    fn may_read_launch(&self, launch: &Launch) -> bool {
+        self.access.sees(&launch.identity.profile.project)
+            && (self.access.reads_everything() || launch.presenter == self.access.actor.credential)
+    }
+
+    fn launches(&self) -> Result<Vec<LaunchView>, Halt> {
+        self.require_any(&[Scope::Bridge])?;
+        let state = self.facts.state;
+        let in_use = state
+            .open_sessions()
+            .filter_map(Session::running)
+            .map(|generation| self.facts.launch(generation.charter.launch));
+        let mut launches =
+            state.open_launches().map(Ok).chain(in_use).collect::<Result<Vec<_>, _>>()?;
+        launches.retain(|launch| self.may_read_launch(launch));
+        launches.sort_by_key(|launch| launch.created_at);
+        Ok(launches.into_iter().map(LaunchView::new).collect())
+    }
+}

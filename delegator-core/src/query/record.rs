@@ -1,0 +1,293 @@
+//! A record as people and programs are shown it. These shapes are JSON's, and are never stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ActionOutcome, Answer, Ask, Body, Device, Generation, Halt, Kind, Liveness, Message,
+    NativeRequest, Party, Permission, Project, Provider, Question, Receipt, Record, RecordId,
+    Reply, SessionId, SessionName, Source, Stage, Task, Timestamp, state::facts::Facts,
+};
+
+/// A record, its receipts, and what can be done about it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RecordView {
+    /// Its id.
+    pub id: RecordId,
+    /// Which kind it is.
+    pub kind: Kind,
+    /// Where it stands.
+    pub stage: Stage,
+    /// Whether anything is still awaited.
+    pub open: bool,
+    /// When it was asked or sent.
+    pub created_at: Timestamp,
+    /// Its project.
+    pub project: Project,
+    /// Its task.
+    pub task: Option<Task>,
+    /// The session that asked, receives, or wrote to the owner.
+    pub session: Option<SessionRef>,
+    /// The sub-agent that asked; none for the main thread.
+    pub thread: Option<String>,
+    /// The agent's last words before it asked.
+    pub context: Option<String>,
+    /// The form and its answer, for a question.
+    pub question: Option<QuestionView>,
+    /// The action, decision and outcome, for a permission.
+    pub permission: Option<PermissionView>,
+    /// The route and text, for a message.
+    pub message: Option<Message>,
+    /// What the bridge could not carry, for such a request.
+    pub unsupported: Option<Unsupported>,
+    /// Each stage that it has reached, in order.
+    pub receipts: Vec<Receipt>,
+    /// What was recorded about it without changing its stage.
+    pub remarks: Vec<Receipt>,
+    /// Whether the owner asked to cancel after the claim.
+    pub cancel_requested: bool,
+    /// What is known and what is not, while it is Uncertain.
+    pub uncertainty: Option<Uncertainty>,
+    /// The owner's next step, if there is one.
+    pub next: Option<Next>,
+}
+
+/// The session that a record belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SessionRef {
+    /// Its id.
+    pub id: SessionId,
+    /// Its name.
+    pub name: SessionName,
+    /// The kind of agent.
+    pub provider: Provider,
+    /// The generation that carries the record; none for mail that waits to be read.
+    pub generation: Option<u32>,
+    /// Where that generation stands.
+    pub state: Option<Liveness>,
+    /// The machine.
+    pub device: Device,
+    /// The working folder.
+    pub folder: String,
+}
+
+/// A question and its answer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QuestionView {
+    /// The form.
+    #[serde(flatten)]
+    pub form: Question,
+    /// Counts from 1.
+    pub revision: u32,
+    /// The saved answer, with any secret concealed.
+    pub answer: Option<Answer>,
+    /// Whether the owner declined to answer.
+    pub declined: bool,
+    /// The message that passed the answer on.
+    pub forwarded_as: Option<RecordId>,
+}
+
+/// A permission. Its decision, its stage and its outcome are three different facts (R1).
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PermissionView {
+    /// The action and the choices.
+    #[serde(flatten)]
+    pub request: Permission,
+    /// The owner's decision: an allow or a deny.
+    pub decision: Option<Reply>,
+    /// Whether the action happened.
+    pub outcome: ActionOutcome,
+}
+
+/// A request that a bridge could not carry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unsupported {
+    /// The native method.
+    pub method: String,
+    /// Why.
+    pub reason: String,
+}
+
+/// What an Uncertain record does and does not establish, in words.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Uncertainty {
+    /// What is known.
+    pub known: String,
+    /// What is not.
+    pub unknown: String,
+}
+
+crate::model::words! {
+    /// The owner's next step. It is never to send something again.
+    Next, "a next step" {
+        /// Answer the question, or decline.
+        Answer = "answer",
+        /// Allow or deny.
+        Decide = "decide",
+        /// Acknowledge the mail.
+        Acknowledge = "acknowledge",
+        /// Have the provider's history read.
+        Reconcile = "reconcile",
+        /// Wait for late evidence, or end the session so that history can say more.
+        WaitOrEnd = "wait_or_end",
+        /// Close it with delivery unknown.
+        Abandon = "abandon",
+        /// Resume the session, and pass the answer on as a message.
+        Forward = "forward",
+    }
+}
+
+impl RecordView {
+    pub(crate) fn new(facts: Facts<'_>, record: &Record) -> Result<Self, Halt> {
+        let session = record.session().map(|id| facts.session(id)).transpose()?;
+        let generation = record
+            .opening
+            .transport
+            .zip(session)
+            .and_then(|(transport, session)| session.generation(transport.generation));
+        let mut view = Self {
+            id: record.id,
+            kind: record.kind(),
+            stage: record.stage,
+            open: record.open,
+            created_at: record.receipts.first().map_or(Timestamp::from_millis(0), |first| first.at),
+            project: record.opening.project.clone(),
+            task: record.opening.task.clone(),
+            session: session.map(|session| SessionRef {
+                id: session.id,
+                name: session.name.clone(),
+                provider: session.profile.provider.clone(),
+                generation: generation.map(|generation| generation.number),
+                state: generation.map(|generation| generation.liveness),
+                device: session.profile.device.clone(),
+                folder: session.profile.folder.clone(),
+            }),
+            thread: None,
+            context: None,
+            question: None,
+            permission: None,
+            message: None,
+            unsupported: None,
+            receipts: record.receipts.clone(),
+            remarks: record.remarks.clone(),
+            cancel_requested: record.cancel_requested,
+            uncertainty: (record.stage == Stage::Uncertain).then(|| uncertainty(record)),
+            next: next(record, generation),
+        };
+        match record.opening.body.clone() {
+            Body::Message(content) => view.message = Some(content),
+            Body::Request { native: NativeRequest { thread, ask, .. }, revision, context } => {
+                (view.thread, view.context) = (thread, context);
+                view.set_ask(record, ask, revision);
+            }
+        }
+        Ok(view)
+    }
+
+    fn set_ask(&mut self, record: &Record, ask: Ask, revision: u32) {
+        match ask {
+            Ask::Question(form) => {
+                let answer = match &record.reply {
+                    Some(Reply::Answer(answer)) => Some(answer.clone()),
+                    _ => None,
+                };
+                let declined = record.reply == Some(Reply::Decline);
+                self.question = Some(QuestionView {
+                    form,
+                    revision,
+                    answer,
+                    declined,
+                    forwarded_as: record.forwarded_as,
+                });
+            }
+            Ask::Permission(request) => {
+                self.permission = Some(PermissionView {
+                    request,
+                    decision: record.reply.clone(),
+                    outcome: record.outcome,
+                })
+            }
+            Ask::Unsupported { method, reason } => {
+                self.unsupported = Some(Unsupported { method, reason })
+            }
+        }
+    }
+
+    /// Whether any of its receipts has this stage.
+    pub fn has_reached(&self, stage: Stage) -> bool {
+        self.receipts.iter().any(|receipt| receipt.stage == stage)
+    }
+
+    /// Whether waiting for this stage still makes sense: it has not been reached, and yet may be.
+    pub fn awaits(&self, stage: Stage) -> bool {
+        let is_mail = self.message.as_ref().is_some_and(|message| !message.wake);
+        let claimed = self.has_reached(Stage::Submitted);
+        let possible = match stage {
+            Stage::Pending | Stage::Saved | Stage::Refused => false,
+            Stage::Answered => self.kind != Kind::Message,
+            Stage::Cancelled => self.stage == Stage::Saved,
+            Stage::Read | Stage::Acknowledged => is_mail,
+            Stage::Stale | Stage::Withdrawn => !is_mail && !claimed,
+            Stage::Submitted
+            | Stage::NativeAcknowledged
+            | Stage::Completed
+            | Stage::Uncertain
+            | Stage::NotDelivered
+            | Stage::Abandoned => !is_mail,
+        };
+        self.open && possible && !self.has_reached(stage)
+    }
+}
+
+fn uncertainty(record: &Record) -> Uncertainty {
+    let what = match record.kind() {
+        Kind::Question => "reply",
+        Kind::Permission => "decision",
+        Kind::Message => "message",
+    };
+    let (known, mut unknown) = if record.has_reached(Stage::NativeAcknowledged) {
+        (
+            format!("The agent accepted this {what}. It will never be written again."),
+            "Whether the agent finished with it.".to_owned(),
+        )
+    } else {
+        let known = format!(
+            "The {what} is saved, and its bridge claimed the one write. It will never be written again."
+        );
+        (known, "Whether the agent received it.".to_owned())
+    };
+    if record.kind() == Kind::Permission && record.outcome == ActionOutcome::Unknown {
+        unknown.push_str(" Whether the action ran.");
+    }
+    Uncertainty { known, unknown }
+}
+
+fn next(record: &Record, generation: Option<&Generation>) -> Option<Next> {
+    let ended_at = generation.and_then(|generation| generation.ended_at);
+    let history = |remark: &&Receipt| {
+        remark.evidence.as_ref().is_some_and(|evidence| evidence.source == Source::History)
+    };
+    let reconciled_at = record.remarks.iter().rfind(history).map(|remark| remark.at);
+    match record.stage {
+        Stage::Pending if record.kind() == Kind::Permission => Some(Next::Decide),
+        Stage::Pending => Some(Next::Answer),
+        Stage::Saved | Stage::Read => {
+            record.message().filter(|message| message.to == Party::Owner).map(|_| Next::Acknowledge)
+        }
+        // History can say more once the process is gone, so a reading from before then does not count.
+        Stage::Uncertain => Some(match (reconciled_at, ended_at) {
+            (Some(reconciled), Some(ended)) if reconciled >= ended => Next::Abandon,
+            (Some(_), None) => Next::WaitOrEnd,
+            _ => Next::Reconcile,
+        }),
+        Stage::Stale | Stage::NotDelivered | Stage::Abandoned if record.forwarded_as.is_none() => {
+            record.forwarding_text().ok().map(|_| Next::Forward)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,97 @@
+//! The one way that rules read state. On a partial state, a miss asks for a lookup instead of
+//! passing for absence, which is why deciding on part of the state equals deciding on all of it.
+
+use super::{State, working::Fetched};
+use crate::{
+    Credential, CredentialId, Entry, Generation, Halt, Id, IdPrefix, Key, Launch, LaunchId, Lookup,
+    Record, RecordId, Refusal, Session, SessionId, Span, Transport,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Facts<'a> {
+    /// Scans of it may rely on open things alone: only those are sure to be in memory.
+    pub(crate) state: &'a State,
+    /// What has been looked up; none if the state is whole.
+    fetched: Option<&'a Fetched>,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn whole(state: &'a State) -> Self {
+        Self { state, fetched: None }
+    }
+
+    pub(super) fn partial(state: &'a State, fetched: &'a Fetched) -> Self {
+        Self { state, fetched: Some(fetched) }
+    }
+
+    /// Whether anything has this id. Afterwards it is in memory if it exists.
+    pub(crate) fn exists(self, id: Id) -> Result<bool, Halt> {
+        if self.state.holds(id) {
+            return Ok(true);
+        }
+        self.confirm_absent(Key::Subject(id)).map(|()| false)
+    }
+
+    fn confirm_absent(self, key: Key) -> Result<(), Halt> {
+        match self.fetched {
+            Some(fetched) if !fetched.keys.contains(&key) => {
+                Err(Halt::Needs(Lookup::Filed { key, span: Span::ALL }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn found<T>(self, id: Id, held: Option<&'a T>) -> Result<&'a T, Halt> {
+        if let Some(held) = held {
+            return Ok(held);
+        }
+        self.exists(id)?;
+        Err(Refusal::UnknownId { id: id.to_string() }.into())
+    }
+
+    pub(crate) fn record(self, id: RecordId) -> Result<&'a Record, Halt> {
+        self.found(id.0, self.state.record(id))
+    }
+
+    pub(crate) fn session(self, id: SessionId) -> Result<&'a Session, Halt> {
+        self.found(id.0, self.state.session(id))
+    }
+
+    pub(crate) fn launch(self, id: LaunchId) -> Result<&'a Launch, Halt> {
+        self.found(id.0, self.state.launch(id))
+    }
+
+    pub(crate) fn credential(self, id: CredentialId) -> Result<&'a Credential, Halt> {
+        self.found(id.0, self.state.credential(id))
+    }
+
+    pub(crate) fn generation(
+        self,
+        transport: Transport,
+    ) -> Result<(&'a Session, &'a Generation), Halt> {
+        let session = self.session(transport.session)?;
+        let unknown =
+            || Refusal::UnknownId { id: format!("{}/{}", transport.session, transport.generation) };
+        Ok((session, session.generation(transport.generation).ok_or_else(unknown)?))
+    }
+
+    /// The first entry that the command with this id caused.
+    pub(crate) fn request(self, id: Id) -> Result<Option<&'a Entry>, Halt> {
+        match self.state.requests.get(&id) {
+            Some(entry) => Ok(Some(entry)),
+            None => self.confirm_absent(Key::Request(id)).map(|()| None),
+        }
+    }
+
+    pub(crate) fn listing(self, key: Key, span: Span) -> Result<&'a [Entry], Halt> {
+        let listing = self.fetched.and_then(|fetched| fetched.listings.get(&(key, span)));
+        listing.map(Vec::as_slice).ok_or(Halt::Needs(Lookup::Filed { key, span }))
+    }
+
+    pub(crate) fn starting_with(self, prefix: &IdPrefix, limit: usize) -> Result<&'a [Id], Halt> {
+        let ids =
+            self.fetched.and_then(|fetched| fetched.prefixes.get(&(prefix.first(), prefix.last())));
+        ids.map(Vec::as_slice)
+            .ok_or_else(|| Halt::Needs(Lookup::Prefix { prefix: prefix.clone(), limit }))
+    }
+}
