@@ -3,6 +3,23 @@
 
 mod agent;
 mod codec;
+#[cfg(feature = "codex")]
+mod codex;
+#[cfg(any(feature = "acp", feature = "claude", feature = "codex"))]
+mod shared;
+
+use std::sync::Arc;
 
 pub use agent::{Agent, AgentError, HistoryPlace, McpServer, Prepared, RunSettings};
 pub use codec::{Codec, Failure, Output, Undeliverable};
+#[cfg(feature = "codex")]
+pub use codex::Codex;
+
+/// The built-in agent that the log calls `name`, if its cargo feature is on.
+pub fn by_name(name: &str) -> Option<Arc<dyn Agent>> {
+    match name {
+        #[cfg(feature = "codex")]
+        "codex" => Some(Arc::new(Codex)),
+        _ => None,
+    }
+}

@@ -1,0 +1,62 @@
+//! Codex, through `codex app-server`.
+
+mod codec;
+mod findings;
+mod handshake;
+mod history;
+mod key;
+mod launcher;
+mod messages;
+mod requests;
+mod threads;
+mod translate;
+
+use std::path::{Path, PathBuf};
+
+use delegator_core::{Evidence, Provider, Record};
+
+use super::{
+    Agent, AgentError, HistoryPlace, Prepared, RunSettings,
+    shared::{find_executable, from_history},
+};
+
+const TESTED_VERSION: &str = "0.177.3";
+const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
+const REMEDY: &str = "install it with `npm install -g @openai/codex`, or name it with --exe";
+
+/// OpenAI's Codex CLI. [`RunSettings::mode`] names its sandbox.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Codex;
+
+impl Agent for Codex {
+    fn provider(&self) -> Provider {
+        Provider::lossy("codex")
+    }
+
+    fn locate(&self, named: Option<&Path>) -> Result<PathBuf, AgentError> {
+        let found = find_executable(named.unwrap_or(Path::new("codex")), REMEDY)?;
+        Ok(launcher::native_binary(&found).unwrap_or(found))
+    }
+
+    fn is_tested(&self, version: &str) -> bool {
+        version == TESTED_VERSION
+    }
+
+    fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError> {
+        if let Some(mode) = settings.mode.as_deref().filter(|mode| !SANDBOXES.contains(mode)) {
+            let known = SANDBOXES.join(", ");
+            return Err(AgentError::Setting(format!(
+                "Codex has no sandbox {mode:?}; choose one of: {known}"
+            )));
+        }
+        Ok(Prepared {
+            args: ["app-server".to_owned()].into_iter().chain(settings.args.clone()).collect(),
+            env: Vec::new(),
+            codec: Box::new(codec::CodexCodec::new(settings.clone())),
+        })
+    }
+
+    fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
+        from_history(history::read(record, place))
+    }
+}
