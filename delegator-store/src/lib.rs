@@ -1,1 +1,44 @@
-//! x
+//! Delegator's durable, hash-chained event log, and the ledger that writes it.
+//!
+//! - A [`Ledger`] decides commands, saves their events and only then shows or announces them.
+//! - An [`EventStore`] keeps the events: [`SledStore`] on disk, [`MemoryStore`] in memory, or your own.
+//!
+//! ```
+//! use delegator_core::{Caller, Command, Query, View};
+//! use delegator_store::{Ledger, SledStore};
+//!
+//! # futures::executor::block_on(async {
+//! # let folder = tempfile::tempdir()?;
+//! let ledger = Ledger::open(SledStore::open(&folder)?).await?;
+//! let me = Caller::host("my tool");
+//!
+//! let note = Command::Post { project: "shop".parse()?, task: None, text: "Use Postgres".into() };
+//! ledger.execute(&me, note).await?; // It is on disk now.
+//!
+//! let board = Query::Board { project: "shop".parse()?, task: None, before: None };
+//! assert!(matches!(ledger.query(&me, board).await?, View::Board(notes) if notes.len() == 1));
+//! ledger.close().await?;
+//! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
+//! ```
+
+mod error;
+mod files;
+mod head;
+mod journal;
+mod ledger;
+mod memory;
+mod os;
+mod progress;
+mod segment;
+mod sled_store;
+mod store;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+
+pub use error::StoreError;
+pub use head::{ChainHash, Head, InvalidHash};
+pub use ledger::{Ledger, LedgerBuilder, LedgerError};
+pub use memory::MemoryStore;
+pub use progress::Progress;
+pub use sled_store::{Repair, SledStore};
+pub use store::EventStore;

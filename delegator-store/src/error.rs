@@ -1,0 +1,123 @@
+//! What can go wrong with what is kept.
+
+use std::{
+    error::Error,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// A store or a log could not be read or written. The predicates say what a caller can do about it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct StoreError(Arc<Cause>);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("another process holds the store in {}", .0.display())]
+    Locked(PathBuf),
+    #[error("the log is damaged at record {seq}: {reason}")]
+    Damaged { seq: u64, reason: String },
+    #[error("record {seq} was written by a newer release of Delegator; upgrade to read it")]
+    NewerFormat { seq: u64 },
+    #[error("the log ends at record {actual}, not at {expected}; nothing was saved")]
+    Conflict { expected: u64, actual: u64 },
+    #[error("record {seq} cannot be stored: {reason}")]
+    Unstorable { seq: u64, reason: String },
+    #[error("could not {action} {}: {error}", path.display())]
+    Io { action: &'static str, path: PathBuf, error: io::Error },
+    #[error("{0}; whether it was saved is unknown")]
+    OutcomeUnknown(StoreError),
+    #[error("the store is closed")]
+    Closed,
+    #[error("{0}")]
+    Other(Box<dyn Error + Send + Sync>),
+}
+
+impl From<Cause> for StoreError {
+    fn from(cause: Cause) -> Self {
+        Self(Arc::new(cause))
+    }
+}
+
+impl StoreError {
+    /// A failure of your own store. An [`io::Error`] for a full disk counts as [`is_full`](Self::is_full).
+    pub fn other(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Cause::Other(error.into()).into()
+    }
+
+    /// Marks a failed append that may have been saved all the same.
+    #[must_use]
+    pub fn with_unknown_outcome(self) -> Self {
+        Cause::OutcomeUnknown(self).into()
+    }
+
+    /// Whether another process holds the store.
+    pub fn is_locked(&self) -> bool {
+        matches!(*self.0, Cause::Locked(_))
+    }
+
+    /// Whether saved events are damaged or missing. [`seq`](Self::seq) names the first.
+    pub fn is_corrupt(&self) -> bool {
+        matches!(*self.0, Cause::Damaged { .. })
+    }
+
+    /// Whether a newer release wrote something that this one cannot read.
+    pub fn is_newer_format(&self) -> bool {
+        matches!(*self.0, Cause::NewerFormat { .. })
+    }
+
+    /// Whether an append expected another position than the log's end.
+    pub fn is_conflict(&self) -> bool {
+        matches!(*self.0, Cause::Conflict { .. })
+    }
+
+    /// Whether the append may have been saved. After any other error, it was not.
+    pub fn is_outcome_unknown(&self) -> bool {
+        matches!(*self.0, Cause::OutcomeUnknown(_))
+    }
+
+    /// Whether the disk, a quota or a file size limit has no room.
+    pub fn is_full(&self) -> bool {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        let is_full =
+            |error: &io::Error| matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
+        match &*self.0 {
+            Cause::Io { error, .. } => is_full(error),
+            Cause::OutcomeUnknown(error) => error.is_full(),
+            Cause::Other(error) => error.downcast_ref().is_some_and(is_full),
+            _ => false,
+        }
+    }
+
+    /// The position of the record at fault, if one is.
+    pub fn seq(&self) -> Option<u64> {
+        match *self.0 {
+            Cause::Damaged { seq, .. }
+            | Cause::NewerFormat { seq }
+            | Cause::Unstorable { seq, .. } => Some(seq),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        matches!(*self.0, Cause::Closed)
+    }
+
+    pub(crate) fn damaged(seq: u64, reason: impl Into<String>) -> Self {
+        Cause::Damaged { seq, reason: reason.into() }.into()
+    }
+}
+
+/// Says what was being done to which file.
+pub(crate) trait Context<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|error| Cause::Io { action, path: path.to_owned(), error }.into())
+    }
+}

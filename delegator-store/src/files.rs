@@ -1,0 +1,53 @@
+//! Small private files that change all at once.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use crate::{
+    error::{Context, Result},
+    os,
+};
+
+/// The extension of a file that is still being written.
+pub(crate) const DRAFT: &str = "draft";
+
+/// Durably gives a file new contents. A crash leaves the old ones or the new.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let draft = path.with_extension(DRAFT);
+    let write = || {
+        let mut file = os::private_file().create(true).truncate(true).open(&draft)?;
+        file.write_all(contents)?;
+        file.sync_all()?;
+        drop(file);
+        fs::rename(&draft, path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft))).context("write", path)?;
+    sync_parent(path)
+}
+
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    if_present(fs::read(path)).context("read", path)
+}
+
+/// Durably removes a file, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match if_present(fs::remove_file(path)).context("remove", path)? {
+        Some(()) => sync_parent(path),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn sync_parent(path: &Path) -> Result<()> {
+    let parent = path.parent().unwrap_or(path);
+    os::sync_folder(parent).context("sync", parent)
+}
+
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

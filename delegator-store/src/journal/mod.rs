@@ -1,0 +1,30 @@
+//! The journal: the one lasting format. Everything else in a store can be rebuilt from it.
+
+mod frame;
+mod reader;
+mod tail;
+mod writer;
+
+use std::path::Path;
+
+pub(crate) use frame::{Commit, FORMAT, Flags, MAGIC, Position, decode, encode, link};
+pub(crate) use reader::{Frame, Reader};
+pub(crate) use writer::{Medium, Writer};
+
+use crate::{error::Result, files};
+
+/// The journal's name in a store's folder.
+pub(crate) const FILE: &str = "journal";
+/// Names a position that the journal is known to have reached, which exposes a truncation.
+const HEAD_FILE: &str = "head";
+
+/// The position last noted in a store's folder. An unreadable note proves nothing.
+pub(crate) fn noted_head(folder: &Path) -> Result<Option<Position>> {
+    let note = files::read(&folder.join(HEAD_FILE))?;
+    Ok(note.and_then(|note| serde_json::from_slice(&note).ok()))
+}
+
+pub(crate) fn note_head(folder: &Path, position: Position) -> Result<()> {
+    let note = serde_json::to_vec(&position).map_err(crate::StoreError::other)?;
+    files::replace(&folder.join(HEAD_FILE), &note)
+}

@@ -1,0 +1,191 @@
+//! The one way to change and read the state: decide, append, then show and announce.
+
+mod builder;
+mod checkpoint;
+mod memory;
+mod secrets;
+mod watch;
+mod writer;
+
+use std::{fmt, sync::Arc};
+
+pub use builder::LedgerBuilder;
+use delegator_core::{
+    Caller, Entry, Outcome, Query, RecordId, RecordView, Refusal, Request, Stage, View,
+};
+use futures::{Stream, TryStreamExt, stream};
+use tokio::sync::{self, mpsc, oneshot};
+
+use self::{
+    watch::{Until, Watch},
+    writer::{Job, Order},
+};
+use crate::{EventStore, Head, StoreError};
+
+/// The most entries that one subscription holds in memory.
+const SUBSCRIPTION_ENTRIES_MAX: usize = 256;
+
+type Result<T, E = LedgerError> = std::result::Result<T, E>;
+type Reply<T> = oneshot::Sender<Result<T>>;
+
+/// Why a [`Ledger`] gave no result.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LedgerError {
+    /// The rules do not allow it. Nothing was saved.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The store failed. Nothing was saved, unless [`StoreError::is_outcome_unknown`].
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The ledger has been closed. Nothing was saved.
+    #[error("the ledger is closed")]
+    Closed,
+}
+
+/// A handle on the log and on the state that it gives. Clones share one writer.
+///
+/// Commands that arrive together share one sync. Nothing is returned, shown or announced before it is
+/// durable (R2). It works under any executor, and every method is safe to cancel, though a command
+/// that has been polled once may still be carried out.
+#[derive(Clone)]
+pub struct Ledger {
+    jobs: mpsc::UnboundedSender<Job>,
+    head: sync::watch::Receiver<Head>,
+    store: Arc<dyn EventStore>,
+}
+
+impl Ledger {
+    /// Opens a ledger on the system's clock, with a thread of its own for writing.
+    ///
+    /// It starts from the store's checkpoint, so the time taken follows the open work.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    pub async fn open(store: impl EventStore) -> Result<Self, LedgerError> {
+        Self::builder().open(store).await
+    }
+
+    /// Options for opening one, such as a pretend clock.
+    pub fn builder() -> LedgerBuilder {
+        LedgerBuilder::default()
+    }
+
+    /// Carries out a command, and returns once its events are durable.
+    ///
+    /// # Errors
+    ///
+    /// The refusal, or the store's failure. The ledger goes on after either. If the outcome is
+    /// unknown, a request that has an id is safe to send again (R10).
+    pub async fn execute(
+        &self,
+        caller: &Caller,
+        request: impl Into<Request>,
+    ) -> Result<Outcome, LedgerError> {
+        let (caller, request) = (caller.clone(), request.into());
+        self.submit(|reply| Job::Execute(Order { caller, request, reply })).await
+    }
+
+    /// Reads what is durable, as far as the caller may see it.
+    ///
+    /// # Errors
+    ///
+    /// The refusal, or the store's failure.
+    pub async fn query(&self, caller: &Caller, query: Query) -> Result<View, LedgerError> {
+        self.watch(caller, query, Until::Now).await
+    }
+
+    /// Waits until a query's view has a [`View::fingerprint`] other than `known`, and returns it.
+    ///
+    /// The query is read at once, and again after each commit that could change it. Time passing
+    /// wakes nothing.
+    ///
+    /// # Errors
+    ///
+    /// As soon as the query is refused, as it is after a revocation, or the ledger closes.
+    pub async fn changed(
+        &self,
+        caller: &Caller,
+        query: Query,
+        known: &str,
+    ) -> Result<View, LedgerError> {
+        self.watch(caller, query, Until::Unlike(known.to_owned())).await
+    }
+
+    /// Waits until a record has reached a stage, or no longer can. Its receipts say which.
+    ///
+    /// # Errors
+    ///
+    /// As for [`changed`](Self::changed).
+    pub async fn wait(
+        &self,
+        caller: &Caller,
+        record: RecordId,
+        stage: Stage,
+    ) -> Result<RecordView, LedgerError> {
+        let view = self.watch(caller, Query::Record { id: record }, Until::Settled(stage)).await?;
+        view.try_into().map_err(|_| Refusal::UnknownId { id: record.to_string() }.into())
+    }
+
+    /// Every entry past position `after`, stored or yet to come, in order and with no gap.
+    ///
+    /// It reads from the store at its own pace, so a slow reader costs neither memory nor delay. It
+    /// checks no scope. It ends when the ledger closes, with an error if entries were left unread.
+    pub fn subscribe(
+        &self,
+        after: u64,
+    ) -> impl Stream<Item = Result<Entry, LedgerError>> + Send + 'static + use<> {
+        let start = (Arc::clone(&self.store), self.head.clone(), after);
+        let pages = stream::try_unfold(start, |(store, mut head, after)| async move {
+            let Ok(last) = head.wait_for(|head| head.seq > after).await.map(|head| head.seq) else {
+                return Ok(None);
+            };
+            let limit = (last - after).min(SUBSCRIPTION_ENTRIES_MAX as u64) as usize;
+            let page = memory::page(&*store, after, limit).await.map_err(|error| {
+                if error.is_closed() { LedgerError::Closed } else { LedgerError::Store(error) }
+            })?;
+            let next = (store, head, after + page.len() as u64);
+            Ok::<_, LedgerError>(Some((stream::iter(page.into_iter().map(Ok)), next)))
+        });
+        Box::pin(pages.try_flatten())
+    }
+
+    /// The end of the durable log.
+    pub fn head(&self) -> Head {
+        *self.head.borrow()
+    }
+
+    /// Finishes the commands already sent, keeps a checkpoint and closes the store, for every clone.
+    ///
+    /// Dropping the last clone does the same in the background. Closing twice is no error.
+    ///
+    /// # Errors
+    ///
+    /// If the store could not close cleanly. No saved event is lost by that.
+    pub async fn close(&self) -> Result<(), LedgerError> {
+        let result = self.submit(Job::Close).await;
+        // The writer holds the other end until it has finished.
+        let _ = self.head.clone().wait_for(|_| false).await;
+        match result {
+            Err(LedgerError::Closed) => Ok(()),
+            other => other,
+        }
+    }
+
+    async fn watch(&self, caller: &Caller, query: Query, until: Until) -> Result<View> {
+        self.submit(|reply| Job::Watch(Watch::new(caller.clone(), query, until, reply))).await
+    }
+
+    async fn submit<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T> {
+        let (reply, result) = oneshot::channel();
+        self.jobs.send(job(reply)).map_err(|_| LedgerError::Closed)?;
+        result.await.unwrap_or(Err(LedgerError::Closed))
+    }
+}
+
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ledger").field("head", &self.head()).finish_non_exhaustive()
+    }
+}

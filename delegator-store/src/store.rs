@@ -1,0 +1,113 @@
+//! What the ledger needs from storage.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
+
+use crate::{Head, StoreError};
+
+/// An append-only log of entries, with its indexes and two kinds of private value beside it.
+///
+/// With the `testing` feature, `testing::conformance` checks an implementation.
+#[async_trait]
+pub trait EventStore: Send + Sync + 'static {
+    /// The end of the log.
+    ///
+    /// # Errors
+    ///
+    /// Every method fails if the storage does, and after [`close`](Self::close).
+    async fn head(&self) -> Result<Head, StoreError>;
+
+    /// Saves all the entries or none, and returns only once they would survive a power cut.
+    ///
+    /// [`Head::advance`] checks the positions and gives the head to return.
+    ///
+    /// # Errors
+    ///
+    /// If the log does not end at `expected`, or the entries do not count on from there. An error
+    /// means that nothing was saved, unless it [`is_outcome_unknown`](StoreError::is_outcome_unknown).
+    async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head, StoreError>;
+
+    /// Up to `limit` entries that follow position `after`, in order. A store may return fewer to
+    /// bound memory, but none only at the end of the log.
+    async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>, StoreError>;
+
+    /// The entries within `span` whose [`Entry::keys`] include `key`, in order.
+    async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>, StoreError>;
+
+    /// The lowest `limit` ids with this prefix that are a [`Key::Subject`], in order.
+    async fn subjects(&self, prefix: &IdPrefix, limit: usize) -> Result<Vec<Id>, StoreError>;
+
+    /// Durably keeps a record's secret outside the log, in place of any earlier one.
+    async fn keep_secret(&self, record: RecordId, secret: &[u8]) -> Result<(), StoreError>;
+
+    /// The secret kept for a record.
+    async fn secret(&self, record: RecordId) -> Result<Option<Vec<u8>>, StoreError>;
+
+    /// Erases a record's secret, if it has one.
+    async fn erase_secret(&self, record: RecordId) -> Result<(), StoreError>;
+
+    /// The records that have a secret, in any order.
+    async fn secret_holders(&self) -> Result<Vec<RecordId>, StoreError>;
+
+    /// Replaces the checkpoint. It only saves time, and the ledger checks its version and content.
+    async fn keep_checkpoint(&self, checkpoint: &[u8]) -> Result<(), StoreError>;
+
+    /// The last checkpoint, unless it has been lost.
+    async fn checkpoint(&self) -> Result<Option<Vec<u8>>, StoreError>;
+
+    /// Lets the storage go. Closing twice is no error.
+    async fn close(&self) -> Result<(), StoreError>;
+}
+
+#[async_trait]
+impl<S: EventStore + ?Sized> EventStore for Arc<S> {
+    async fn head(&self) -> Result<Head, StoreError> {
+        (**self).head().await
+    }
+
+    async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head, StoreError> {
+        (**self).append(expected, entries).await
+    }
+
+    async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>, StoreError> {
+        (**self).read(after, limit).await
+    }
+
+    async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>, StoreError> {
+        (**self).find(key, span).await
+    }
+
+    async fn subjects(&self, prefix: &IdPrefix, limit: usize) -> Result<Vec<Id>, StoreError> {
+        (**self).subjects(prefix, limit).await
+    }
+
+    async fn keep_secret(&self, record: RecordId, secret: &[u8]) -> Result<(), StoreError> {
+        (**self).keep_secret(record, secret).await
+    }
+
+    async fn secret(&self, record: RecordId) -> Result<Option<Vec<u8>>, StoreError> {
+        (**self).secret(record).await
+    }
+
+    async fn erase_secret(&self, record: RecordId) -> Result<(), StoreError> {
+        (**self).erase_secret(record).await
+    }
+
+    async fn secret_holders(&self) -> Result<Vec<RecordId>, StoreError> {
+        (**self).secret_holders().await
+    }
+
+    async fn keep_checkpoint(&self, checkpoint: &[u8]) -> Result<(), StoreError> {
+        (**self).keep_checkpoint(checkpoint).await
+    }
+
+    async fn checkpoint(&self) -> Result<Option<Vec<u8>>, StoreError> {
+        (**self).checkpoint().await
+    }
+
+    async fn close(&self) -> Result<(), StoreError> {
+        (**self).close().await
+    }
+}
