@@ -1,3 +1,20 @@
 //! The outside of Delegator: agents' protocols, the bridge, the hub and MCP.
 
+pub mod bridge;
+#[cfg(feature = "client")]
+pub mod client;
+#[cfg(feature = "hub")]
+pub mod hub;
+mod link;
+pub mod mint;
+pub mod os;
+mod problem;
 pub mod provider;
+pub mod start;
+#[cfg(feature = "testing")]
+pub mod testing;
+#[cfg(any(feature = "client", feature = "hub"))]
+mod wire;
+
+pub use link::{Direct, Link, LinkError, Watched};
+pub use problem::Problem;

@@ -106,6 +106,12 @@ impl IdPrefix {
     }
 }
 
+impl From<Id> for IdPrefix {
+    fn from(id: Id) -> Self {
+        Self(id.to_string())
+    }
+}
+
 impl TryFrom<String> for IdPrefix {
     type Error = Invalid;
 

@@ -94,6 +94,8 @@ pub enum Query {
     Caller,
     /// [`View::Done`], if the caller may read the whole log: `audit`, in every project.
     Audit,
+    /// [`View::Done`], if the caller may act on the ledger as a whole: `owner`, in every project.
+    Administer,
     /// [`View::Work`]: what the calling bridge has to do.
     Work,
 }
@@ -176,8 +178,8 @@ pub(crate) fn answer(
         Query::Caller => access
             .credential
             .map_or(View::Done, |credential| View::Credential(Box::new(credential.clone()))),
-        Query::Audit => {
-            access.require(Scope::Audit)?;
+        Query::Audit | Query::Administer => {
+            access.require(if *query == Query::Audit { Scope::Audit } else { Scope::Owner })?;
             access.within(None)?;
             View::Done
         }

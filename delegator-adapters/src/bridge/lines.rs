@@ -1,0 +1,65 @@
+//! Splitting an agent's output into frames, in bounded memory.
+
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+
+/// The longest line of an agent's output that is read. A longer one is skipped and recorded as a gap.
+pub const LINE_BYTES_MAX: usize = 8 * 1024 * 1024;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Line {
+    Frame(String),
+    TooLong(u64),
+}
+
+pub(super) struct Lines<R> {
+    reader: BufReader<R>,
+    kept: Vec<u8>,
+    length: u64,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    pub(super) fn new(output: R) -> Self {
+        Self { reader: BufReader::with_capacity(64 * 1024, output), kept: Vec::new(), length: 0 }
+    }
+
+    /// The next whole line; a torn last one is no frame. Safe to cancel.
+    pub(super) async fn next(&mut self) -> Option<Line> {
+        loop {
+            let chunk = self.reader.fill_buf().await.ok().filter(|chunk| !chunk.is_empty())?;
+            let end = chunk.iter().position(|byte| *byte == b'\n');
+            let part = &chunk[..end.unwrap_or(chunk.len())];
+            self.length += part.len() as u64;
+            let fits = self.length <= LINE_BYTES_MAX as u64;
+            if fits {
+                self.kept.extend_from_slice(part);
+            }
+            let used = part.len() + usize::from(end.is_some());
+            self.reader.consume(used);
+            if end.is_some() {
+                let (kept, length) =
+                    (std::mem::take(&mut self.kept), std::mem::take(&mut self.length));
+                return Some(if fits {
+                    Line::Frame(String::from_utf8_lossy(&kept).trim_end_matches('\r').into())
+                } else {
+                    Line::TooLong(length)
+                });
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncReadExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_huge_line_is_skipped_in_bounded_memory() {
+        let output = tokio::io::repeat(b'x').take(100_000_000).chain(&b"\nnext\r\ntorn"[..]);
+        let mut lines = Lines::new(output);
+        assert_eq!(lines.next().await, Some(Line::TooLong(100_000_000)));
+        assert_eq!(lines.next().await, Some(Line::Frame("next".into())));
+        assert_eq!(lines.next().await, None);
+    }
+}

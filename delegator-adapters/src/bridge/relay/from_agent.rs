@@ -1,0 +1,198 @@
+//! What the relay does with an agent's output.
+
+use std::time::Duration;
+
+use delegator_core::{
+    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp,
+    limits::{NOTE_BYTES_MAX, TEXT_BYTES_MAX},
+};
+
+use super::{
+    Effect, Phase, Relay,
+    tracked::{EVIDENCE_MAX, REQUESTS_OPEN_MAX, Write},
+};
+use crate::{
+    bridge::Notice,
+    provider::{Failure, Output},
+};
+
+/// How often a busy agent is recorded as still active. Frames drive it; there is no timer.
+const ACTIVITY_EVERY: Duration = Duration::from_secs(60);
+
+fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+impl Relay {
+    pub(crate) fn frame(&mut self, frame: &str, now: Timestamp) {
+        self.now = now;
+        let outputs = self.codec.read(frame);
+        self.carry_out(outputs);
+        if self.is_working() && now.since(self.activity_sent_at) >= ACTIVITY_EVERY {
+            self.send_activity(true);
+        }
+        self.advance();
+    }
+
+    pub(crate) fn gap(&mut self, bytes: u64) {
+        self.outbox.send_if_room(Command::Gap { bytes });
+        self.notice(Notice::Gap(bytes));
+    }
+
+    pub(super) fn carry_out(&mut self, outputs: Vec<Output>) {
+        for output in outputs {
+            match output {
+                Output::Write(frame) => self.effects.push(Effect::Write(frame)),
+                Output::Bound { native, history } => {
+                    self.outbox.send_if_room(Command::Bind { native, history })
+                }
+                Output::Asked(request) => self.asked(request),
+                Output::Evidence { key, evidence } => {
+                    if let Some((record, evidence)) = self.admit(&key, evidence) {
+                        self.outbox.send(Command::Observe { record, evidence });
+                    }
+                }
+                Output::ConsultHistory { key, then } => {
+                    if let Some((record, then)) = self.admit(&key, then) {
+                        self.outbox.consult(record, then);
+                    }
+                }
+                Output::Said { thread, text } => self.said(thread, text),
+                Output::Working => self.set_working(true),
+                Output::Idle => self.set_working(false),
+                Output::TurnFailed(failure @ Failure::NotSignedIn(_)) | Output::Failed(failure) => {
+                    self.stop(Some(failure.into()))
+                }
+                Output::TurnFailed(Failure::Other(mut why)) => {
+                    self.scrubber.scrub(&mut why);
+                    self.turn_failure = Some(Failure::Other(why.clone()));
+                    self.notice(Notice::TurnFailed(Failure::Other(why)));
+                }
+            }
+        }
+    }
+
+    /// The record that some evidence is about, if it should be recorded.
+    fn admit(&mut self, key: &str, mut evidence: Evidence) -> Option<(RecordId, Evidence)> {
+        let tracked = self.tracker.by_key(key).filter(|tracked| tracked.evidence < EVIDENCE_MAX)?;
+        // Stopping the agent is what ends these: they go stale, and the provider withdrew nothing.
+        if self.phase >= Phase::Stopping && tracked.write != Write::Spent {
+            return None;
+        }
+        // Whatever was accepted before our write, it was not our reply.
+        if tracked.write != Write::Spent && evidence.fact == delegator_core::Fact::Accepted {
+            return None;
+        }
+        tracked.evidence += 1;
+        self.scrubber.scrub(&mut evidence.detail);
+        evidence.detail.truncate(evidence.detail.floor_char_boundary(NOTE_BYTES_MAX));
+        if tracked.write == Write::Claiming {
+            // The claim is ahead of this in the queue. It must find the request dead, and say so first.
+            tracked.write = Write::Doomed;
+        }
+        Some((tracked.record, evidence))
+    }
+
+    fn asked(&mut self, request: NativeRequest) {
+        if matches!(request.ask, Ask::Unsupported { .. }) {
+            return self.record_refusal(request);
+        }
+        if self
+            .tracker
+            .by_key(&request.key)
+            .is_some_and(|tracked| tracked.request.as_ref() == Some(&request))
+        {
+            return;
+        }
+        if self.phase >= Phase::Stopping {
+            return self.refuse_natively(&request.key, "the session is ending");
+        }
+        if self.tracker.open_requests() >= REQUESTS_OPEN_MAX {
+            return self.refuse(
+                &request,
+                &format!("the agent already has {REQUESTS_OPEN_MAX} requests open"),
+            );
+        }
+        // A reply to the earlier revision must never reach the new one (R4).
+        if let Some(earlier) = self.tracker.by_key(&request.key) {
+            if earlier.write == Write::Claiming {
+                earlier.write = Write::Doomed;
+            }
+            earlier.settle();
+        }
+        let record = RecordId(self.outbox.mint());
+        let native = self.scrubbed(request.clone());
+        let context = self.last_words.clone().filter(|_| request.thread.is_none());
+        self.tracker.track(record, request.key.clone(), Some(request));
+        self.outbox.send(Command::Ask { record, native, context });
+    }
+
+    fn scrubbed(&self, mut request: NativeRequest) -> Box<NativeRequest> {
+        request.ask.texts_mut().into_iter().for_each(|text| self.scrubber.scrub(text));
+        Box::new(request)
+    }
+
+    pub(super) fn refuse_natively(&mut self, key: &str, reason: &str) {
+        let outputs = self.codec.refuse(key, reason);
+        self.carry_out(outputs);
+    }
+
+    /// Turns down a request that cannot be recorded as it is, and records that instead.
+    pub(super) fn refuse(&mut self, request: &NativeRequest, reason: &str) {
+        self.refuse_natively(&request.key, reason);
+        let method =
+            if matches!(request.ask, Ask::Permission(_)) { "a permission" } else { "a question" };
+        let ask = Ask::Unsupported { method: method.into(), reason: reason.into() };
+        self.record_refusal(NativeRequest {
+            key: request.key.clone(),
+            thread: request.thread.clone(),
+            ask,
+        });
+    }
+
+    fn record_refusal(&mut self, request: NativeRequest) {
+        let mut native = self.scrubbed(request);
+        let NativeRequest { key, thread, ask } = &mut *native;
+        for text in ask.texts_mut().into_iter().chain([key]).chain(thread) {
+            text.truncate(text.floor_char_boundary(NOTE_BYTES_MAX));
+        }
+        let record = RecordId(self.outbox.mint());
+        self.outbox.send_if_room(Command::Ask { record, native, context: None });
+    }
+
+    fn said(&mut self, thread: Option<String>, mut text: String) {
+        self.scrubber.scrub(&mut text);
+        let mut rest = if self.captures_history { text.as_str() } else { "" };
+        if thread.is_none() && !rest.is_empty() {
+            self.last_words = Some(tail(rest, NOTE_BYTES_MAX).into());
+        }
+        while !rest.is_empty() {
+            let (piece, later) = rest.split_at(rest.floor_char_boundary(TEXT_BYTES_MAX));
+            self.outbox.send_if_room(Command::Capture {
+                session: self.session,
+                thread: thread.clone(),
+                text: piece.into(),
+            });
+            rest = later;
+        }
+        self.notice(Notice::Said { thread, text });
+    }
+
+    fn set_working(&mut self, working: bool) {
+        // An agent may say that it is idle before it has had any work.
+        if self.is_working() == working {
+            return;
+        }
+        if working {
+            self.turn_failure = None;
+        }
+        self.working = Some(working);
+        self.send_activity(working);
+        self.notice(Notice::Working(working));
+    }
+
+    fn send_activity(&mut self, working: bool) {
+        self.activity_sent_at = self.now;
+        self.outbox.send_if_room(Command::Activity { working });
+    }
+}

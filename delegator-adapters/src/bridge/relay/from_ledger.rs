@@ -1,0 +1,190 @@
+//! What the relay does with the ledger's word: claim, and only then write, once (R2, R3).
+
+use delegator_core::{
+    Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, RecordId, Refusal,
+    Reply, Source, Stage, View, Work,
+};
+
+use super::{Errand, Phase, Relay, tracked::Write};
+use crate::{
+    LinkError,
+    bridge::Notice,
+    provider::{Failure, Output, Undeliverable},
+};
+
+impl Relay {
+    pub(crate) fn work(&mut self, work: Work) {
+        if !matches!(work.state, Liveness::Live | Liveness::Unreachable) {
+            self.stop(None);
+        }
+        if work.interrupts > self.interrupts {
+            self.interrupts = work.interrupts;
+            self.interrupt();
+        }
+        self.work = Some(work);
+        self.advance();
+    }
+
+    pub(super) fn claim_ready(&mut self) {
+        for ready in self.work.iter().flat_map(|work| &work.ready) {
+            if ready.kind == Kind::Message {
+                // One at a time, because writing one may leave the agent unable to take the next.
+                if self.prompt.is_some()
+                    || !self.codec.accepts_messages()
+                    || self.tracker.is_claiming_message()
+                {
+                    continue;
+                }
+                if self.tracker.by_record(ready.record).is_none() {
+                    self.tracker.track(ready.record, ready.record.to_string(), None);
+                }
+            }
+            match self.tracker.by_record(ready.record) {
+                Some(tracked)
+                    if tracked.write == Write::NotYet && tracked.round != Some(ready.round) =>
+                {
+                    (tracked.write, tracked.round) = (Write::Claiming, Some(ready.round));
+                    let claim = ClaimId(self.outbox.mint());
+                    self.outbox.send(Command::Claim { record: ready.record, claim });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The definite result of the first errand. After a passing error, send it again instead.
+    pub(crate) fn settled(&mut self, result: Result<Outcome, LinkError>) {
+        let Some(Errand::Send(request)) = self.outbox.take_first() else { return };
+        let (payload, refusal) = match result {
+            Ok(outcome) => {
+                self.show(outcome.view);
+                (outcome.payload, None)
+            }
+            Err(error) => (None, Some(error)),
+        };
+        match (request.command, refusal) {
+            (Command::Bind { .. }, None) if self.phase == Phase::Binding => {
+                self.phase = Phase::Running;
+                self.notice(Notice::Ready);
+            }
+            (Command::Bind { .. }, Some(LinkError::Refused(refusal))) => {
+                self.stop(Some(refusal.into()))
+            }
+            (Command::Bind { .. }, Some(error)) => {
+                self.stop(Some(Failure::Other(error.to_string()).into()))
+            }
+            (Command::Ask { record, native, .. }, refusal) => {
+                self.ask_settled(record, &native, refusal)
+            }
+            (Command::Claim { record, .. }, None) => self.write_once(record, payload),
+            (Command::Claim { record, .. }, Some(refusal)) => self.claim_refused(record, &refusal),
+            _ => {}
+        }
+        self.advance();
+    }
+
+    /// What the provider's history showed, for the first errand.
+    pub(crate) fn consulted(&mut self, mut findings: Vec<Evidence>) {
+        let Some(Errand::Consult { record, then }) = self.outbox.take_first() else { return };
+        if findings.iter().all(|finding| finding.fact != then.fact) {
+            findings.push(then);
+        }
+        for evidence in findings.into_iter().rev() {
+            self.outbox.send_next(Command::Observe { record, evidence });
+        }
+    }
+
+    fn show(&mut self, view: View) {
+        let View::Record(record) = view else { return };
+        if let Some(tracked) = self.tracker.by_record(record.id) {
+            if !record.open || (record.stage == Stage::Uncertain && tracked.write == Write::Spent) {
+                tracked.settle();
+            }
+            if tracked.stage.replace(record.stage) == Some(record.stage) {
+                return;
+            }
+        }
+        self.notice(Notice::Record(record));
+    }
+
+    /// No agent is left waiting on a request that the owner will never be shown (R12).
+    fn ask_settled(
+        &mut self,
+        record: RecordId,
+        native: &delegator_core::NativeRequest,
+        refusal: Option<LinkError>,
+    ) {
+        let is_latest =
+            self.tracker.by_key(&native.key).is_some_and(|latest| latest.record == record);
+        let Some(tracked) = self.tracker.by_record(record).filter(|_| is_latest) else { return };
+        if let Some(refusal) = refusal {
+            tracked.settle();
+            self.refuse(native, &refusal.to_string());
+        } else if tracked.stage == Some(Stage::Refused) {
+            self.refuse_natively(
+                &native.key,
+                "This session may not ask for permissions, so it was not allowed.",
+            );
+        }
+    }
+
+    fn write_once(&mut self, record: RecordId, payload: Option<Payload>) {
+        match self.encode(record, payload) {
+            Ok(outputs) => self.carry_out(outputs),
+            Err(Undeliverable(why)) => self.not_written(record, &why),
+        }
+    }
+
+    fn encode(
+        &mut self,
+        record: RecordId,
+        payload: Option<Payload>,
+    ) -> Result<Vec<Output>, Undeliverable> {
+        let undeliverable = |why: &str| Err(Undeliverable(why.into()));
+        let Some(tracked) = self.tracker.by_record(record) else {
+            return undeliverable("the bridge no longer holds the request");
+        };
+        if std::mem::replace(&mut tracked.write, Write::Spent) != Write::Claiming {
+            return undeliverable("the request ended just before the write");
+        }
+        if self.phase != Phase::Running {
+            return undeliverable("the agent was stopping");
+        }
+        match payload {
+            Some(Payload::Message(text)) => self.codec.message(record, &text),
+            Some(Payload::Reply(reply)) => {
+                if let (Some(Ask::Question(question)), Reply::Answer(answer)) =
+                    (tracked.request.as_ref().map(|request| &request.ask), &reply)
+                {
+                    self.scrubber.learn(question, answer);
+                }
+                self.codec.reply(&tracked.key, record, &reply)
+            }
+            _ => {
+                let key = tracked.key.clone();
+                self.refuse_natively(&key, "The answer was lost.");
+                undeliverable("the secret that was kept beside the log is gone")
+            }
+        }
+    }
+
+    fn claim_refused(&mut self, record: RecordId, refusal: &LinkError) {
+        let Some(tracked) = self.tracker.by_record(record) else { return };
+        tracked.write = Write::NotYet;
+        if tracked.is_message {
+            tracked.settle();
+        }
+        // An earlier try of this claim may have been saved, and its reply lost.
+        if matches!(
+            refusal,
+            LinkError::Refused(Refusal::SessionEnded { .. } | Refusal::CredentialRevoked)
+        ) {
+            self.not_written(record, "the generation was ended before the write");
+        }
+    }
+
+    fn not_written(&mut self, record: RecordId, why: &str) {
+        let evidence = Evidence::direct(Fact::NotWritten, why).seen_in(Source::Bridge);
+        self.outbox.send_next(Command::Observe { record, evidence });
+    }
+}

@@ -1,0 +1,188 @@
+//! A bridge's logic, with no I/O, so that the simulation runs the very code that ships.
+//!
+//! Feed it what happens, then carry out its [`effects`](Relay::take_effects). Run its first
+//! [`errand`](Relay::errand), one at a time, again and again until there is a definite result.
+
+mod from_agent;
+mod from_ledger;
+mod tracked;
+
+use delegator_core::{
+    Command, LaunchId, Process, RecordId, Scope, Scopes, SessionId, Timestamp, Work,
+};
+
+use self::tracked::Tracker;
+pub(crate) use super::outbox::Errand;
+use super::{BridgeError, Notice, outbox::Outbox, scrub::Scrubber};
+use crate::provider::{Codec, Failure};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// Write this frame to the agent.
+    Write(String),
+    /// Close the agent's input, end its process, and then call [`Relay::exited`].
+    Stop,
+    Notice(Notice),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    /// Nothing but the handshake is written until the ledger accepts the agent's session id.
+    Binding,
+    Running,
+    Stopping,
+    Exited,
+}
+
+pub(crate) struct Relay {
+    pub(crate) prompt: Option<String>,
+    pub(crate) once: bool,
+    codec: Box<dyn Codec>,
+    session: SessionId,
+    captures_history: bool,
+    phase: Phase,
+    outbox: Outbox,
+    tracker: Tracker,
+    scrubber: Scrubber,
+    effects: Vec<Effect>,
+    work: Option<Work>,
+    interrupts: u32,
+    /// Whether the agent is in a turn; none before its first.
+    working: Option<bool>,
+    now: Timestamp,
+    activity_sent_at: Timestamp,
+    last_words: Option<String>,
+    turn_failure: Option<Failure>,
+    failure: Option<BridgeError>,
+}
+
+impl Relay {
+    pub(crate) fn new(
+        codec: Box<dyn Codec>,
+        launch: LaunchId,
+        session: SessionId,
+        scopes: &Scopes,
+    ) -> Self {
+        Self {
+            prompt: None,
+            once: false,
+            codec,
+            session,
+            captures_history: scopes.contains(&Scope::History),
+            phase: Phase::Binding,
+            outbox: Outbox::new(launch),
+            tracker: Tracker::default(),
+            scrubber: Scrubber::default(),
+            effects: Vec::new(),
+            work: None,
+            interrupts: 0,
+            working: None,
+            now: Timestamp::from_millis(0),
+            activity_sent_at: Timestamp::from_millis(0),
+            last_words: None,
+            turn_failure: None,
+            failure: None,
+        }
+    }
+
+    pub(crate) fn spawned(&mut self, process: Process) {
+        self.outbox.send(Command::Spawned { process });
+    }
+
+    pub(crate) fn open(&mut self) {
+        let outputs = self.codec.open();
+        self.carry_out(outputs);
+    }
+
+    pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub(crate) fn errand(&self) -> Option<&Errand> {
+        self.outbox.first()
+    }
+
+    pub(crate) fn is_binding(&self) -> bool {
+        self.phase == Phase::Binding
+    }
+
+    pub(crate) fn is_working(&self) -> bool {
+        self.working == Some(true)
+    }
+
+    pub(crate) fn interrupt(&mut self) {
+        if self.phase == Phase::Running {
+            let outputs = self.codec.interrupt();
+            self.carry_out(outputs);
+        }
+    }
+
+    pub(crate) fn stop(&mut self, failure: Option<BridgeError>) {
+        if self.phase >= Phase::Stopping {
+            return;
+        }
+        let was_working = self.is_working();
+        (self.phase, self.failure) = (Phase::Stopping, failure);
+        // Closing its input alone would let an agent work on to the end of its turn.
+        if was_working {
+            let outputs = self.codec.interrupt();
+            self.carry_out(outputs);
+        }
+        self.effects.push(Effect::Stop);
+    }
+
+    /// The agent's output ended, or its process did, without being told to.
+    pub(crate) fn agent_left(&mut self) {
+        self.stop(Some(BridgeError::Exited {
+            how: String::new(),
+            ready: !self.is_binding(),
+            stderr: String::new(),
+        }));
+    }
+
+    /// The process is gone, and all of its output has been fed in.
+    pub(crate) fn exited(&mut self, detail: String) {
+        self.agent_left();
+        self.phase = Phase::Exited;
+        if let Some(BridgeError::Exited { how, .. }) = &mut self.failure {
+            how.clone_from(&detail);
+        }
+        self.outbox.send(Command::Exit { detail });
+    }
+
+    /// How it ended, once the agent is gone and everything is recorded.
+    pub(crate) fn result(&self) -> Option<Result<(), BridgeError>> {
+        (self.phase == Phase::Exited && self.errand().is_none())
+            .then(|| self.failure.clone().map_or(Ok(()), Err))
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        self.effects.push(Effect::Notice(notice));
+    }
+
+    /// Does whatever has become possible. Every input ends with it.
+    fn advance(&mut self) {
+        if self.phase != Phase::Running {
+            return;
+        }
+        if self.codec.accepts_messages()
+            && let Some(prompt) = self.prompt.take()
+        {
+            match self.codec.message(RecordId(self.outbox.mint()), &prompt) {
+                Ok(outputs) => self.carry_out(outputs),
+                Err(why) => self.stop(Some(
+                    Failure::Other(format!("the agent would not take the prompt: {why}")).into(),
+                )),
+            }
+        }
+        self.claim_ready();
+        if self.once
+            && self.working == Some(false)
+            && self.errand().is_none()
+            && !self.tracker.awaits_anything()
+        {
+            let failure = self.turn_failure.take().map(Into::into);
+            self.stop(failure);
+        }
+    }
+}

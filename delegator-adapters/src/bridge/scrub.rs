@@ -1,0 +1,35 @@
+//! Keeps secret answers out of what an agent says afterwards.
+
+use delegator_core::{Answer, FieldKind, Question};
+
+/// A shorter value would match ordinary words, and so give itself away.
+const SECRET_BYTES_MIN: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Scrubber(Vec<String>);
+
+impl Scrubber {
+    pub(super) fn learn(&mut self, question: &Question, answer: &Answer) {
+        let secret = question
+            .fields
+            .iter()
+            .zip(&answer.0)
+            .filter(|(field, _)| field.kind == FieldKind::Secret);
+        for value in secret
+            .flat_map(|(_, given)| given.values.iter().chain(&given.note))
+            .filter(|value| value.len() >= SECRET_BYTES_MIN)
+        {
+            // A tool's input is JSON text, in which the value is escaped.
+            let quoted = serde_json::Value::from(value.as_str()).to_string();
+            self.0.extend([quoted[1..quoted.len() - 1].to_owned(), value.clone()]);
+        }
+    }
+
+    pub(super) fn scrub(&self, text: &mut String) {
+        for secret in &self.0 {
+            if text.contains(secret) {
+                *text = text.replace(secret, Answer::SECRET);
+            }
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The hub's client: a [`Link`] over HTTP.
+
+use std::{error::Error, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use delegator_core::{Channel, Outcome, Query, Request, Token};
+use reqwest::{StatusCode, Url};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Link, LinkError, Problem, Watched,
+    wire::{self, ErrorBody, Watch},
+};
+
+const CONNECT_WAIT: Duration = Duration::from_secs(5);
+const REPLY_WAIT: Duration = Duration::from_secs(15);
+/// Shorter than the hub keeps a silent connection, so that a closed one is not reused.
+const POOL_IDLE: Duration = Duration::from_secs(5);
+
+/// Finds a hub on this machine, whose port may change when it restarts.
+#[async_trait]
+pub trait Locate: Send + Sync {
+    /// Its base URL. `needed` is false for a call that only waits for a change.
+    ///
+    /// # Errors
+    ///
+    /// If there is no hub, and none could or should be started.
+    async fn url(&self, needed: bool) -> Result<String, LinkError>;
+}
+
+#[async_trait]
+impl Locate for Url {
+    async fn url(&self, _needed: bool) -> Result<String, LinkError> {
+        Ok(self.to_string())
+    }
+}
+
+/// A connection to a hub, as one caller.
+#[derive(Clone)]
+pub struct HubClient {
+    http: reqwest::Client,
+    hub: Arc<dyn Locate>,
+    token: Token,
+    channel: Channel,
+}
+
+impl HubClient {
+    /// Connects to the hub at this URL.
+    ///
+    /// # Errors
+    ///
+    /// If it is no HTTP URL, or would send the token in clear beyond loopback without
+    /// `allow_plain_http`.
+    pub fn remote(
+        url: &str,
+        allow_plain_http: bool,
+        token: Token,
+        channel: Channel,
+    ) -> Result<Self, LinkError> {
+        let reject = |why: &str| LinkError::Rejected(format!("the hub's address {url} {why}"));
+        let parsed = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        let parsed = parsed.ok_or_else(|| reject("must start with https:// or http://"))?;
+        let is_secure = parsed.scheme() == "https";
+        if !is_secure && !allow_plain_http && !parsed.host_str().is_some_and(wire::is_loopback) {
+            return Err(reject(
+                "is plain HTTP beyond loopback; use https, or allow plain HTTP explicitly",
+            ));
+        }
+        if is_secure && !cfg!(feature = "tls") {
+            return Err(reject("needs a build with the `tls` feature"));
+        }
+        Self::new(Arc::new(parsed), is_secure, token, channel)
+    }
+
+    /// Connects to a hub on loopback, wherever it is at each call.
+    ///
+    /// # Errors
+    ///
+    /// If no HTTP client can be made.
+    pub fn local(hub: Arc<dyn Locate>, token: Token, channel: Channel) -> Result<Self, LinkError> {
+        Self::new(hub, false, token, channel)
+    }
+
+    fn new(
+        hub: Arc<dyn Locate>,
+        is_secure: bool,
+        token: Token,
+        channel: Channel,
+    ) -> Result<Self, LinkError> {
+        let mut http = reqwest::Client::builder()
+            .connect_timeout(CONNECT_WAIT)
+            .pool_idle_timeout(POOL_IDLE)
+            .redirect(reqwest::redirect::Policy::none());
+        if !is_secure {
+            // A proxy from the environment would see the token.
+            http = http.no_proxy();
+        }
+        #[cfg(feature = "tls")]
+        {
+            #[allow(
+                deprecated,
+                reason = "ring has no post-quantum key exchange, but builds in seconds"
+            )]
+            let _ = rustls::crypto::ring::default_provider().install_default();
+            if !is_secure {
+                // Loading the system's certificates would take longer than the whole command.
+                http = http.tls_certs_only([]);
+            }
+        }
+        Ok(Self {
+            http: http.build().map_err(|error| LinkError::Rejected(cause(&error)))?,
+            hub,
+            token,
+            channel,
+        })
+    }
+
+    /// Asks the hub to stop. It needs `owner`, in every project.
+    ///
+    /// # Errors
+    ///
+    /// If the hub refuses or is out of reach.
+    pub async fn stop_hub(&self) -> Result<(), LinkError> {
+        self.post::<serde_json::Value>(wire::STOP, &(), false).await.map(drop)
+    }
+
+    pub(crate) async fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &(impl Serialize + Sync),
+        waits: bool,
+    ) -> Result<T, LinkError> {
+        let base = self.hub.url(!waits).await?;
+        let request = self
+            .http
+            .post(format!("{}{path}", base.trim_end_matches('/')))
+            .bearer_auth(self.token.expose());
+        let request = request.header(wire::CHANNEL_HEADER, self.channel.as_str()).json(body);
+        let lost = |error: reqwest::Error| match cause(&error) {
+            why if error.is_builder() => {
+                LinkError::Rejected(format!("the token or the request cannot be sent: {why}"))
+            }
+            why if error.is_connect() => {
+                LinkError::Unavailable(format!("cannot reach the hub at {base}: {why}"))
+            }
+            why => LinkError::Unknown(format!("no reply from the hub at {base}: {why}")),
+        };
+        let response = request
+            .timeout(if waits { wire::HOLD + REPLY_WAIT } else { REPLY_WAIT })
+            .send()
+            .await
+            .map_err(lost)?;
+        let status = response.status();
+        let bytes = response.bytes().await.map_err(lost)?;
+        if status == StatusCode::OK {
+            return serde_json::from_slice(&bytes).map_err(|error| {
+                LinkError::Unknown(format!("cannot read the reply from {base}: {error}"))
+            });
+        }
+        Err(match serde_json::from_slice(&bytes) {
+            Ok(ErrorBody { refusal: Some(refusal), .. }) => LinkError::Refused(refusal),
+            Ok(ErrorBody { error, .. }) if error.code == Problem::OUTCOME_UNKNOWN => {
+                LinkError::Unknown(error.message)
+            }
+            Ok(ErrorBody { error, .. })
+                if [StatusCode::SERVICE_UNAVAILABLE, StatusCode::REQUEST_TIMEOUT]
+                    .contains(&status) =>
+            {
+                LinkError::Unavailable(error.message)
+            }
+            Ok(ErrorBody { error, .. }) => LinkError::Rejected(error.message),
+            Err(_) if status == StatusCode::PAYLOAD_TOO_LARGE => {
+                LinkError::Rejected(format!("{base} replied {status}"))
+            }
+            // A proxy spoke, and there is no telling whether it passed the request on.
+            Err(_) => LinkError::Unknown(format!("{base} replied {status}")),
+        })
+    }
+}
+
+fn cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
+}
+
+#[async_trait]
+impl Link for HubClient {
+    async fn execute(&self, request: Request) -> Result<Outcome, LinkError> {
+        self.post(wire::COMMANDS, &request, false).await
+    }
+
+    async fn watch(&self, query: Query, known: Option<String>) -> Result<Watched, LinkError> {
+        let waits = known.is_some() || query == Query::Work;
+        self.post(wire::QUERIES, &Watch { query, known }, waits).await.map_err(
+            |error| match error {
+                LinkError::Unknown(why) => LinkError::Unavailable(why),
+                other => other,
+            },
+        )
+    }
+
+    fn acting_as(&self, token: &Token, channel: Channel) -> Arc<dyn Link> {
+        Arc::new(Self { token: token.clone(), channel, ..self.clone() })
+    }
+}

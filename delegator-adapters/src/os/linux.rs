@@ -1,0 +1,58 @@
+//! The process table, read from `/proc`.
+
+use std::fs;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+pub(super) struct Row {
+    pub(super) started: u64,
+    pub(super) group: u32,
+    pub(super) parent: u32,
+    pub(super) name: String,
+}
+
+/// A living process. A zombie is not one.
+pub(super) fn row(pid: u32) -> Option<Row> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    // The name may itself hold spaces and brackets.
+    let (head, tail) = stat.rsplit_once(") ")?;
+    let fields: Vec<_> = tail.split(' ').collect();
+    if matches!(*fields.first()?, "Z" | "X") {
+        return None;
+    }
+    Some(Row {
+        started: fields.get(19)?.parse().ok()?,
+        group: fields.get(2)?.parse().ok()?,
+        parent: fields.get(1)?.parse().ok()?,
+        name: head.split_once('(')?.1.to_owned(),
+    })
+}
+
+/// The processes that were started with this `NAME=value` in their environment.
+pub(super) fn marked(variable: &str) -> Vec<u32> {
+    let has_it = |pid: &u32| {
+        fs::read(format!("/proc/{pid}/environ"))
+            .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == variable.as_bytes()))
+    };
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(has_it).collect()
+}
+
+pub(super) fn signal(pid: u32, force: bool) {
+    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+        // It may have exited since; the caller looks again.
+        let _ = kill_process(pid, if force { Signal::KILL } else { Signal::TERM });
+    }
+}
+
+/// What names the machine, its boot, and the space that pids are drawn from.
+pub(super) fn realm() -> [String; 3] {
+    let read = |path| fs::read_to_string(path).unwrap_or_default();
+    let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    [
+        read("/etc/machine-id"),
+        read("/proc/sys/kernel/random/boot_id"),
+        namespace.to_string_lossy().into_owned(),
+    ]
+}

@@ -1,0 +1,94 @@
+//! Files that only their owner may read. On Windows they rely on the user's profile being private.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+/// The most that a config, a token or a settings file may hold.
+pub const FILE_BYTES_MAX: u64 = 1024 * 1024;
+
+/// Creates a private folder and its parents, unless it exists.
+///
+/// # Errors
+///
+/// If the operating system refuses.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Replaces a private file in one step, creating its folder if need be.
+///
+/// # Errors
+///
+/// If the operating system refuses.
+pub fn write(path: &Path, text: &str) -> io::Result<()> {
+    staged(path, text)?.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Like [`write`], but never replaces a file.
+///
+/// # Errors
+///
+/// If the file exists, or the operating system refuses.
+pub fn create(path: &Path, text: &str) -> io::Result<()> {
+    staged(path, text)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
+fn staged(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_folder(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}
+
+/// Reads a file that is the user's own and closed to everyone else.
+///
+/// # Errors
+///
+/// If it is not, naming why; or if it is over [`FILE_BYTES_MAX`].
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let refuse = |why: &str| Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+    // Opening a named pipe would block.
+    if !fs::metadata(path)?.is_file() {
+        return refuse("it is not a regular file");
+    }
+    let file = File::open(path)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let metadata = file.metadata()?;
+        if metadata.uid() != rustix::process::geteuid().as_raw() {
+            return refuse("it belongs to another user");
+        }
+        if metadata.mode() & 0o077 != 0 {
+            return refuse("others can read or change it (`chmod 600` makes it private)");
+        }
+    }
+    let mut bytes = Vec::new();
+    file.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > FILE_BYTES_MAX {
+        refuse("it is over the limit of 1 MiB")
+    } else {
+        Ok(bytes)
+    }
+}
+
+/// Reads a token from a private file, whatever editor saved it.
+///
+/// # Errors
+///
+/// As [`read`].
+pub fn read_token(path: &Path) -> io::Result<delegator_core::Token> {
+    let bytes = read(path)?;
+    Ok(delegator_core::Token::new(
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim(),
+    ))
+}

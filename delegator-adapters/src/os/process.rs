@@ -1,0 +1,118 @@
+//! Naming processes, so that a reused pid is never mistaken for one, and stopping agents.
+
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use delegator_core::{Id, LaunchId, Process};
+
+use super::table;
+
+/// The variable that marks an agent, and all that it starts, with its launch's id.
+pub const LAUNCH_VARIABLE: &str = "DELEGATOR_LAUNCH";
+
+const KILL_WAIT: Duration = Duration::from_secs(1);
+
+/// `machine/boot/namespace`, each hashed.
+static REALM: LazyLock<String> = LazyLock::new(|| {
+    let [machine, boot, namespace] = table::realm();
+    [format!("{}{machine}", super::device()), boot, namespace]
+        .map(|part| Id::derive(&[part.as_bytes()]).to_string())
+        .join("/")
+});
+
+/// The living process with this pid.
+pub fn identify(pid: u32) -> Option<Process> {
+    Some(Process { pid, started: table::row(pid)?.started, realm: REALM.clone() })
+}
+
+/// The nearest ancestor of this process that is no shell: for a hook, the agent that ran it.
+pub fn caller() -> Option<Process> {
+    let mut pid = table::row(std::process::id())?.parent;
+    for _ in 0..8 {
+        let row = table::row(pid)?;
+        if !["sh", "bash", "dash", "zsh", "fish", "cmd.exe", "powershell.exe", "pwsh.exe"]
+            .contains(&row.name.as_str())
+        {
+            break;
+        }
+        pid = row.parent;
+    }
+    identify(pid)
+}
+
+/// Whether that very process still runs; none if that cannot be seen from here.
+pub fn is_running(process: &Process) -> Option<bool> {
+    if process.realm == *REALM {
+        return Some(table::row(process.pid).is_some_and(|row| row.started == process.started));
+    }
+    let parts = |realm: &str| realm.split('/').take(2).map(str::to_owned).collect::<Vec<_>>();
+    match (&parts(&process.realm)[..], &parts(&REALM)[..]) {
+        ([machine, boot], [this_machine, this_boot])
+            if machine == this_machine && boot != this_boot =>
+        {
+            Some(false)
+        }
+        _ => None,
+    }
+}
+
+/// The agent of a launch and its process group. The mark must be there too, so that a reused pid,
+/// or one that a bridge made up, is never touched.
+fn agent_processes(launch: LaunchId, agent: Option<&Process>) -> Vec<u32> {
+    let in_group = |pid: &u32| {
+        agent.is_none_or(|agent| {
+            *pid == agent.pid || table::row(*pid).is_some_and(|row| row.group == agent.pid)
+        })
+    };
+    let mut pids = table::marked(&format!("{LAUNCH_VARIABLE}={launch}"));
+    pids.retain(|pid| *pid != std::process::id() && in_group(pid));
+    pids
+}
+
+/// Kills a launch's agent, waits a moment, and says whether it is gone.
+pub(crate) fn kill_agent(launch: LaunchId, agent: Option<&Process>) -> bool {
+    let deadline = Instant::now() + KILL_WAIT;
+    loop {
+        let pids = agent_processes(launch, agent);
+        if pids.is_empty() && agent.is_none_or(|agent| is_running(agent) == Some(false)) {
+            return true;
+        }
+        if Instant::now() > deadline {
+            return false;
+        }
+        pids.into_iter().for_each(|pid| table::signal(pid, true));
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Signals a child of this process, if it is still that process.
+pub(crate) fn signal_child(child: &Process, force: bool) {
+    if is_running(child) == Some(true) {
+        table::signal(child.pid, force);
+    }
+}
+
+/// Makes a command outlive this process's terminal and its Ctrl-C.
+pub fn detach(command: &mut std::process::Command) {
+    #[cfg(unix)]
+    #[allow(
+        unsafe_code,
+        reason = "`setsid` is async-signal-safe, and the closure allocates nothing"
+    )]
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            Ok(rustix::process::setsid().map(drop)?)
+        });
+    }
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
+        );
+    }
+}

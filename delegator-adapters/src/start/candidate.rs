@@ -1,0 +1,300 @@
+//! From a reviewed config to a running bridge.
+
+use std::{
+    path::{Path, PathBuf},
+    pin::pin,
+    sync::Arc,
+};
+
+use delegator_core::{
+    Command, Compatibility, ConfigReview, Executable, Identity, LaunchId, LaunchStage, LaunchView,
+    Profile, Query, Refusal, Resume, SessionView, Subject,
+};
+use tokio::process::{ChildStdin, ChildStdout};
+
+use super::{
+    Checks, Config, Environment, Reviewed, StartError, agent_named, executable, failed_to,
+};
+use crate::{
+    Link, LinkError,
+    bridge::{Bridge, BridgeError, Handle, Lease, Notice},
+    mint,
+    os::{self, child::Child},
+    provider::{Agent, AgentError, HistoryPlace, McpServer, Prepared, RunSettings},
+};
+
+/// An agent that could be started, with the identity that a grant would be bound to.
+pub struct Candidate {
+    agent: Arc<dyn Agent>,
+    config: Config,
+    environment: Environment,
+    launch: LaunchId,
+    identity: Identity,
+}
+
+impl Candidate {
+    /// Measures what a config would start. It runs the executable for its version alone.
+    ///
+    /// # Errors
+    ///
+    /// If the provider, the executable, the folder or a setting is wrong.
+    pub async fn inspect(
+        reviewed: Reviewed,
+        checks: Option<&Checks>,
+        environment: Environment,
+    ) -> Result<Self, StartError> {
+        let Reviewed { config, review } = reviewed;
+        let unknown = || {
+            AgentError::Setting(format!(
+                "there is no provider {}; the providers are codex, claude and acp",
+                config.provider
+            ))
+        };
+        let agent = agent_named(&config.provider).ok_or_else(unknown)?;
+        let folder = real_folder(&config.folder)?;
+        let mut executable =
+            executable::measure(&*agent, config.executable.as_deref(), checks, &environment)
+                .await?;
+        if executable.compatibility == Compatibility::Unknown && config.allow_untested {
+            executable.compatibility = Compatibility::AllowedUntested;
+        }
+        let profile = Profile {
+            project: config.project.clone().unwrap_or_else(|| Config::project_of(&folder)),
+            task: config.task.clone(),
+            provider: config.provider.clone(),
+            device: config.device.clone().unwrap_or_else(os::device),
+            folder: folder.to_string_lossy().into_owned(),
+            mode: config.mode.clone(),
+        };
+        let identity = Identity {
+            profile,
+            name: config.name.clone(),
+            executable,
+            config: review,
+            scopes: config.scopes.clone(),
+            resume: None,
+        };
+        let candidate = Self { agent, config, environment, launch: LaunchId(mint::id()), identity };
+        // A wrong setting should be named before the owner is asked for anything.
+        candidate.agent.prepare(&candidate.settings())?;
+        Ok(candidate)
+    }
+
+    /// What a grant would be bound to.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// The id of its identity receipt.
+    pub fn launch(&self) -> LaunchId {
+        self.launch
+    }
+
+    /// Records the identity receipt. With `as_owner`, it also grants and starts it.
+    ///
+    /// # Errors
+    ///
+    /// The refusal that names the condition that failed.
+    pub async fn present(
+        &mut self,
+        link: &Arc<dyn Link>,
+        as_owner: bool,
+    ) -> Result<LaunchView, LinkError> {
+        if let Some(name) = self.config.resume.clone() {
+            let session: SessionView = link
+                .read(Query::Session { name, project: Some(self.identity.profile.project.clone()) })
+                .await?;
+            self.identity.resume = Some(Resume { session: session.id, adopt: self.config.adopt });
+        }
+        let approve = as_owner.then(|| self.identity.scopes.clone());
+        link.submit(Command::Present {
+            launch: self.launch,
+            identity: Box::new(self.identity.clone()),
+            approve,
+        })
+        .await
+    }
+
+    /// Waits, across lost connections, until the owner gives the start signal or revokes.
+    ///
+    /// # Errors
+    ///
+    /// If the ledger refuses to show the receipt.
+    pub async fn await_signal(
+        &self,
+        link: &Arc<dyn Link>,
+        mut seen: impl FnMut(&LaunchView),
+    ) -> Result<(), LinkError> {
+        let query = Query::Find { prefix: self.launch.0.into(), among: Some(Subject::Launch) };
+        let mut signalled = |launch: &LaunchView| {
+            seen(launch);
+            !matches!(launch.stage, LaunchStage::Waiting | LaunchStage::Granted)
+        };
+        loop {
+            match link.read_until(query.clone(), &mut signalled).await {
+                Err(error) if error.is_passing() => {
+                    tokio::time::sleep(std::time::Duration::from_secs(1)).await
+                }
+                result => return result.map(drop),
+            }
+        }
+    }
+
+    /// Measures everything again, has the ledger check all five conditions, and starts the agent.
+    ///
+    /// `mail` is given the lease, and may return an MCP server for the agent that uses its token.
+    ///
+    /// # Errors
+    ///
+    /// The refusal that names the condition that failed, before any agent starts; or why the
+    /// process could not be started.
+    pub async fn start(
+        self,
+        link: &Arc<dyn Link>,
+        mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
+    ) -> Result<Started, StartError> {
+        let identity = self.measure_again().await?;
+        let lease =
+            Lease::begin(link, self.launch, identity, os::process::identify(std::process::id()))
+                .await?;
+        let (child, input, output, prepared) = match self.spawn(&lease, mail).await {
+            Ok(spawned) => spawned,
+            Err(error) => {
+                lease.give_up(&error.to_string()).await;
+                return Err(error);
+            }
+        };
+
+        let Self { agent, config, environment, identity, .. } = self;
+        let session = lease.session().clone();
+        let (folder, executable) =
+            (PathBuf::from(identity.profile.folder), PathBuf::from(identity.executable.path));
+        let mut bridge = Bridge::new(lease, prepared).history(move |record, native, history| {
+            let (folder, executable, args) =
+                (folder.clone(), executable.clone(), config.args.clone());
+            agent.read_history(
+                record,
+                &HistoryPlace {
+                    native,
+                    history,
+                    folder,
+                    executable,
+                    args,
+                    env: environment.variables(),
+                },
+            )
+        });
+        if let Some(process) = child.process.clone() {
+            bridge.spawned(process);
+        }
+        if let Some(prompt) = config.prompt {
+            bridge = bridge.prompt(prompt);
+        }
+        Ok(Started {
+            bridge: if config.once { bridge.once() } else { bridge },
+            session,
+            child,
+            input,
+            output,
+        })
+    }
+
+    /// A swapped executable is not run, not even for its version.
+    async fn measure_again(&self) -> Result<Identity, StartError> {
+        let mut identity = self.identity.clone();
+        if let ConfigReview::Private { path, .. } = &identity.config {
+            identity.config = match Reviewed::file(Path::new(path)) {
+                Ok(reviewed) => reviewed.review,
+                Err(Refusal::UnreviewedConfig { reason }) => ConfigReview::Failed(reason),
+                Err(other) => return Err(other.into()),
+            };
+        }
+        let path = self.agent.locate(self.config.executable.as_deref())?;
+        identity.executable = Executable {
+            path: path.to_string_lossy().into_owned(),
+            digest: executable::digest(path).await?,
+            ..identity.executable
+        };
+        identity.profile.folder = real_folder(&self.config.folder)?.to_string_lossy().into_owned();
+        Ok(identity)
+    }
+
+    fn settings(&self) -> RunSettings {
+        let mut settings = RunSettings::new(&self.identity.profile.folder, mint::id());
+        let Config { model, mode, plan, args, .. } = self.config.clone();
+        (settings.model, settings.mode, settings.plan, settings.args) = (model, mode, plan, args);
+        settings
+    }
+
+    async fn spawn(
+        &self,
+        lease: &Lease,
+        mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
+    ) -> Result<(Child, ChildStdin, ChildStdout, Box<dyn crate::provider::Codec>), StartError> {
+        let path = Path::new(&self.identity.executable.path);
+        let mut settings = self.settings();
+        settings.resume = lease.session().native.clone();
+        settings.mcp = mail(lease).map_err(failed_to("prepare the mail tools for", path))?;
+        let Prepared { args, env, codec } = self.agent.prepare(&settings)?;
+        let mut command = self.environment.command(path);
+        command.args(args).envs(env).current_dir(&settings.folder);
+        let (child, input, output) =
+            Child::spawn(command, self.launch).await.map_err(failed_to("run", path))?;
+        Ok((child, input, output, codec))
+    }
+}
+
+fn real_folder(folder: &Path) -> Result<PathBuf, StartError> {
+    let real = folder.canonicalize().and_then(|real| {
+        if real.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
+    });
+    real.map_err(failed_to("work in the folder", folder))
+}
+
+/// An agent whose process has started. Dropping it kills the process.
+pub struct Started {
+    bridge: Bridge,
+    session: SessionView,
+    child: Child,
+    input: ChildStdin,
+    output: ChildStdout,
+}
+
+impl Started {
+    /// The session, as it stood when the generation began.
+    pub fn session(&self) -> &SessionView {
+        &self.session
+    }
+
+    /// A way to interrupt or stop it while it runs.
+    pub fn handle(&self) -> Handle {
+        self.bridge.handle()
+    }
+
+    /// Bridges the agent until it is gone, calling `notify` as [`Bridge::on_notice`] does.
+    ///
+    /// # Errors
+    ///
+    /// As [`Bridge::attach`].
+    pub async fn run(self, notify: impl FnMut(Notice) + Send + 'static) -> Result<(), BridgeError> {
+        let Self { bridge, child, input, output, .. } = self;
+        let handle = bridge.handle();
+        let mut running = pin!(bridge.on_notice(notify).attach(output, input, child.stop()));
+        let mut result = tokio::select! {
+            result = &mut running => result,
+            _ = child.exited() => {
+                // Its last frames may say why it left, and they come first.
+                let left = async {
+                    tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+                    handle.agent_left();
+                    std::future::pending().await
+                };
+                tokio::select! { result = &mut running => result, never = left => never }
+            }
+        };
+        if let Err(BridgeError::Exited { stderr, .. }) = &mut result {
+            *stderr = child.stderr();
+        }
+        result
+    }
+}

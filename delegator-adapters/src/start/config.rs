@@ -1,0 +1,205 @@
+//! A bridge's settings, and the review of the file that holds them.
+
+use std::path::{Path, PathBuf};
+
+use delegator_core::{
+    ConfigReview, Device, Project, Provider, Refusal, Scope, Scopes, SessionName, Task,
+};
+use serde::{Deserialize, Serialize};
+
+use super::executable::sha256;
+use crate::os::private;
+
+/// Everything about one run. In a file it is TOML, and [`Config::TEMPLATE`] explains each key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The kind of agent.
+    pub provider: Provider,
+    /// The absolute folder that it works in.
+    pub folder: PathBuf,
+    /// Its executable; none to look on `PATH`.
+    pub executable: Option<PathBuf>,
+    /// The project; none for the git root's name, else the folder's.
+    pub project: Option<Project>,
+    /// The task.
+    pub task: Option<Task>,
+    /// The session's name; none to name it after its provider.
+    pub name: Option<SessionName>,
+    /// This machine's name in the log; none for its host name.
+    pub device: Option<Device>,
+    /// The first message.
+    pub prompt: Option<String>,
+    /// Whether to stop when the first turn's work is done.
+    #[serde(default)]
+    pub once: bool,
+    /// The model; none for the user's own default.
+    pub model: Option<String>,
+    /// The provider's sandbox or permission mode; none for the user's own default.
+    pub mode: Option<String>,
+    /// Whether turns run in the provider's plan mode.
+    #[serde(default)]
+    pub plan: bool,
+    /// Further arguments for the executable.
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// The scopes to ask for.
+    #[serde(default = "Config::usual_scopes")]
+    pub scopes: Scopes,
+    /// The name or id of a session to continue.
+    pub resume: Option<String>,
+    /// Whether to take over a session that was only observed.
+    #[serde(default)]
+    pub adopt: bool,
+    /// Whether to run a version that is neither tested nor checked.
+    #[serde(default)]
+    pub allow_untested: bool,
+    /// The hub's address; none for the one on this machine.
+    pub hub: Option<String>,
+    /// A private file that holds the bridge's own token.
+    pub token_file: Option<PathBuf>,
+    /// Whether `hub` may be plain HTTP beyond loopback.
+    #[serde(default)]
+    pub allow_plain_http: bool,
+}
+
+impl Config {
+    /// A commented config, with `{folder}` standing for a quoted path.
+    pub const TEMPLATE: &str = include_str!("config.toml");
+
+    /// A new session of this provider in this folder, with the user's own defaults.
+    pub fn new(provider: Provider, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            provider,
+            folder: folder.into(),
+            executable: None,
+            project: None,
+            task: None,
+            name: None,
+            device: None,
+            prompt: None,
+            once: false,
+            model: None,
+            mode: None,
+            plan: false,
+            args: Vec::new(),
+            scopes: Self::usual_scopes(),
+            resume: None,
+            adopt: false,
+            allow_untested: false,
+            hub: None,
+            token_file: None,
+            allow_plain_http: false,
+        }
+    }
+
+    fn usual_scopes() -> Scopes {
+        [Scope::Bridge, Scope::Execute, Scope::History, Scope::Message, Scope::Wake].into()
+    }
+
+    /// The project that a folder is in: its git root's name, else its own.
+    pub fn project_of(folder: &Path) -> Project {
+        let root = folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder);
+        Project::lossy(&root.file_name().unwrap_or(root.as_os_str()).to_string_lossy())
+    }
+
+    /// Writes the commented config for a folder to a new private file.
+    ///
+    /// # Errors
+    ///
+    /// If the file exists, or cannot be written.
+    pub fn write_template(path: &Path, folder: &Path) -> std::io::Result<()> {
+        private::create(
+            path,
+            &Self::TEMPLATE
+                .replace("{folder}", &toml::Value::from(&*folder.to_string_lossy()).to_string()),
+        )
+    }
+
+    /// Writes these settings to a new private file.
+    ///
+    /// # Errors
+    ///
+    /// If the file exists or cannot be written, or a path is not Unicode.
+    pub fn write(&self, path: &Path) -> std::io::Result<()> {
+        private::create(path, &toml::to_string(self).map_err(std::io::Error::other)?)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = str::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .ok_or("it is not UTF-8 text; save it as UTF-8")?;
+        // So that a prompt of several lines reads the same whichever editor saved it.
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let line = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .map(|before| before.matches('\n').count() + 1);
+            format!("line {}: {}", line.unwrap_or(1), error.message())
+        })?;
+        config.check().map(|()| config)
+    }
+
+    /// A relative path would mean something else in each folder that the bridge is started from.
+    fn check(&self) -> Result<(), String> {
+        let executable = self.executable.as_ref().filter(|path| path.components().count() > 1);
+        for (key, path) in [
+            ("folder", Some(&self.folder)),
+            ("executable", executable),
+            ("token_file", self.token_file.as_ref()),
+        ] {
+            if path.is_some_and(|path| !path.is_absolute()) {
+                return Err(format!("`{key}` must be an absolute path"));
+            }
+        }
+        match &self.prompt {
+            Some(prompt) if prompt.trim().is_empty() => Err("`prompt` is blank".into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Settings that have passed review.
+#[derive(Clone, Debug)]
+pub struct Reviewed {
+    pub(crate) config: Config,
+    pub(crate) review: ConfigReview,
+}
+
+impl Reviewed {
+    /// Reads a config file that is absolute, the user's own, private, and has no unknown key.
+    ///
+    /// # Errors
+    ///
+    /// [`Refusal::UnreviewedConfig`], naming which of those it is not.
+    pub fn file(path: &Path) -> Result<Self, Refusal> {
+        let refuse = |why: String| Refusal::UnreviewedConfig {
+            reason: format!("{}: {why}", path.display()),
+        };
+        if !path.is_absolute() {
+            return Err(refuse("the path must be absolute".into()));
+        }
+        let bytes = private::read(path).map_err(|error| refuse(error.to_string()))?;
+        let digest = sha256(&bytes[..]).map_err(|error| refuse(error.to_string()))?;
+        let review = ConfigReview::Private { path: path.to_string_lossy().into_owned(), digest };
+        Ok(Self { config: Config::parse(&bytes).map_err(refuse)?, review })
+    }
+
+    /// Takes settings from the program that embeds the bridge.
+    ///
+    /// # Errors
+    ///
+    /// [`Refusal::UnreviewedConfig`], if a path is relative or the prompt is blank.
+    pub fn embedded(config: Config) -> Result<Self, Refusal> {
+        config.check().map_err(|reason| Refusal::UnreviewedConfig { reason })?;
+        Ok(Self { config, review: ConfigReview::Embedded })
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+}

@@ -1,0 +1,32 @@
+//! The variables that an agent is started with.
+
+use std::{ffi::OsString, path::Path, process::Command};
+
+/// An agent's whole environment. Delegator's own credentials are never in it.
+#[derive(Clone)]
+pub struct Environment(Vec<(OsString, OsString)>);
+
+impl Environment {
+    /// This process's variables, so that the user's own sign-in and settings apply.
+    pub fn inherited() -> Self {
+        Self::only(std::env::vars_os())
+    }
+
+    /// These variables and no others.
+    pub fn only(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let is_credential = |name: &OsString| {
+            name.to_string_lossy().to_ascii_uppercase().starts_with("DELEGATOR_TOKEN")
+        };
+        Self(variables.into_iter().filter(|(name, _)| !is_credential(name)).collect())
+    }
+
+    pub(crate) fn variables(&self) -> Vec<(OsString, OsString)> {
+        self.0.clone()
+    }
+
+    pub(super) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(self.variables());
+        command
+    }
+}
