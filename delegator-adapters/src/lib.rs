@@ -10,6 +10,8 @@ pub mod mint;
 pub mod os;
 mod problem;
 pub mod provider;
+#[cfg(feature = "doctor")]
+pub mod scripted_model;
 pub mod start;
 #[cfg(feature = "testing")]
 pub mod testing;

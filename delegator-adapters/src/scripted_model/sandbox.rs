@@ -1,0 +1,168 @@
+//! A throwaway home in which an agent knows only the scripted model.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use tempfile::TempDir;
+
+use super::ScriptedModel;
+
+const KEY: &str = "not-a-real-key";
+/// What Windows needs to start any program. Nothing else is taken from the real environment.
+const WINDOWS_VARIABLES: [&str; 4] = ["SystemRoot", "ComSpec", "PATHEXT", "PATH"];
+
+/// A home, a working folder and an environment, all removed when it is dropped.
+///
+/// It keeps the user's account and settings out of reach. It does not confine the agent.
+#[derive(Debug)]
+pub struct Sandbox {
+    _root: TempDir,
+    home: PathBuf,
+    folder: PathBuf,
+    env: Vec<(OsString, OsString)>,
+    args: Vec<String>,
+}
+
+impl Sandbox {
+    /// Sets up `codex`, `claude`, or for `acp` the Gemini CLI.
+    ///
+    /// # Errors
+    ///
+    /// For any other provider, or if the temporary folder cannot be written.
+    pub fn new(provider: &str, model: &ScriptedModel) -> io::Result<Self> {
+        let root = tempfile::Builder::new().prefix("delegator-").tempdir()?;
+        // Agents report real paths, and macOS reaches its temporary folder through a link.
+        let base = if cfg!(unix) { root.path().canonicalize()? } else { root.path().to_owned() };
+        let [home, folder, temporary] = ["home", "work", "tmp"].map(|name| base.join(name));
+        [&home, &folder, &temporary].into_iter().try_for_each(fs::create_dir)?;
+        let mut sandbox = Self { _root: root, home, folder, env: Vec::new(), args: Vec::new() };
+        sandbox.isolate(&temporary)?;
+        match provider {
+            "codex" => sandbox.set_up_codex(&model.url())?,
+            "claude" => sandbox.set_up_claude(&model.url()),
+            "acp" => sandbox.set_up_gemini(&model.url())?,
+            _ => {
+                let why =
+                    format!("the scripted model serves codex, claude and acp, not {provider:?}");
+                return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+            }
+        }
+        Ok(sandbox)
+    }
+
+    /// The agent's home, which holds its settings and history.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// An empty folder to work in.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The agent's whole environment. Clear everything else.
+    pub fn env(&self) -> Vec<(OsString, OsString)> {
+        self.env.clone()
+    }
+
+    /// What to pass as [`RunSettings::args`](crate::provider::RunSettings::args).
+    pub fn args(&self) -> Vec<String> {
+        self.args.clone()
+    }
+
+    fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.push((name.into(), value.into()));
+    }
+
+    fn isolate(&mut self, temporary: &Path) -> io::Result<()> {
+        self.set("HOME", self.home.clone());
+        self.set("TMPDIR", temporary);
+        self.set("LANG", "C.UTF-8");
+        if cfg!(windows) {
+            for name in ["USERPROFILE", "APPDATA", "LOCALAPPDATA"] {
+                self.set(name, self.home.clone());
+            }
+            self.set("TEMP", temporary);
+            self.set("TMP", temporary);
+            let kept =
+                WINDOWS_VARIABLES.iter().filter_map(|name| Some((name.into(), env::var_os(name)?)));
+            self.env.extend(kept);
+        } else {
+            // Agents installed from npm may be scripts.
+            let node = which::which("node").ok().and_then(|node| Some(node.parent()?.to_owned()));
+            let folders = node.into_iter().chain(["/usr/bin", "/bin"].map(PathBuf::from));
+            self.set("PATH", env::join_paths(folders).map_err(io::Error::other)?);
+        }
+        Ok(())
+    }
+
+    fn write(&self, folder: &str, file: &str, content: &str) -> io::Result<PathBuf> {
+        let folder = self.home.join(folder);
+        fs::create_dir(&folder)?;
+        fs::write(folder.join(file), content)?;
+        Ok(folder)
+    }
+
+    /// It leaves out what questions need, so a run shows that the codec supplies that.
+    fn set_up_codex(&mut self, url: &str) -> io::Result<()> {
+        let config = format!(
+            r#"model = "gpt-6.3-astra"
+model_provider = "scripted"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics = {{ enabled = false }}
+feedback = {{ enabled = false }}
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+
+[features]
+apps = false
+plugins = false
+shell_snapshot = false
+"#
+        );
+        let home = self.write(".codex", "config.toml", &config)?;
+        self.set("CODEX_HOME", home);
+        self.set("SCRIPTED_API_KEY", KEY);
+        Ok(())
+    }
+
+    fn set_up_claude(&mut self, url: &str) {
+        self.set("ANTHROPIC_BASE_URL", url);
+        self.set("ANTHROPIC_API_KEY", KEY);
+        self.set("CLAUDE_CODE_MAX_RETRIES", "0");
+        for name in [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_ERROR_REPORTING",
+            "DISABLE_TELEMETRY",
+        ] {
+            self.set(name, "1");
+        }
+        self.args = ["--setting-sources", "user", "--strict-mcp-config"].map(String::from).into();
+    }
+
+    fn set_up_gemini(&mut self, url: &str) -> io::Result<()> {
+        let settings = serde_json::json!({
+            "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+            "privacy": {"usageStatisticsEnabled": false},
+            // In a folder that it does not trust, it starts no MCP server.
+            "security": {"folderTrust": {"enabled": false}},
+        });
+        self.write(".gemini", "settings.json", &settings.to_string())?;
+        self.set("GOOGLE_GEMINI_BASE_URL", url);
+        self.set("GEMINI_API_KEY", KEY);
+        self.args = ["--acp", "--model", "gemini-2.5-flash"].map(String::from).into();
+        Ok(())
+    }
+}
