@@ -7,6 +7,8 @@ use std::{
     sync::Arc,
 };
 
+use crate::ChainHash;
+
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// A store or a log could not be read or written. The predicates say what a caller can do about it.
@@ -20,6 +22,10 @@ pub(crate) enum Cause {
     Locked(PathBuf),
     #[error("the log is damaged at record {seq}: {reason}")]
     Damaged { seq: u64, reason: String },
+    #[error(
+        "none of the log's {records} records has the hash {kept}: it has been cut short or rewritten, or is another log"
+    )]
+    HeadNotFound { kept: ChainHash, records: u64 },
     #[error("record {seq} was written by a newer release of Delegator; upgrade to read it")]
     NewerFormat { seq: u64 },
     #[error("the log ends at record {actual}, not at {expected}; nothing was saved")]
@@ -61,7 +67,7 @@ impl StoreError {
 
     /// Whether saved events are damaged or missing. [`seq`](Self::seq) names the first.
     pub fn is_corrupt(&self) -> bool {
-        matches!(*self.0, Cause::Damaged { .. })
+        matches!(*self.0, Cause::Damaged { .. } | Cause::HeadNotFound { .. })
     }
 
     /// Whether a newer release wrote something that this one cannot read.

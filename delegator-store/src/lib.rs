@@ -2,6 +2,7 @@
 //!
 //! - A [`Ledger`] decides commands, saves their events and only then shows or announces them.
 //! - An [`EventStore`] keeps the events: [`SledStore`] on disk, [`MemoryStore`] in memory, or your own.
+//! - [`audit`] verifies, exports and replays a log without opening its store.
 //!
 //! ```
 //! use delegator_core::{Caller, Command, Query, View};
@@ -21,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
 //! ```
 
+pub mod audit;
 mod error;
 mod files;
 mod head;

@@ -116,7 +116,7 @@ fn unstorable(seq: u64, reason: impl Into<String>) -> StoreError {
 /// The frames of one append.
 pub(crate) struct Commit {
     pub(crate) head: Head,
-    pub(super) bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
     payloads: Vec<Range<usize>>,
 }
 

@@ -181,7 +181,7 @@ impl Index {
 
 const MISSING: &str = "an entry is missing";
 
-fn open_db(folder: &Path) -> sled::Result<sled::Db> {
+pub(super) fn open_db(folder: &Path) -> sled::Result<sled::Db> {
     let open = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).open();
     for _ in 1..LOCK_TRIES {
         match open() {

@@ -4,6 +4,8 @@ mod catalog;
 mod index;
 mod recovery;
 mod secrets;
+#[cfg(test)]
+mod tests;
 mod trust;
 
 use std::{

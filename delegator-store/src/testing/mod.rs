@@ -1,6 +1,8 @@
 //! Checks for [`EventStore`](crate::EventStore) implementations.
 
 mod conformance;
+#[doc(hidden)]
+pub mod fuzz;
 #[allow(missing_docs, reason = "hidden, and no part of the promised API")]
 mod scripted;
 

@@ -1,0 +1,162 @@
+//! The export: one line of JSON for each record.
+//!
+//! A line carries no opaque copy of its record. Verifying rebuilds the stored bytes from the visible
+//! fields, and rejects any line that says more, less or otherwise than those bytes would export as.
+
+use std::{
+    io::{BufRead, BufReader, BufWriter, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use delegator_core::Entry;
+use serde::{Deserialize, Serialize};
+
+use super::json;
+use crate::{
+    ChainHash, Head, StoreError,
+    error::{Cause, Context, Result},
+    journal::{self, FORMAT, Flags, Frame, Position},
+};
+
+/// Room for the largest record with every byte escaped.
+const LINE_BYTES_MAX: u64 = 64 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    chain: Chain,
+}
+
+/// What the stored frame holds besides the entry.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Chain {
+    format: u8,
+    first: bool,
+    last: bool,
+    hash: ChainHash,
+}
+
+#[derive(Deserialize)]
+struct ChainOfLine {
+    chain: Chain,
+}
+
+pub(super) struct Writer<W: Write>(BufWriter<W>);
+
+impl<W: Write> Writer<W> {
+    pub(super) fn new(output: W) -> Self {
+        Self(BufWriter::with_capacity(64 << 10, output))
+    }
+
+    pub(super) fn write(&mut self, frame: &Frame<'_>, entry: &Entry) -> Result<()> {
+        let Flags { first, last } = frame.flags;
+        let chain = Chain { format: FORMAT, first, last, hash: frame.end.head.hash };
+        let mut line = json::to_visible(&Line { entry, chain }).map_err(StoreError::other)?;
+        line.push('\n');
+        self.0.write_all(line.as_bytes()).context("write", Path::new("the export"))
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.0.flush().context("write", Path::new("the export"))
+    }
+}
+
+pub(super) struct Reader<'a> {
+    input: BufReader<Box<dyn Read + 'a>>,
+    path: PathBuf,
+    line: Vec<u8>,
+    line_number: u64,
+    payload: Vec<u8>,
+    end: Position,
+    is_within_commit: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(input: Box<dyn Read + 'a>, path: &Path) -> Self {
+        Self {
+            input: BufReader::with_capacity(64 << 10, input),
+            path: path.to_owned(),
+            line: Vec::new(),
+            line_number: 0,
+            payload: Vec::new(),
+            end: Position { head: Head::default(), offset: 0 },
+            is_within_commit: false,
+        }
+    }
+
+    pub(super) fn is_within_commit(&self) -> bool {
+        self.is_within_commit
+    }
+
+    pub(super) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
+        if !self.read_line()? {
+            return Ok(None);
+        }
+        let seq = self.end.head.seq + 1;
+        let (entry, chain) = self.parse(seq)?;
+        let flags = Flags { first: chain.first, last: chain.last };
+        self.payload = journal::encode(&entry)?;
+        if journal::link(self.end.head.hash, flags, &self.payload) != chain.hash {
+            return Err(self.damaged("its fields do not match its hash"));
+        }
+        if flags.first == self.is_within_commit {
+            return Err(self.damaged("it does not follow on from the commit before"));
+        }
+        self.is_within_commit = !flags.last;
+        self.end.head = Head { seq, hash: chain.hash };
+        Ok(Some(Frame { payload: &self.payload, flags, end: self.end }))
+    }
+
+    /// Reads the next line that is not blank, and says whether there is one.
+    fn read_line(&mut self) -> Result<bool> {
+        loop {
+            self.line.clear();
+            self.line_number += 1;
+            let mut input = self.input.by_ref().take(LINE_BYTES_MAX);
+            let length = input.read_until(b'\n', &mut self.line).context("read", &self.path)?;
+            self.end.offset += length as u64;
+            if length as u64 == LINE_BYTES_MAX {
+                return Err(self.damaged(format!("it is over {LINE_BYTES_MAX} bytes")));
+            }
+            if self.line_number == 1 && matches!(self.line[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+            {
+                return Err(StoreError::other("this file is UTF-16; save the export as UTF-8"));
+            }
+            if length == 0 || !self.text().is_empty() {
+                return Ok(length > 0);
+            }
+        }
+    }
+
+    fn text(&self) -> &[u8] {
+        self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line).trim_ascii()
+    }
+
+    fn parse(&self, seq: u64) -> Result<(Entry, Chain)> {
+        let unreadable = |error: serde_json::Error| {
+            let text = error.to_string();
+            let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+            let cause: String = cause.chars().take(200).flat_map(char::escape_debug).collect();
+            self.damaged(format!("it is not a record as this release exports one: {cause}"))
+        };
+        let ChainOfLine { chain } = serde_json::from_slice(self.text()).map_err(unreadable)?;
+        if chain.format > FORMAT {
+            return Err(Cause::NewerFormat { seq }.into());
+        }
+        let entry: Entry = serde_json::from_slice(self.text()).map_err(unreadable)?;
+        if entry.seq != seq {
+            return Err(self.damaged(format!("record {} is in its place", entry.seq)));
+        }
+        let line = Line { entry: &entry, chain: Chain { format: FORMAT, ..chain } };
+        if !json::says_exactly(self.text(), &line).map_err(unreadable)? {
+            return Err(self.damaged("a field has been added, removed or respelled"));
+        }
+        Ok((entry, chain))
+    }
+
+    fn damaged(&self, reason: impl std::fmt::Display) -> StoreError {
+        StoreError::damaged(self.end.head.seq + 1, format!("{reason} (line {})", self.line_number))
+    }
+}
