@@ -246,9 +246,14 @@ impl Requests {
                         });
                         return Then::Forget;
                     }
-                    (Channel::Action, _) if end.completed() && is_running(&key.item) => {
+                    // Even an interrupt leaves a command running, and its item ends later.
+                    (Channel::Action, Some(Written { allowed: true, .. }))
+                        if is_running(&key.item) =>
+                    {
+                        out.evidence(name, (!end.completed()).then(|| end.evidence()));
                         return Then::Keep;
                     }
+
                     (Channel::Action, _) => end.cite(Fact::Aborted),
                     _ => end.evidence(),
                 };

@@ -43,7 +43,10 @@ struct Slot {
 
 impl Form {
     /// `order` names the properties as their author listed them.
-    pub(crate) fn new(message: &str, schema: &Value, order: &[String]) -> Result<Self, String> {
+    pub(crate) fn new(request: &Value, schema: &Value, order: &[String]) -> Result<Self, String> {
+        if !matches!(request["mode"].as_str(), None | Some("form")) {
+            return Err(format!("only forms are carried, not mode {}", request["mode"]));
+        }
         let Some(properties) = schema["properties"].as_object() else {
             return Err("the form has no list of properties".into());
         };
@@ -69,7 +72,7 @@ impl Form {
             fields.push(field);
             slots.push(Slot { name: name.clone(), values, custom });
         }
-        let mut title = Some(message.to_owned()).filter(|message| !message.is_empty());
+        let mut title = request["message"].words();
         match (fields.as_mut_slice(), slots.as_slice()) {
             ([], _) => {
                 let options = vec![option("Accept".into(), "")];
@@ -90,12 +93,9 @@ impl Form {
 
     /// The form of a JSON-RPC elicitation request. `frame` is its text, which keeps the order.
     pub(crate) fn of_request(params: &Value, frame: &str) -> Result<Self, String> {
-        if !matches!(params["mode"].as_str(), None | Some("form")) {
-            return Err(format!("only forms are carried, not mode {}", params["mode"]));
-        }
         let order = serde_json::from_str::<Request>(frame)
             .map_or_else(|_| Vec::new(), |request| request.params.schema.properties);
-        Self::new(params["message"].text(), &params["requestedSchema"], &order)
+        Self::new(params, &params["requestedSchema"], &order)
     }
 
     /// Says which MCP server asks, since the words are not the agent's own.

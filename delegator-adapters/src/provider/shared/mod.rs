@@ -26,7 +26,7 @@ pub(super) use self::{
     offer::Offer,
     outbox::{Activity, Outbox},
     recent::Recent,
-    rows::read_rows,
+    rows::{read_rows, scan_rows},
 };
 use super::{AgentError, Undeliverable};
 

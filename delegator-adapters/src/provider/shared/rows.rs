@@ -13,15 +13,20 @@ const ROW_BYTES_MAX: u64 = 16 * 1024 * 1024;
 /// Visits each row with its line number, and says whether the file is whole: with no row that was
 /// too long or damaged. A kill can cut the last line short, which providers ignore too.
 pub(crate) fn read_rows(path: &Path, visit: impl FnMut(u64, &Value)) -> Result<bool, String> {
-    scan(path, visit).map_err(|error| format!("cannot read {}: {error}", path.display()))
+    let read = || {
+        // Opening a pipe would block for ever.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        }
+        scan_rows(BufReader::new(File::open(path)?), visit)
+    };
+    read().map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
-fn scan(path: &Path, mut visit: impl FnMut(u64, &Value)) -> io::Result<bool> {
-    // Opening a pipe would block for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a file"));
-    }
-    let mut file = BufReader::new(File::open(path)?);
+pub(crate) fn scan_rows(
+    mut file: impl BufRead,
+    mut visit: impl FnMut(u64, &Value),
+) -> io::Result<bool> {
     let (mut line, mut whole) = (Vec::new(), true);
     for number in 1.. {
         line.clear();

@@ -1,0 +1,56 @@
+//! What a replayed session shows. Only presence counts: a rejected call and a killed one look alike.
+
+use delegator_core::{Evidence, Fact, Record, Reply};
+use serde_json::Value;
+
+use super::{prompt::heading, replay::replay, requests::call_of, translate::echo_fits};
+use crate::provider::{HistoryPlace, shared::Json};
+
+pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
+    match (record.native().map(|native| call_of(&native.key)), &record.reply) {
+        (None, _) => about_message(record, place),
+        (Some(""), _) | (_, None) => {
+            Err("there is no tool call and reply to look for in a replay".into())
+        }
+        (Some(call), Some(reply)) => about_call(call, record, reply, place),
+    }
+}
+
+fn about_message(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
+    let (heading, mut stored) = (heading(record.id), false);
+    replay(place, |update| {
+        stored |= update["sessionUpdate"] == "user_message_chunk"
+            && update["content"]["text"].text().starts_with(&heading);
+    })?;
+    if !stored {
+        return Err("session/load does not replay the message".into());
+    }
+    let detail = format!("session/load replays a user_message_chunk that names {}", record.id);
+    Ok(vec![Evidence::inferred(Fact::Accepted, detail)])
+}
+
+fn about_call(
+    call: &str,
+    record: &Record,
+    reply: &Reply,
+    place: &HistoryPlace,
+) -> Result<Vec<Evidence>, String> {
+    let (mut completed, mut echo) = (false, None);
+    replay(place, |update: &Value| {
+        if update["toolCallId"] == call {
+            completed |= update["status"] == "completed";
+            echo = record.question().and_then(|asked| echo_fits(update, asked, reply)).or(echo);
+        }
+    })?;
+    let facts: &[Fact] = match reply {
+        _ if !completed => {
+            return Err(format!("session/load does not replay call {call} as completed"));
+        }
+        _ if echo == Some(false) => &[Fact::Discarded],
+        Reply::Allow { .. } => &[Fact::Accepted, Fact::Ran],
+        Reply::Deny { .. } => &[Fact::Ran],
+        _ => &[Fact::Accepted],
+    };
+    let detail = format!("session/load replays call {call} as completed");
+    Ok(facts.iter().map(|fact| Evidence::inferred(*fact, &detail)).collect())
+}

@@ -1,0 +1,104 @@
+//! Has a short-lived agent process load a session, which is the only way to see its history.
+
+use std::{
+    io::{self, BufReader, Write},
+    process::{Child, Command, Stdio},
+    sync::mpsc::{self, Receiver},
+    time::{Duration, Instant},
+};
+
+use delegator_core::Id;
+use serde_json::Value;
+
+use super::{handshake::Handshake, variables};
+use crate::provider::{
+    HistoryPlace, Output, RunSettings,
+    shared::{Outbox, rpc::Frame, scan_rows},
+};
+
+const DEADLINE: Duration = Duration::from_secs(45);
+
+/// Visits each replayed update. Nothing is prompted, and no request is answered.
+pub(super) fn replay(place: &HistoryPlace, mut visit: impl FnMut(&Value)) -> Result<(), String> {
+    let failed = |error: io::Error| format!("cannot run {}: {error}", place.executable.display());
+    let mut seed = [0; 16];
+    getrandom::fill(&mut seed).map_err(|error| format!("cannot draw a random number: {error}"))?;
+    let mut settings = RunSettings::new(&place.folder, Id::from_bytes(seed));
+    settings.resume = Some(place.native.clone());
+    let mut agent = Replayer::start(place, settings.seed).map_err(failed)?;
+    let (mut handshake, mut out) = (Handshake::new(settings), Outbox::default());
+    handshake.open(&mut out);
+    let deadline = Instant::now() + DEADLINE;
+    loop {
+        for output in std::mem::take(&mut out).into_outputs() {
+            match output {
+                Output::Write(frame) => agent.write(&frame).map_err(failed)?,
+                Output::Failed(failure) => return Err(failure.to_string()),
+                Output::Bound { .. } => return Ok(()),
+                _ => {}
+            }
+        }
+        let left = deadline.checked_duration_since(Instant::now());
+        let frame =
+            left.and_then(|left| agent.frames.recv_timeout(left).ok()).ok_or_else(|| {
+                format!(
+                    "the agent exited, or took over {} s, before it had loaded the session",
+                    DEADLINE.as_secs()
+                )
+            })?;
+        match Frame::of(&frame) {
+            Some(Frame::Response { id, outcome }) if handshake.awaits(id) => {
+                handshake.step(outcome, &mut out);
+            }
+            Some(Frame::Notification { method: "session/update", params }) => {
+                visit(&params["update"])
+            }
+            Some(Frame::Request { method, .. }) => {
+                return Err(format!("the agent asked for {method} while loading the session"));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The process, which is killed with its children when this is dropped.
+struct Replayer {
+    child: Child,
+    frames: Receiver<Value>,
+}
+
+impl Replayer {
+    fn start(place: &HistoryPlace, seed: Id) -> io::Result<Self> {
+        let mut command = Command::new(&place.executable);
+        command.args(&place.args).current_dir(&place.folder);
+        command.env_clear().envs(place.env.iter().cloned()).envs(variables(seed));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let (sender, frames) = mpsc::sync_channel(1);
+        let mut agent = Self { child: command.spawn()?, frames };
+        let stdout = agent.child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        std::thread::Builder::new().name("acp-replay".into()).spawn(move || {
+            scan_rows(BufReader::new(stdout), |_, frame| drop(sender.send(frame.clone())))
+        })?;
+        Ok(agent)
+    }
+
+    fn write(&mut self, frame: &str) -> io::Result<()> {
+        let stdin = self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        stdin.write_all(format!("{frame}\n").as_bytes())
+    }
+}
+
+impl Drop for Replayer {
+    fn drop(&mut self) {
+        // It has not been waited for, so its id still names its own group. It may be gone already.
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::KILL,
+        );
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads a session's transcript. A row is saved after its model request, so absence proves nothing.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use delegator_core::{Evidence, Fact, Record, Reply, Stage};
+use serde_json::Value;
+
+use super::{
+    findings::{CallResult, tool_results},
+    ids::{self, Key},
+};
+use crate::provider::{
+    HistoryPlace,
+    shared::{Json, entries, read_rows},
+};
+
+/// Rows that are followed in search of a turn's end.
+const DESCENDANTS_MAX: usize = 100_000;
+
+pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
+    let transcript = transcript(place)?;
+    let Some(native) = record.native() else {
+        return about_message(&ids::message(record.id), &transcript);
+    };
+    let key = Key::parse(&native.key).filter(|key| !key.call.is_empty());
+    let key = key.ok_or("Claude's history does not hold replies to forms")?;
+    let mut call = Call::default();
+    read_rows(&transcript, |_, row| call.see(&key.call, row))?;
+    if !key.agent.is_empty() {
+        let own =
+            transcript.with_extension("").join(format!("subagents/agent-{}.jsonl", key.agent));
+        read_rows(&own, |_, row| call.see(&key.call, row))?;
+    }
+    call.findings(&key.call, record)
+}
+
+fn about_message(uuid: &str, transcript: &Path) -> Result<Vec<Evidence>, String> {
+    let (mut saved, mut turn) = (None, RestOfTurn::default());
+    read_rows(transcript, |line, row| {
+        let opens_turn = row["type"] == "user" && row["uuid"] == uuid;
+        let joins_turn = row["type"] == "attachment" && row["attachment"]["source_uuid"] == uuid;
+        if saved.is_none() && (opens_turn || joins_turn) {
+            let detail = format!("{} row for message {uuid} at line {line}", row["type"].text());
+            saved = Some(Evidence::direct(Fact::Accepted, detail));
+            turn.start(row);
+        } else {
+            turn.see(row);
+        }
+    })?;
+    let saved = saved.ok_or_else(|| format!("the transcript has no row for message {uuid}"))?;
+    Ok([saved].into_iter().chain(turn.end).collect())
+}
+
+/// What the transcript holds about one tool call. Rows are matched by type: others hold copies.
+#[derive(Default)]
+struct Call {
+    started: bool,
+    result: Option<CallResult>,
+    results: usize,
+    turn: RestOfTurn,
+}
+
+impl Call {
+    fn see(&mut self, call: &str, row: &Value) {
+        self.started |= row["type"] == "call-started" && row["toolUseId"] == call;
+        match tool_results(row).find(|(id, _)| *id == call && row["type"] == "user") {
+            Some((_, block)) => {
+                self.results += 1;
+                self.result = Some(CallResult::of_row(row, call, block));
+                self.turn.start(row);
+            }
+            None => self.turn.see(row),
+        }
+    }
+
+    fn findings(self, call: &str, record: &Record) -> Result<Vec<Evidence>, String> {
+        let reply = record.reply.as_ref().ok_or("the record has no reply")?;
+        if self.results > 1 {
+            return Err(format!(
+                "the transcript has several results for {call}, as if two processes shared it"
+            ));
+        }
+        let nothing = || format!("the transcript does not show what became of {call}");
+        let result = self.result.filter(|result| !result.is_placeholder());
+        if let Some(asked) = record.question() {
+            let found = result.ok_or_else(nothing)?.about_answer(asked, reply);
+            let end = self.turn.end.filter(|_| found.fact == Fact::Accepted);
+            return Ok([found].into_iter().chain(end).collect());
+        }
+        let allowed = matches!(reply, Reply::Allow { .. });
+        if let Some(result) = result.filter(|result| !result.cut_short) {
+            return Ok(
+                result.about_decision(allowed, record.has_reached(Stage::NativeAcknowledged))
+            );
+        }
+        if !self.started {
+            return Err(nothing());
+        }
+        let cited = format!("call-started row for {call}");
+        let accepted = allowed.then(|| Evidence::inferred(Fact::Accepted, &cited));
+        Ok(accepted.into_iter().chain([Evidence::direct(Fact::Ran, cited)]).collect())
+    }
+}
+
+/// Follows the rows that descend from one, until the model ends the turn or a new prompt begins.
+#[derive(Default)]
+struct RestOfTurn {
+    rows: BTreeSet<String>,
+    end: Option<Evidence>,
+}
+
+impl RestOfTurn {
+    fn start(&mut self, row: &Value) {
+        self.rows.extend(row["uuid"].words());
+    }
+
+    fn see(&mut self, row: &Value) {
+        if self.end.is_some()
+            || self.rows.len() > DESCENDANTS_MAX
+            || !self.rows.contains(row["parentUuid"].text())
+        {
+            return;
+        }
+        let message = &row["message"];
+        match row["type"].text() {
+            "user" if tool_results(row).next().is_none() && row["isMeta"] != true => {}
+            "assistant" if message["model"] == "<synthetic>" => {}
+            "assistant" if message["stop_reason"] == "end_turn" => {
+                let detail = format!(
+                    "assistant row {} descends from it and ends the turn",
+                    row["uuid"].text()
+                );
+                self.end = Some(Evidence::inferred(Fact::Finished, detail));
+            }
+            _ => self.start(row),
+        }
+    }
+}
+
+/// The folder's name is a lossy form of the working folder, so each project is tried for the id.
+fn transcript(place: &HistoryPlace) -> Result<PathBuf, String> {
+    if let Some(path) = &place.history {
+        return Ok(path.into());
+    }
+    let variable = |name: &str| {
+        let found = place.env.iter().rfind(|(known, value)| known == name && !value.is_empty());
+        found.map(|(_, value)| place.folder.join(value))
+    };
+    let home = || variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
+    let settings = variable("CLAUDE_CONFIG_DIR").or_else(|| Some(home()?.join(".claude")));
+    let projects = settings.ok_or("the agent's environment names no home")?.join("projects");
+    let name = format!("{}.jsonl", place.native);
+    entries(&projects)
+        .map(|project| project.join(&name))
+        .find(|path| path.is_file())
+        .ok_or_else(|| format!("there is no {name} under {}", projects.display()))
+}

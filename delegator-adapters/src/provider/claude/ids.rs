@@ -1,0 +1,44 @@
+//! Names that Claude and its history know things by.
+
+use std::fmt;
+
+use delegator_core::{Id, RecordId};
+
+/// A new session's id, as a version 4 UUID.
+pub(super) fn session(seed: Id) -> String {
+    let mut bytes = *seed.as_bytes();
+    bytes[6] = bytes[6] & 0x0f | 0x40;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    uuid(Id::from_bytes(bytes))
+}
+
+pub(super) fn message(record: RecordId) -> String {
+    uuid(record.0)
+}
+
+fn uuid(id: Id) -> String {
+    let hex = id.to_string();
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+}
+
+/// A request's key, written as `request/agent/call`.
+pub(super) struct Key {
+    pub(super) request: String,
+    /// Empty for the main thread.
+    pub(super) agent: String,
+    /// Empty for an MCP server's form, which belongs to no call.
+    pub(super) call: String,
+}
+
+impl Key {
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.splitn(3, '/').map(str::to_owned);
+        Some(Self { request: parts.next()?, agent: parts.next()?, call: parts.next()? })
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.request, self.agent, self.call)
+    }
+}

@@ -1,0 +1,103 @@
+//! Claude Code, through its stream-json channel.
+
+mod codec;
+mod findings;
+mod handshake;
+mod history;
+mod ids;
+mod messages;
+mod permission;
+mod question;
+mod requests;
+
+use std::path::{Path, PathBuf};
+
+use delegator_core::{Evidence, Provider, Record};
+use serde_json::json;
+
+use super::{
+    Agent, AgentError, HistoryPlace, Prepared, RunSettings,
+    shared::{CLIENT_NAME, find_executable, from_history},
+};
+
+const TESTED_VERSION: &str = "2.1.358";
+const REMEDY: &str =
+    "install it with `npm install -g @anthropic-ai/claude-code`, or name it with --exe";
+const MODES: [&str; 7] =
+    ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+/// The prompt tool turns questions on, and the replay flag makes Claude echo replies.
+const CHANNEL: [&str; 9] = [
+    "-p",
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--permission-prompt-tool",
+    "stdio",
+    "--replay-user-messages",
+];
+
+/// Anthropic's Claude Code. [`RunSettings::mode`] names its permission mode.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Claude;
+
+impl Agent for Claude {
+    fn provider(&self) -> Provider {
+        Provider::lossy("claude")
+    }
+
+    fn locate(&self, named: Option<&Path>) -> Result<PathBuf, AgentError> {
+        let found = find_executable(named.unwrap_or(Path::new("claude")), REMEDY)?;
+        // On Windows npm writes a script in place of a link.
+        let native = found.with_file_name("node_modules/@anthropic-ai/claude-code/bin/claude.exe");
+        let is_script = found.extension().is_some_and(|extension| extension == "cmd");
+        Ok(if is_script && native.is_file() { native } else { found })
+    }
+
+    fn is_tested(&self, version: &str) -> bool {
+        version == TESTED_VERSION
+    }
+
+    fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError> {
+        let (flag, session) = match &settings.resume {
+            Some(session) => ("resume", session.to_string()),
+            None => ("session-id", ids::session(settings.seed)),
+        };
+        let mode = mode(settings)?;
+        let mut args: Vec<_> = CHANNEL.map(String::from).into();
+        // With `=`, no value can pass for a flag, and no flag can swallow a later argument.
+        args.push(format!("--{flag}={session}"));
+        args.extend(mode.map(|mode| format!("--permission-mode={mode}")));
+        args.extend(settings.model.iter().map(|model| format!("--model={model}")));
+        args.extend(settings.mcp.iter().map(|server| {
+            let server = json!({"command": server.command.to_string_lossy(), "args": server.args});
+            format!("--mcp-config={}", json!({"mcpServers": {CLIENT_NAME: server}}))
+        }));
+        args.extend(settings.args.iter().cloned());
+        let mode_is_named = args.iter().any(|arg| arg.starts_with("--permission-mode"));
+        Ok(Prepared {
+            args,
+            env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into())],
+            codec: Box::new(codec::ClaudeCodec::new(session, mode_is_named)),
+        })
+    }
+
+    fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
+        from_history(history::read(record, place))
+    }
+}
+
+fn mode(settings: &RunSettings) -> Result<Option<&str>, AgentError> {
+    match (settings.mode.as_deref(), settings.plan) {
+        (Some(mode), _) if !MODES.contains(&mode) => Err(AgentError::Setting(format!(
+            "Claude has no permission mode {mode:?}; choose one of: {}",
+            MODES.join(", ")
+        ))),
+        (None | Some("plan"), true) => Ok(Some("plan")),
+        (Some(mode), true) => Err(AgentError::Setting(format!(
+            "planning is one of Claude's permission modes, so it cannot go with {mode:?}; name only one"
+        ))),
+        (mode, false) => Ok(mode),
+    }
+}
