@@ -3,9 +3,14 @@
 pub mod bridge;
 #[cfg(feature = "client")]
 pub mod client;
+#[cfg(feature = "doctor")]
+pub mod doctor;
+pub mod hooks;
 #[cfg(feature = "hub")]
 pub mod hub;
 mod link;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod mint;
 pub mod os;
 mod problem;

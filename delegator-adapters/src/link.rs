@@ -4,7 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use delegator_core::{
-    Caller, Channel, Command, Outcome, Query, Refusal, Request, RequestKey, Token, View,
+    Caller, Channel, Command, Outcome, Query, RecordView, Refusal, Request, RequestKey, Subject,
+    Token, View,
 };
 use delegator_store::{Ledger, LedgerError};
 use serde::{Deserialize, Serialize};
@@ -95,6 +96,35 @@ impl dyn Link {
     /// As [`Link::watch`], or if the query gives another type.
     pub async fn read<T: TryFrom<View>>(&self, query: Query) -> Result<T, LinkError> {
         typed(self.watch_patiently(&query, None).await?.view)
+    }
+
+    /// Reads the one thing whose id starts like this.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, or several.
+    pub async fn find<T: TryFrom<View>>(
+        &self,
+        id: &str,
+        among: Option<Subject>,
+    ) -> Result<T, LinkError> {
+        let prefix = id.parse().map_err(|_| Refusal::UnknownId { id: id.into() })?;
+        self.read(Query::Find { prefix, among }).await
+    }
+
+    /// Reads a record by the id that the caller sent it under, or else by the start of its own.
+    ///
+    /// # Errors
+    ///
+    /// As [`find`](Self::find).
+    pub async fn record(&self, id: &str) -> Result<RecordView, LinkError> {
+        if let Ok(key) = id.parse() {
+            match self.read(Query::Sent { key }).await {
+                Err(LinkError::Refused(Refusal::UnknownId { .. })) => {}
+                result => return result,
+            }
+        }
+        self.find(id, Some(Subject::Record)).await
     }
 
     /// Reads a view again at each change, until it satisfies `done`.

@@ -85,6 +85,12 @@ impl<'a> Access<'a> {
         }
     }
 
+    pub(crate) fn require_starter(&self, project: &Project) -> Result<(), Refusal> {
+        self.require(Scope::Bridge)?;
+        self.as_session(None)?;
+        self.within(Some(project))
+    }
+
     pub(crate) fn own_channel(&self) -> Result<OwnChannel<'a>, Halt> {
         self.require(Scope::Bridge)?;
         let session = self.facts.session(self.bound_session().ok_or(Refusal::NotOwningChannel)?)?;

@@ -2,10 +2,10 @@
 
 use super::{Decided, Deciding, check_short, credentials::invalid_terms};
 use crate::{
-    Charter, Compatibility, ConfigReview, CredentialId, Event, Grant, Halt, Id, Identity, Label,
-    Launch, LaunchChange, LaunchId, LaunchStage, NativeSession, Party, Process, Profile, Project,
-    Provider, Refusal, Resume, Scope, Scopes, Session, SessionChange, SessionId, SessionName,
-    Stage, Terms, Transport, limits::GRANT_LIFETIME,
+    Charter, ConfigReview, CredentialId, Event, Grant, Halt, Id, Identity, Label, Launch,
+    LaunchChange, LaunchId, LaunchStage, NativeSession, Party, Process, Profile, Project, Provider,
+    Refusal, Resume, Scope, Scopes, Session, SessionChange, SessionId, SessionName, Stage, Terms,
+    Transport, limits::GRANT_LIFETIME,
 };
 
 const BRIDGE_SCOPES: [Scope; 3] = [Scope::Bridge, Scope::Execute, Scope::History];
@@ -18,7 +18,7 @@ impl<'a> Deciding<'a> {
         identity: &Identity,
         approve: Option<&Scopes>,
     ) -> Decided {
-        self.require_starter(identity)?;
+        self.access.require_starter(&identity.profile.project)?;
         check_identity(identity)?;
         self.require_unused(id.0)?;
         self.change_launch(id, LaunchChange::Presented(Box::new(identity.clone())));
@@ -102,7 +102,7 @@ impl<'a> Deciding<'a> {
         [bridge, agent]: [CredentialId; 2],
         process: Option<&Process>,
     ) -> Decided {
-        self.require_starter(identity)?;
+        self.access.require_starter(&identity.profile.project)?;
         check_identity(identity)?;
         check_short([process.map(|process| process.realm.as_str())])?;
         self.facts.exists(id.0)?;
@@ -248,12 +248,6 @@ impl<'a> Deciding<'a> {
         name
     }
 
-    fn require_starter(&self, identity: &Identity) -> Result<(), Refusal> {
-        self.access.require(Scope::Bridge)?;
-        self.access.as_session(None)?;
-        self.access.within(Some(&identity.profile.project))
-    }
-
     fn owned_launch(&self, id: LaunchId) -> Result<&'a Launch, Halt> {
         self.access.require(Scope::Owner)?;
         let launch = self.facts.launch(id)?;
@@ -291,9 +285,7 @@ fn check_identity(identity: &Identity) -> Result<(), Refusal> {
             .map(|text| Some(text.as_str())),
     )?;
     check_short([profile.mode.as_deref()])?;
-    if executable.compatibility == Compatibility::Unknown {
-        return Err(Refusal::IncompatibleExecutable { version: executable.version.clone() });
-    }
+    executable.check()?;
     match config {
         ConfigReview::Private { path, digest } => check_short([Some(path.as_str()), Some(digest)]),
         ConfigReview::Embedded => Ok(()),

@@ -13,9 +13,9 @@ mod retry;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Caller, Command, Entry, Event, Halt, Id, Record, RecordChange, RecordId, Refusal,
-    Reply, Request, Scope, SessionChange, SessionId, Step, Timestamp, View, access::Access,
-    limits::NOTE_BYTES_MAX, model::question::is_blank, state::facts::Facts,
+    Answer, Caller, Command, Entry, Event, Halt, Id, NoteView, Record, RecordChange, RecordId,
+    Refusal, Reply, Request, Scope, SessionChange, SessionId, Step, Timestamp, View,
+    access::Access, limits::NOTE_BYTES_MAX, model::question::is_blank, state::facts::Facts,
 };
 
 /// What a command comes to: the entries to append, all or none.
@@ -24,6 +24,8 @@ pub struct Decision {
     entries: Vec<Entry>,
     secret: Option<(RecordId, Answer)>,
     subject: Option<Id>,
+    /// A board note is no subject, so it is shown from its entry.
+    note: Option<NoteView>,
     payload: Option<Payload>,
 }
 
@@ -41,7 +43,7 @@ impl Decision {
     pub(crate) fn outcome(&self, facts: Facts<'_>, now: Timestamp) -> Result<Outcome, Halt> {
         let view = match self.subject {
             Some(id) => crate::query::subject(facts, id, now)?,
-            None => View::Done,
+            None => self.note.clone().map_or(View::Done, |note| View::Note(Box::new(note))),
         };
         Ok(Outcome { repeated: self.entries.is_empty(), view, payload: self.payload.clone() })
     }
@@ -127,8 +129,9 @@ pub(crate) fn decide(
         request: request.take(),
         event,
     };
-    let entries = (facts.state.head() + 1..).zip(events).map(number).collect();
-    Ok(Decision { entries, secret, subject, payload })
+    let entries: Vec<_> = (facts.state.head() + 1..).zip(events).map(number).collect();
+    let note = first.or(entries.first()).and_then(NoteView::new);
+    Ok(Decision { entries, secret, subject, note, payload })
 }
 
 impl<'a> Deciding<'a> {

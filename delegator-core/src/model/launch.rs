@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CredentialId, LaunchId, Profile, Scopes, SessionId, SessionName, Timestamp, Transport,
+    CredentialId, LaunchId, Profile, Refusal, Scopes, SessionId, SessionName, Timestamp, Transport,
 };
 
 super::words! {
@@ -31,6 +31,24 @@ pub struct Executable {
     pub digest: String,
     /// Why it may be trusted.
     pub compatibility: Compatibility,
+}
+
+impl Executable {
+    /// The first start condition.
+    ///
+    /// # Errors
+    ///
+    /// [`Refusal::IncompatibleExecutable`], if nothing vouches for it.
+    pub fn check(&self) -> Result<(), Refusal> {
+        match self.compatibility {
+            Compatibility::Unknown => {
+                Err(Refusal::IncompatibleExecutable { version: self.version.clone() })
+            }
+            Compatibility::Tested | Compatibility::Checked | Compatibility::AllowedUntested => {
+                Ok(())
+            }
+        }
+    }
 }
 
 /// Where a bridge's settings come from.

@@ -96,6 +96,11 @@ pub enum Query {
     Audit,
     /// [`View::Done`], if the caller may act on the ledger as a whole: `owner`, in every project.
     Administer,
+    /// [`View::Done`], if the caller may present an identity receipt in this project.
+    Presenter {
+        /// The project.
+        project: Project,
+    },
     /// [`View::Work`]: what the calling bridge has to do.
     Work,
 }
@@ -183,6 +188,7 @@ pub(crate) fn answer(
             access.within(None)?;
             View::Done
         }
+        Query::Presenter { project } => access.require_starter(project).map(|()| View::Done)?,
         Query::Work => {
             let channel = access.own_channel()?;
             View::Work(Work::new(facts.state, channel.transport, channel.generation))

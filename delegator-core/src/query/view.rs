@@ -34,6 +34,8 @@ pub enum View {
     Sessions(Vec<SessionView>),
     /// What an agent has said.
     History(Vec<HistoryEntry>),
+    /// One board note.
+    Note(Box<NoteView>),
     /// Board notes.
     Board(Vec<NoteView>),
     /// One identity receipt.
@@ -91,6 +93,7 @@ unwrap_views! {
     Session(one) => SessionView = *one,
     Sessions(all) => Vec<SessionView> = all,
     History(all) => Vec<HistoryEntry> = all,
+    Note(one) => NoteView = *one,
     Board(all) => Vec<NoteView> = all,
     Launch(one) => LaunchView = *one,
     Launches(all) => Vec<LaunchView> = all,

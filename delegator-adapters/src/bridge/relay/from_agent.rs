@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use delegator_core::{
-    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp,
-    limits::{NOTE_BYTES_MAX, TEXT_BYTES_MAX},
+    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp, limits::NOTE_BYTES_MAX,
 };
 
 use super::{
@@ -162,18 +161,17 @@ impl Relay {
 
     fn said(&mut self, thread: Option<String>, mut text: String) {
         self.scrubber.scrub(&mut text);
-        let mut rest = if self.captures_history { text.as_str() } else { "" };
-        if thread.is_none() && !rest.is_empty() {
-            self.last_words = Some(tail(rest, NOTE_BYTES_MAX).into());
-        }
-        while !rest.is_empty() {
-            let (piece, later) = rest.split_at(rest.floor_char_boundary(TEXT_BYTES_MAX));
-            self.outbox.send_if_room(Command::Capture {
-                session: self.session,
-                thread: thread.clone(),
-                text: piece.into(),
-            });
-            rest = later;
+        if self.captures_history {
+            if thread.is_none() {
+                self.last_words = Some(tail(&text, NOTE_BYTES_MAX).into());
+            }
+            for piece in crate::hooks::pieces(&text) {
+                self.outbox.send_if_room(Command::Capture {
+                    session: self.session,
+                    thread: thread.clone(),
+                    text: piece.into(),
+                });
+            }
         }
         self.notice(Notice::Said { thread, text });
     }

@@ -1,0 +1,104 @@
+//! The command line. Each command's own arguments are beside its code.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use delegator_core::NativeSession;
+
+use crate::commands::{
+    board, credentials, demo, doctor, grants, log, messages, permissions, questions, records,
+    report, run, serve, sessions,
+};
+
+/// Answer every coding agent from one place, with receipts that never claim more than the evidence shows.
+#[derive(Parser)]
+#[command(
+    name = "delegator",
+    version,
+    after_help = "\
+An id may be shortened to any unique prefix.
+Exit status: 0 done, 1 refused or failed, 2 usage, 3 outcome unknown, 4 wait timed out."
+)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Global {
+    /// The data folder [default: the platform's]
+    #[arg(long, global = true, env = "DELEGATOR_HOME", value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// Print one JSON value, or JSON Lines for a stream
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// A hub on another machine
+    #[arg(long, global = true, env = "DELEGATOR_HUB", value_name = "URL")]
+    pub(crate) hub: Option<String>,
+    /// A private file with the token to act as [default: DELEGATOR_TOKEN, else the owner's]
+    #[arg(long, global = true, env = "DELEGATOR_TOKEN_FILE", value_name = "FILE")]
+    pub(crate) token_file: Option<PathBuf>,
+    /// Allow plain HTTP beyond loopback, where tokens travel in clear
+    #[arg(long, global = true)]
+    pub(crate) allow_plain_http: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// See the whole route, with no agent, account or network
+    Demo(demo::Args),
+    /// Start an agent under a bridge
+    Run(Box<run::Args>),
+    /// List what needs you, oldest first
+    Inbox(records::InboxArgs),
+    /// Show a record and its receipts
+    Show(records::Target),
+    /// Wait until a record has a receipt of some stage
+    Wait(records::WaitArgs),
+    /// Answer, decline and forward questions; run a bridge from a config
+    #[command(subcommand)]
+    Questions(questions::Command),
+    /// Allow or deny actions
+    #[command(subcommand)]
+    Permissions(permissions::Command),
+    /// Take back a reply or message, or decline a pending request
+    Cancel(records::Target),
+    /// Settle an Uncertain record from the agent's own history
+    Reconcile(records::ReconcileArgs),
+    /// Send, list and acknowledge messages
+    #[command(subcommand)]
+    Messages(messages::Command),
+    /// Post and read notes, which wake no session
+    #[command(subcommand)]
+    Board(board::Command),
+    /// List, follow, interrupt and end sessions
+    #[command(subcommand)]
+    Sessions(sessions::Command),
+    /// Let waiting bridges start, and revoke them
+    #[command(subcommand)]
+    Grants(grants::Command),
+    /// Issue, list and revoke tokens
+    #[command(subcommand)]
+    Credentials(credentials::Command),
+    /// Verify, export and replay the log
+    #[command(subcommand)]
+    Log(log::Command),
+    /// Check an installed agent against a scripted model, with no account
+    Doctor(doctor::Args),
+    /// Run the hub in the foreground; it otherwise starts by itself
+    Serve(serve::Args),
+    /// Report a session's status, from an agent's hook
+    Report(report::Args),
+    /// Serve the mail and board tools to an agent, as MCP on stdio
+    Mcp,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    #[command(hide = true, name = delegator_adapters::testing::scripted::ARGUMENT)]
+    ScriptedAgent { session: NativeSession },
+}

@@ -1,0 +1,205 @@
+//! `questions bridge`: the operator's way to start an agent, with the owner's steps kept apart.
+
+use std::path::{Path, PathBuf};
+
+use console::style;
+use delegator_adapters::{
+    Problem, bridge, os,
+    start::{Config, Environment, Reviewed},
+};
+use delegator_core::{
+    Command, LaunchStage, LaunchView, Query, RecordView, Refusal, SessionView, Stage,
+};
+use serde::Serialize;
+
+use super::{
+    running::{self, Event},
+    signals::Signals,
+};
+use crate::{
+    Done,
+    app::{App, Hub, current_folder, failed_to},
+    output::{record, table, text},
+};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("instead"))]
+pub(crate) struct Args {
+    /// The config: your own, private, in TOML
+    #[arg(long, value_name = "ABSOLUTE_PATH")]
+    config: PathBuf,
+    /// Write a commented config there, for the current folder
+    #[arg(long, group = "instead")]
+    init: bool,
+    /// Report on each start condition, and start nothing
+    #[arg(long, group = "instead")]
+    check: bool,
+    /// Settle this device's Uncertain records from the agents' own history
+    #[arg(long, group = "instead")]
+    reconcile: bool,
+    #[arg(long, group = "instead", hide = true)]
+    as_owner: bool,
+}
+
+pub(super) async fn run(mut app: App, args: Args) -> Done {
+    if args.init {
+        return init(&app, &args.config);
+    }
+    let reviewed = Reviewed::file(&args.config);
+    if let Ok(config) = reviewed.as_ref().map(Reviewed::config) {
+        let global = &mut app.global;
+        global.hub = config.hub.clone().or(global.hub.take());
+        global.token_file = config.token_file.clone().or(global.token_file.take());
+        global.allow_plain_http |= config.allow_plain_http;
+    }
+    if args.check {
+        return check(&app, reviewed).await;
+    }
+    let (reviewed, hub) = (reviewed?, app.connect().await?);
+    if args.reconcile {
+        reconcile(&app, &hub, reviewed.config()).await
+    } else if args.as_owner {
+        running::as_owner(&app, &hub, &args.config).await
+    } else {
+        wait_and_run(&app, &hub, reviewed).await
+    }
+}
+
+fn init(app: &App, path: &Path) -> Done {
+    if !path.is_absolute() {
+        return Reviewed::file(path).map(drop).map_err(Into::into);
+    }
+    if path.exists() {
+        return Err(Problem::new(
+            "file_exists",
+            format!("{} already exists", path.display()),
+            "It is untouched. Edit it, or name another path.",
+        ));
+    }
+    Config::write_template(path, &current_folder()?)
+        .map_err(failed_to(format!("write {}", path.display())))?;
+    let check =
+        text::command(format!("questions bridge --config {} --check", text::word(path.display())));
+    app.out.show(&serde_json::json!({ "config": path.to_string_lossy() }), |_| {
+        format!("Wrote a private config. Review it, then: {check}")
+    });
+    Ok(())
+}
+
+async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
+    let mut candidate = running::inspect(app, reviewed).await?;
+    let mut signals = Signals::catch()?;
+    candidate.present(hub, false).await?;
+    let mut shown = None;
+    let show = |receipt: &LaunchView| {
+        if matches!(receipt.stage, LaunchStage::Waiting | LaunchStage::Granted)
+            && shown.replace(receipt.stage) != Some(receipt.stage)
+        {
+            app.out.show(&Event::Waiting { receipt: Box::new(receipt.clone()) }, |event| {
+                running::describe(event, "")
+            });
+        }
+    };
+    tokio::select! {
+        result = candidate.await_signal(hub, show) => result?,
+        _ = signals.next() => {
+            hub.submit::<LaunchView>(Command::RevokeGrant { launch: candidate.launch() }).await?;
+            app.out.say("\nThe identity receipt is withdrawn. No agent was started.");
+            return Ok(());
+        }
+    }
+    running::bridge(app, hub, candidate, signals).await
+}
+
+#[derive(Serialize)]
+struct Condition {
+    condition: &'static str,
+    /// None where it is the owner's to meet, once the bridge waits.
+    met: Option<bool>,
+    detail: String,
+}
+
+async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
+    let reviewed = reviewed.map_err(Problem::from);
+    let candidate = match reviewed.clone() {
+        Ok(reviewed) => running::inspect(app, reviewed).await,
+        Err(_) => {
+            Err(Problem::new("unchecked", "not checked, because the config did not pass", ""))
+        }
+    };
+    let executable = candidate.as_ref().map_err(Clone::clone).and_then(|candidate| {
+        let executable = &candidate.identity().executable;
+        executable.check()?;
+        Ok(format!("{} {} ({})", executable.path, executable.version, executable.compatibility))
+    });
+    let receipt = async {
+        let profile = &candidate.as_ref().map_err(Clone::clone)?.identity().profile;
+        app.connect()
+            .await?
+            .read::<delegator_core::View>(Query::Presenter { project: profile.project.clone() })
+            .await?;
+        Ok(format!(
+            "the hub will take one for {} on {}, project {}",
+            profile.folder, profile.device, profile.project
+        ))
+    };
+    let results = [
+        (
+            "private config",
+            reviewed.map(|_| "absolute, your own, private, and every key is known".into()),
+        ),
+        ("compatible executable", executable),
+        ("identity receipt", receipt.await),
+    ];
+
+    let failure = results.iter().find_map(|(_, result): &(_, Done<String>)| result.clone().err());
+    let checked = results.map(|(condition, result)| Condition {
+        condition,
+        met: Some(result.is_ok()),
+        detail: result.unwrap_or_else(|why| why.message),
+    });
+    let owners =
+        [("fresh grant", "issue"), ("start signal", "start")].map(|(condition, verb)| Condition {
+            condition,
+            met: None,
+            detail: format!(
+                "once the bridge waits, the owner runs `delegator grants {verb} RECEIPT`"
+            ),
+        });
+    let conditions: Vec<_> = checked.into_iter().chain(owners).collect();
+    let row = |Condition { condition, met, detail }: &Condition| {
+        let mark = met.map_or(style("owner").dim(), |met| {
+            if met { style("ok").green() } else { style("FAILED").red() }
+        });
+        [mark.to_string(), (*condition).into(), text::line(detail)]
+    };
+    // With `--json` there is one value: the report, or else the first failure.
+    if !app.out.json || failure.is_none() {
+        app.out.show(&conditions, |conditions| table::columns(conditions.iter().map(row)));
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+async fn reconcile(app: &App, hub: &Hub, config: &Config) -> Done {
+    let device = config.device.clone().unwrap_or_else(os::device);
+    for session in hub.read::<Vec<SessionView>>(Query::Sessions { ended: true }).await? {
+        if session.profile.device == device {
+            match bridge::reap(hub, &session).await {
+                Err(delegator_adapters::LinkError::Refused(Refusal::NotOwningChannel)) | Ok(_) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+    let is_here = |record: &&RecordView| {
+        record.stage == Stage::Uncertain
+            && record.session.as_ref().is_some_and(|session| session.device == device)
+    };
+    let mut settled = Vec::new();
+    for uncertain in hub.read::<Vec<RecordView>>(Query::Open).await?.iter().filter(is_here) {
+        settled
+            .push(bridge::reconcile(hub, uncertain.id, &device, &Environment::inherited()).await?);
+    }
+    app.out
+        .show(&settled, |settled| record::listing(settled, "Nothing on this device is Uncertain."));
+    Ok(())
+}

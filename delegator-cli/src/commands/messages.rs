@@ -1,0 +1,136 @@
+//! `messages send|list|ack`.
+
+use delegator_adapters::mint;
+use delegator_core::{
+    Credential, Page, Project, Query, RecordView, RequestKey, Scope, SessionName, Subject, Task,
+    View,
+};
+
+use super::records::Target;
+use crate::{
+    Done,
+    app::{App, inspect_if_unknown},
+    output::{record, text},
+};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Send a message to a session, or to `owner`
+    Send(SendArgs),
+    /// List the latest 200 messages that you may read
+    List {
+        /// Only your unacknowledged mail, whole. It is then marked as read
+        #[arg(long)]
+        unread: bool,
+    },
+    /// Say that you have dealt with a message
+    Ack(Target),
+}
+
+/// Where a message or a note belongs.
+#[derive(clap::Args)]
+pub(crate) struct Place {
+    /// The project [default: the credential's, else the git root's or the folder's name]
+    #[arg(long, value_name = "P")]
+    pub(super) project: Option<Project>,
+    /// The task
+    #[arg(long, value_name = "T")]
+    pub(super) task: Option<Task>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct SendArgs {
+    /// The recipient
+    #[arg(long, value_name = "NAME")]
+    to: SessionName,
+    /// Refuse unless that name is this very session's
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Your own id for it. Sending it again under the same id sends nothing twice
+    #[arg(long)]
+    id: Option<RequestKey>,
+    /// The message that it replies to
+    #[arg(long, value_name = "ID")]
+    reply_to: Option<String>,
+    #[command(flatten)]
+    place: Place,
+    /// Deliver it into the session, rather than leave it to be read
+    #[arg(long)]
+    wake: bool,
+    /// What to say, up to 64 KiB
+    text: String,
+}
+
+pub(crate) async fn run(app: &App, command: Command) -> Done {
+    use delegator_core::Command::{Acknowledge, Read};
+    let hub = app.connect().await?;
+    match command {
+        Command::Send(args) => send(app, &hub, args).await?,
+        Command::List { unread: true } => {
+            let mut mail = Vec::<RecordView>::new();
+            for waiting in hub.read::<Vec<RecordView>>(Query::Mail).await? {
+                mail.push(hub.act(waiting.id.0, Read { record: waiting.id }).await?);
+            }
+            let whole = |one: &RecordView| format!("{}  {}", one.id.0.short(), record::body(one));
+            app.out.show(&mail, |mail| {
+                if mail.is_empty() {
+                    "No mail is waiting.".into()
+                } else {
+                    mail.iter().map(whole).collect()
+                }
+            });
+        }
+        Command::List { unread: false } => {
+            let mut messages =
+                hub.read::<Page>(Query::Recent { messages: true, before: None }).await?.records;
+            // Mail that still waits is listed however old it is.
+            if hub.read::<Credential>(Query::Caller).await?.terms.scopes.contains(&Scope::Message) {
+                let mut older: Vec<RecordView> = hub.read(Query::Mail).await?;
+                older.retain(|waiting| messages.iter().all(|listed| listed.id != waiting.id));
+                messages.splice(..0, older);
+            }
+            app.out.show(&messages, |messages| record::listing(messages, "No messages."));
+        }
+        Command::Ack(Target { id }) => {
+            let record = hub.record(&id).await?.id;
+            app.out.show::<RecordView>(&hub.act(record.0, Acknowledge { record }).await?, |_| {
+                "Acknowledged.".into()
+            });
+        }
+    }
+    Ok(())
+}
+
+async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
+    let SendArgs { to, session, id, reply_to, place: Place { project, task }, wake, text } = args;
+    let reply_to = match reply_to {
+        Some(id) => Some(hub.record(&id).await?),
+        None => None,
+    };
+    let session = match session {
+        Some(id) => {
+            Some(hub.find::<delegator_core::SessionView>(&id, Some(Subject::Session)).await?.id)
+        }
+        None => None,
+    };
+    let project =
+        hub.project(project.or(reply_to.as_ref().map(|earlier| earlier.project.clone()))).await?;
+    let command = delegator_core::Command::Send {
+        project,
+        task,
+        to,
+        session,
+        text,
+        wake,
+        reply_to: reply_to.map(|earlier| earlier.id),
+    };
+    let key = id.unwrap_or_else(mint::key);
+    let outcome = hub
+        .settle(key.clone(), command)
+        .await
+        .map_err(|error| inspect_if_unknown(error, text::word(&key)))?;
+    if let View::Record(sent) = outcome.view {
+        app.out.show(&*sent, |sent| record::saved("Your message is", sent));
+    }
+    Ok(())
+}

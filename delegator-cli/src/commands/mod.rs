@@ -1,0 +1,66 @@
+//! One module for each command, with its arguments.
+
+pub(crate) mod board;
+mod bridge;
+pub(crate) mod credentials;
+pub(crate) mod demo;
+pub(crate) mod doctor;
+pub(crate) mod grants;
+pub(crate) mod log;
+pub(crate) mod messages;
+pub(crate) mod permissions;
+mod picker;
+pub(crate) mod questions;
+pub(crate) mod records;
+pub(crate) mod report;
+pub(crate) mod run;
+mod running;
+pub(crate) mod serve;
+pub(crate) mod sessions;
+mod signals;
+
+use clap::CommandFactory;
+use delegator_adapters::{mcp, testing::scripted};
+use delegator_core::Channel;
+
+use crate::{
+    Done,
+    app::{App, failed_to},
+    args::{Cli, Command},
+};
+
+pub(crate) async fn run(app: App, command: Command) -> Done {
+    match command {
+        Command::Demo(args) => demo::run(app, args).await,
+        Command::Run(args) => run::run(&app, *args).await,
+        Command::Inbox(args) => records::inbox(&app, args).await,
+        Command::Show(target) => records::show(&app, target).await,
+        Command::Wait(args) => records::wait(&app, args).await,
+        Command::Questions(command) => questions::run(app, command).await,
+        Command::Permissions(command) => permissions::run(&app, command).await,
+        Command::Cancel(target) => records::cancel(&app, target).await,
+        Command::Reconcile(args) => records::reconcile(&app, args).await,
+        Command::Messages(command) => messages::run(&app, command).await,
+        Command::Board(command) => board::run(&app, command).await,
+        Command::Sessions(command) => sessions::run(&app, command).await,
+        Command::Grants(command) => grants::run(&app, command).await,
+        Command::Credentials(command) => credentials::run(&app, command).await,
+        Command::Log(command) => log::run(&app, command).await,
+        Command::Doctor(args) => doctor::run(&app, args).await,
+        Command::Serve(args) => serve::run(&app, args).await,
+        Command::Report(args) => report::run(&app, args).await,
+        Command::Mcp => {
+            mcp::serve_stdio(std::sync::Arc::new(app.agent_client(Channel::Mcp).await?)).await
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "delegator", &mut script);
+            app.out.show(&*String::from_utf8_lossy(&script), ToOwned::to_owned);
+            Ok(())
+        }
+        Command::ScriptedAgent { session } => {
+            scripted::serve(session, std::io::stdin().lock(), std::io::stdout().lock())
+                .map_err(failed_to("talk to the bridge"))
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! `permissions allow|deny`.
+
+use delegator_core::{RecordView, Reply};
+
+use crate::{Done, app::App, output::record};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Allow exactly the action shown, once
+    Allow {
+        /// The permissions' ids
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// A wider choice, as `delegator show` numbers them
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        choice: Option<u32>,
+    },
+    /// Deny the action
+    Deny {
+        /// The permissions' ids
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+}
+
+pub(crate) async fn run(app: &App, command: Command) -> Done {
+    use delegator_core::Command::{Allow, Deny};
+    let hub = app.connect().await?;
+    let (Command::Allow { ids, .. } | Command::Deny { ids, .. }) = &command;
+    // A mistyped id is found before anything is decided.
+    let mut records = Vec::new();
+    for id in ids {
+        records.push(hub.record(id).await?.id);
+    }
+
+    let mut decided: Vec<RecordView> = Vec::new();
+    for record in records {
+        let decision = match &command {
+            Command::Allow { choice, .. } => {
+                Allow { record, choice: choice.map(|number| number - 1) }
+            }
+            Command::Deny { reason, .. } => Deny { record, reason: reason.clone() },
+        };
+        let saved = hub.act(record.0, decision).await.map_err(|mut problem| {
+            if ids.len() > 1 {
+                problem.message = format!(
+                    "{}: {} (the {} before it were saved, and none after)",
+                    record.0.short(),
+                    problem.message,
+                    decided.len()
+                );
+            }
+            problem
+        })?;
+        app.out.say(describe(&saved));
+        decided.push(saved);
+    }
+    match &decided[..] {
+        [one] => app.out.show(one, |_| String::new()),
+        several => app.out.show(several, |_| String::new()),
+    }
+    Ok(())
+}
+
+fn describe(saved: &RecordView) -> String {
+    let what = match saved
+        .permission
+        .as_ref()
+        .map(|permission| (&permission.decision, permission.request.passes_reason))
+    {
+        Some((Some(Reply::Allow { reach, .. }), _)) => format!("Your allow (reach: {reach}) is"),
+        Some((Some(Reply::Deny { reason: Some(_) }), false)) => {
+            "This agent takes no reason, so yours is only recorded. Your denial is".into()
+        }
+        _ => "Your denial is".into(),
+    };
+    format!("{}\n{}", record::summary(saved), record::saved(&what, saved))
+}

@@ -1,0 +1,105 @@
+//! Answering a form at the terminal.
+
+use console::Term;
+use delegator_adapters::Problem;
+use delegator_core::{Answer, Field, FieldAnswer, FieldKind, Question, RecordView};
+use dialoguer::{Input, MultiSelect, Password, Select, theme::ColorfulTheme};
+
+use crate::{
+    Done,
+    output::{record, text},
+};
+
+const OWN_WORDS: &str = "Something else…";
+const SKIP: &str = "Leave this out";
+
+pub(super) fn ask(asked: &RecordView, question: &Question) -> Done<Answer> {
+    let term = Term::stderr();
+    let intro = asked
+        .context
+        .iter()
+        .chain(&question.title)
+        .map(|words| text::quoted(words))
+        .collect::<String>();
+    let _ = term.write_line(&format!("{}{intro}", record::heading(asked)));
+    let fields: Result<Option<Vec<_>>, _> = question.fields.iter().map(ask_field).collect();
+    let _ = term.show_cursor();
+    let left = |why: String| Problem::new("not_answered", why, "It is still pending.");
+    fields
+        .map_err(|error| left(format!("no answer was given: {error}")))?
+        .map(Answer)
+        .ok_or_else(|| left("no answer was given".into()))
+}
+
+/// None if the owner backs out.
+fn ask_field(field: &Field) -> dialoguer::Result<Option<FieldAnswer>> {
+    let theme = ColorfulTheme::default();
+    let prompt = text::line(&field.prompt);
+    let typed = |prompt: &str, optional| {
+        Input::<String>::with_theme(&theme)
+            .with_prompt(prompt)
+            .allow_empty(optional)
+            .interact_text()
+    };
+    let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
+
+    let mut values = Vec::new();
+    if field.kind == FieldKind::Secret {
+        values.extend(unless_empty(
+            Password::with_theme(&theme)
+                .with_prompt(prompt)
+                .allow_empty_password(field.optional)
+                .interact()?,
+        ));
+    } else if field.options.is_empty() {
+        values.extend(unless_empty(typed(&prompt, field.optional)?));
+    } else {
+        let Some(chosen) = choose(field, &prompt, &theme)? else { return Ok(None) };
+        for index in chosen {
+            match field.options.get(index) {
+                Some(option) => values.push(option.label.clone()),
+                None if field.free_text && index == field.options.len() => {
+                    values.push(typed("Your answer", false)?)
+                }
+                None => {}
+            }
+        }
+    }
+    let note = if field.notes {
+        unless_empty(typed("A note for the agent (Enter for none)", true)?)
+    } else {
+        None
+    };
+    Ok(Some(FieldAnswer { values, note }))
+}
+
+/// Indexes into the options, which `OWN_WORDS` and `SKIP` follow.
+fn choose(
+    field: &Field,
+    prompt: &str,
+    theme: &ColorfulTheme,
+) -> dialoguer::Result<Option<Vec<usize>>> {
+    let described = field.options.iter().map(|option| match option.description.as_str() {
+        "" => text::line(&option.label),
+        description => text::line(&format!("{}: {description}", option.label)),
+    });
+    let mut items: Vec<_> = described.chain(field.free_text.then(|| OWN_WORDS.into())).collect();
+    if field.kind != FieldKind::Many {
+        items.extend(field.optional.then(|| SKIP.into()));
+        return Ok(Select::with_theme(theme)
+            .with_prompt(prompt)
+            .items(&items)
+            .default(0)
+            .interact_opt()?
+            .map(|index| vec![index]));
+    }
+    loop {
+        let chosen = MultiSelect::with_theme(theme)
+            .with_prompt(format!("{prompt} (Space picks, Enter confirms)"))
+            .items(&items)
+            .interact_opt()?;
+        if field.optional || chosen.as_ref().is_none_or(|chosen| !chosen.is_empty()) {
+            return Ok(chosen);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! `questions answer|decline|forward`.
+
+use std::io::{IsTerminal, Read};
+
+use delegator_adapters::Problem;
+use delegator_core::{Answer, FieldAnswer, Question, RecordView, Stage, limits::TEXT_BYTES_MAX};
+
+use super::{bridge, picker, records::Target};
+use crate::{
+    Done, USAGE,
+    app::{App, failed_to},
+    output::record,
+};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Answer a question. With no value, it prompts
+    Answer(AnswerArgs),
+    /// Tell the agent that no answer is coming
+    Decline(Target),
+    /// Pass an undelivered answer to the resumed session, once, as a message
+    Forward(Target),
+    /// Run a bridge from a config file, once the owner grants and starts it
+    Bridge(bridge::Args),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct AnswerArgs {
+    /// The question's id
+    id: String,
+    /// One value for each field, or every chosen value of a single field
+    #[arg(value_name = "VALUE", allow_negative_numbers = true)]
+    values: Vec<String>,
+    /// A value for field N, counting from 1; repeat it for several choices
+    #[arg(long = "field", value_name = "N=VALUE", value_parser = numbered)]
+    fields: Vec<(usize, String)>,
+    /// A note for field N, where the agent takes one
+    #[arg(long = "note", value_name = "N=TEXT", value_parser = numbered)]
+    notes: Vec<(usize, String)>,
+    /// Read the last value from standard input, which keeps a secret out of the process list
+    #[arg(long)]
+    stdin: bool,
+}
+
+fn numbered(text: &str) -> Result<(usize, String), &'static str> {
+    let (number, value) = text.split_once('=').ok_or("it must be like 1=VALUE")?;
+    Ok((
+        number.parse().ok().filter(|number| *number > 0).ok_or("fields are numbered from 1")?,
+        value.into(),
+    ))
+}
+
+pub(crate) async fn run(app: App, command: Command) -> Done {
+    use delegator_core::Command::{Decline, Forward};
+    let (what, id) = match command {
+        Command::Answer(args) => return answer(&app, args).await,
+        Command::Bridge(args) => return bridge::run(app, args).await,
+        Command::Decline(ref target) => ("Your refusal to answer is", &target.id),
+        Command::Forward(ref target) => ("A message with your answer is", &target.id),
+    };
+    let hub = app.connect().await?;
+    let record = hub.record(id).await?.id;
+    let command = if matches!(command, Command::Decline(_)) {
+        Decline { record }
+    } else {
+        Forward { record }
+    };
+    app.out.show(&hub.act(record.0, command).await?, |saved| record::saved(what, saved));
+    Ok(())
+}
+
+async fn answer(app: &App, mut args: AnswerArgs) -> Done {
+    let hub = app.connect().await?;
+    let asked = hub.record(&args.id).await?;
+    if args.stdin {
+        args.values.push(read_stdin()?);
+    }
+    let answer = match asked.question.as_ref().filter(|_| asked.stage == Stage::Pending) {
+        Some(question)
+            if args.values.is_empty()
+                && args.fields.is_empty()
+                && !question.form.fields.is_empty() =>
+        {
+            prompt(app, &asked, &question.form)?
+        }
+        Some(question) => arrange(&question.form, args)?,
+        // The rules say best why this cannot be answered.
+        None => Answer::of(args.values),
+    };
+    let revision = asked.question.map(|question| question.revision);
+    let command = delegator_core::Command::Answer { record: asked.id, revision, answer };
+    app.out
+        .show(&hub.act(asked.id.0, command).await?, |saved| record::saved("Your answer is", saved));
+    Ok(())
+}
+
+fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {
+    if app.out.json || !std::io::stdin().is_terminal() {
+        return Err(Problem::new(
+            USAGE,
+            "no answer was given, and there is no terminal to ask on",
+            "Give a VALUE for each field, or `--field N=VALUE`.",
+        ));
+    }
+    picker::ask(asked, question)
+}
+
+fn read_stdin() -> Done<String> {
+    let mut text = String::new();
+    // Past the limit, so that the rules refuse a long answer rather than this cutting it.
+    std::io::stdin()
+        .take(4 * TEXT_BYTES_MAX as u64)
+        .read_to_string(&mut text)
+        .map_err(failed_to("read standard input"))?;
+    Ok(text.trim_end_matches(['\r', '\n']).into())
+}
+
+/// Puts each value in its field. Whether they make an answer is for the rules to say.
+fn arrange(question: &Question, args: AnswerArgs) -> Done<Answer> {
+    let count = question.fields.len();
+    let positional =
+        (1..).zip(args.values).map(|(number, value)| (if count == 1 { 1 } else { number }, value));
+    let mut fields = vec![FieldAnswer::default(); count];
+    let beyond = |number| {
+        Problem::new(
+            "invalid_answer",
+            format!("the question has {count} field(s), so no field {number}"),
+            "It is still pending. Quote a value that has spaces.",
+        )
+    };
+    for (number, value) in positional.chain(args.fields) {
+        fields.get_mut(number - 1).ok_or_else(|| beyond(number))?.values.push(value);
+    }
+    for (number, note) in args.notes {
+        fields.get_mut(number - 1).ok_or_else(|| beyond(number))?.note = Some(note);
+    }
+    Ok(Answer(fields))
+}

@@ -1,0 +1,201 @@
+//! `inbox`, `show`, `wait`, `cancel` and `reconcile`: the commands for records of any kind.
+
+use std::time::Duration;
+
+use delegator_adapters::{Problem, bridge, os, start::Environment};
+use delegator_core::{Command, InboxItem, Kind, Page, Query, RecordView, SessionView, Stage, View};
+
+use super::{credentials, sessions};
+use crate::{
+    Done, TIMED_OUT,
+    app::App,
+    output::{launch, record, table, text},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Target {
+    /// The record's id
+    pub(super) id: String,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct InboxArgs {
+    /// List the latest 200 questions and permissions instead, closed ones too
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct WaitArgs {
+    /// The record's id
+    id: String,
+    /// The stage, such as submitted, native_acknowledged or completed
+    #[arg(long)]
+    stage: Stage,
+    /// Give up after this long, with status 4 [default: never]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ReconcileArgs {
+    /// The record's id
+    id: String,
+    /// Close it instead, with this note. Its delivery stays unknown
+    #[arg(long, value_name = "NOTE")]
+    abandon: Option<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("it must be a number of seconds, 0 or more")
+}
+
+pub(crate) async fn inbox(app: &App, args: InboxArgs) -> Done {
+    let hub = app.connect().await?;
+    if args.all {
+        let page: Page = hub.read(Query::Recent { messages: false, before: None }).await?;
+        app.out.show(&page.records, |records| {
+            record::listing(records, "No agent has asked anything yet.")
+        });
+        return Ok(());
+    }
+    let items: Vec<InboxItem> = hub.read(Query::Inbox).await?;
+    app.out.show(&items, |items| {
+        table::listing(record::HEADING, items.iter().filter_map(row), "Nothing needs you.")
+    });
+    if !app.out.json {
+        if let Some(next) = items.first().and_then(next) {
+            app.out.say(format!("\nOldest first: {next}"));
+        }
+        let sessions: Vec<SessionView> = hub.read(Query::Sessions { ended: false }).await?;
+        sessions.iter().filter_map(sessions::silence).for_each(|line| app.out.say(line));
+    }
+    Ok(())
+}
+
+fn row(item: &InboxItem) -> Option<[String; 7]> {
+    match item {
+        InboxItem::Record(record) => Some(record::row(record)),
+        InboxItem::Bridge(launch) => {
+            let (profile, name) =
+                (&launch.identity.profile, text::or_dash(launch.identity.name.as_ref()));
+            let about = text::line(&format!(
+                "start {} in {} on {}",
+                profile.provider, profile.folder, profile.device
+            ));
+            Some([
+                launch.id.0.short(),
+                "bridge".into(),
+                launch.stage.to_string(),
+                text::age(launch.created_at),
+                profile.project.to_string(),
+                name,
+                about,
+            ])
+        }
+        _ => None,
+    }
+}
+
+fn next(item: &InboxItem) -> Option<String> {
+    match item {
+        // A listing cuts long lines, so a permission is to be read whole first.
+        InboxItem::Record(record) if record.kind == Kind::Permission => {
+            Some(text::command(format!("show {}", record.id.0.short())))
+        }
+        InboxItem::Record(record) => record::next(record),
+        InboxItem::Bridge(launch) => Some(text::command(format!("show {}", launch.id.0.short()))),
+        _ => None,
+    }
+}
+
+pub(crate) async fn show(app: &App, Target { id }: Target) -> Done {
+    let hub = app.connect().await?;
+    match hub.record(&id).await {
+        Ok(found) => app.out.show(&found, record::full),
+        Err(problem) => match hub.find(&id, None).await {
+            Ok(View::Launch(found)) => app.out.show(&*found, launch::full),
+            Ok(View::Session(found)) => {
+                app.out.show(&*found, |found| sessions::listing(std::slice::from_ref(found)))
+            }
+            Ok(View::Credential(found)) => {
+                app.out.show(&*found, |found| credentials::listing(std::slice::from_ref(found)))
+            }
+            _ => return Err(problem.into()),
+        },
+    }
+    Ok(())
+}
+
+pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -> Done {
+    let hub = app.connect().await?;
+    let mut latest = hub.record(&id).await?;
+    let show = format!("`delegator show {}` gives its receipts.", latest.id.0.short());
+    if latest.awaits(stage) {
+        let query = Query::Record { id: latest.id };
+        let waiting = async {
+            // A hub that was stopped is not started again by a wait alone, so ask anew.
+            loop {
+                let seen = |record: &RecordView| {
+                    latest = record.clone();
+                    !record.awaits(stage)
+                };
+                match hub.read_until(query.clone(), seen).await {
+                    Err(error) if error.is_passing() => {
+                        drop(hub.read::<RecordView>(query.clone()).await?)
+                    }
+                    result => return result,
+                }
+            }
+        };
+        match tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await {
+            Ok(result) => drop(result?),
+            Err(_) => {
+                return Err(Problem::new(
+                    TIMED_OUT,
+                    format!("it is still {}, and has not reached {stage}", latest.stage),
+                    show,
+                ));
+            }
+        }
+    }
+    if !latest.has_reached(stage) {
+        return Err(Problem::new(
+            "stage_unreachable",
+            format!("it is {}, and can no longer reach {stage}", latest.stage),
+            show,
+        ));
+    }
+    app.out.show(&latest, |record| record::receipts(&record.receipts));
+    Ok(())
+}
+
+pub(crate) async fn cancel(app: &App, Target { id }: Target) -> Done {
+    let hub = app.connect().await?;
+    let record = hub.record(&id).await?.id;
+    let cancelled: RecordView = hub.act(record.0, Command::Cancel { record }).await?;
+    app.out.show(&cancelled, |record| {
+        let promise = match record.stage {
+            _ if record.cancel_requested => "Too late to take back: it was already claimed or read. Your request is recorded, and undoes nothing.",
+            Stage::Pending => "Cancelled before any bridge claimed it: that reply will never be written. The request is pending again.",
+            Stage::Cancelled => "Cancelled before it was claimed or read: it will never be delivered.",
+            _ => "It had no reply yet, so it is being declined, and the agent will go on without one.",
+        };
+        format!("{promise}\nIts receipts: {}", text::command(format!("show {}", record.id.0.short())))
+    });
+    Ok(())
+}
+
+pub(crate) async fn reconcile(app: &App, ReconcileArgs { id, abandon }: ReconcileArgs) -> Done {
+    let hub = app.connect().await?;
+    let record = hub.record(&id).await?.id;
+    let settled = match abandon {
+        Some(note) => hub.act(record.0, Command::Abandon { record, note }).await?,
+        None => bridge::reconcile(&hub, record, &os::device(), &Environment::inherited()).await?,
+    };
+    app.out.show(&settled, record::full);
+    Ok(())
+}

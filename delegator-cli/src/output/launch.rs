@@ -1,0 +1,57 @@
+//! Identity receipts, for people.
+
+use console::style;
+use delegator_core::{ConfigReview, LaunchStage, LaunchView};
+
+use super::{table, text};
+
+pub(crate) fn full(launch: &LaunchView) -> String {
+    let identity = &launch.identity;
+    let (profile, executable) = (&identity.profile, &identity.executable);
+    let config = match &identity.config {
+        ConfigReview::Private { path, digest } => format!("{path} (sha256 {digest})"),
+        _ => "given by the program that embeds the bridge".into(),
+    };
+    let adopts = |resume: delegator_core::Resume| {
+        format!("{}{}", resume.session, if resume.adopt { " (adopting it)" } else { "" })
+    };
+    let rows = [
+        ("Device", Some(profile.device.to_string())),
+        (
+            "Agent",
+            Some(format!(
+                "{} {} ({})",
+                profile.provider, executable.version, executable.compatibility
+            )),
+        ),
+        ("Executable", Some(format!("{} (sha256 {})", executable.path, executable.digest))),
+        ("Folder", Some(profile.folder.clone())),
+        ("Project", Some(profile.project.to_string())),
+        ("Mode", profile.mode.clone()),
+        ("Config", Some(config)),
+        ("Resumes", identity.resume.map(adopts)),
+        ("Asks for", Some(text::list(&identity.scopes))),
+        (
+            "Granted",
+            launch.grant.as_ref().map(|grant| {
+                format!("{}, to use by {}", text::list(&grant.scopes), text::minute(grant.expires))
+            }),
+        ),
+    ];
+    let rows = table::columns(
+        rows.into_iter().filter_map(|(name, value)| Some([name.into(), text::line(&value?)])),
+    );
+    let next = next(launch).map(|next| format!("\nNext: {next}")).unwrap_or_default();
+    format!("{} {}  {}\n{rows}{next}", style("Identity receipt").bold(), launch.id, launch.stage)
+}
+
+pub(crate) fn next(launch: &LaunchView) -> Option<String> {
+    let id = launch.id.0.short();
+    let scopes: String =
+        launch.identity.scopes.iter().map(|scope| format!(" --scope {scope}")).collect();
+    match launch.stage {
+        LaunchStage::Waiting => Some(text::command(format!("grants issue {id}{scopes}"))),
+        LaunchStage::Granted => Some(text::command(format!("grants start {id}"))),
+        _ => None,
+    }
+}

@@ -1,0 +1,370 @@
+//! Questions, permissions and messages, for people.
+
+use std::fmt::Write;
+
+use console::{Style, style};
+use delegator_core::{
+    Action, Field, FieldKind, Kind, Next, PermissionView, QuestionView, Receipt, RecordView, Reply,
+    Stage,
+};
+
+use super::{table, text};
+
+/// Green only where there is native evidence, so that "saved" never looks like "delivered".
+pub(crate) fn stage(stage: Stage) -> String {
+    let look = match stage {
+        Stage::Completed | Stage::NativeAcknowledged | Stage::Acknowledged => Style::new().green(),
+        Stage::Pending => Style::new().yellow(),
+        Stage::Uncertain => Style::new().magenta().bold(),
+        Stage::Stale
+        | Stage::Withdrawn
+        | Stage::Refused
+        | Stage::NotDelivered
+        | Stage::Abandoned => Style::new().red(),
+        _ => Style::new(),
+    };
+    let words = stage.as_str().replace('_', " ");
+    look.apply_to(words[..1].to_uppercase() + &words[1..]).to_string()
+}
+
+pub(crate) fn session_name(record: &RecordView) -> String {
+    let name = text::or_dash(record.session.as_ref().map(|session| &session.name));
+    if record.thread.is_some() { format!("{name} (sub-agent)") } else { name }
+}
+
+/// What it is about, on one line.
+pub(crate) fn summary(record: &RecordView) -> String {
+    text::line(&if let Some(QuestionView { form, .. }) = &record.question {
+        let prompts = form.title.iter().chain(form.fields.iter().map(|field| &field.prompt));
+        prompts.map(String::as_str).collect::<Vec<_>>().join(" / ")
+    } else if let Some(permission) = &record.permission {
+        match &permission.request.action {
+            Action::Command { command, .. } => format!("run: {command}"),
+            Action::Files(files) => {
+                text::list(files.iter().map(|file| format!("{} {}", file.change, file.path)))
+            }
+            Action::Plan(plan) => format!("plan: {plan}"),
+            Action::Access(rights) => format!("access: {rights}"),
+            Action::Tool { name, input } => format!("tool: {name} {input}"),
+            other => format!("{other:?}"),
+        }
+    } else if let Some(message) = &record.message {
+        format!("{} → {}: {}", message.from, message.to, message.text)
+    } else {
+        text::or_dash(
+            record
+                .unsupported
+                .as_ref()
+                .map(|request| format!("{}: {}", request.method, request.reason)),
+        )
+    })
+}
+
+pub(crate) fn listing<'a>(
+    records: impl IntoIterator<Item = &'a RecordView>,
+    empty: &str,
+) -> String {
+    table::listing(HEADING, records.into_iter().map(row), empty)
+}
+
+pub(crate) const HEADING: [&str; 7] = ["ID", "KIND", "STAGE", "AGE", "PROJECT", "SESSION", "ABOUT"];
+
+pub(crate) fn row(record: &RecordView) -> [String; 7] {
+    let kind = if record.kind == Kind::Permission {
+        style(record.kind).red().bold()
+    } else {
+        style(record.kind)
+    };
+    [
+        record.id.0.short(),
+        kind.to_string(),
+        stage(record.stage),
+        text::age(record.created_at),
+        record.project.to_string(),
+        session_name(record),
+        summary(record),
+    ]
+}
+
+/// Everything about a record: what was asked, every receipt, and what to do next.
+pub(crate) fn full(record: &RecordView) -> String {
+    let mut page = format!(
+        "{}\n{}\n{}\n{}",
+        heading(record),
+        body(record),
+        style("Receipts").bold(),
+        receipts(&record.receipts)
+    );
+    if !record.remarks.is_empty() {
+        let remark = |remark: &Receipt| {
+            [text::moment(remark.at), text::line(&remark.by.to_string()), grounds(remark)]
+        };
+        let _ = write!(
+            page,
+            "\n{}\n{}",
+            style("Also recorded").bold(),
+            table::columns(record.remarks.iter().map(remark))
+        );
+    }
+    page + "\n" + &advice(record)
+}
+
+pub(crate) fn heading(record: &RecordView) -> String {
+    let mut rows = Vec::new();
+    if let Some(session) = &record.session {
+        let generation = session
+            .generation
+            .zip(session.state)
+            .map(|(number, state)| format!(", generation {number}, {state}"));
+        rows.push((
+            "Session",
+            format!("{} ({}{})", session.name, session.provider, generation.unwrap_or_default()),
+        ));
+        rows.push(("Folder", format!("{} on {}", session.folder, session.device)));
+    }
+    rows.push((
+        "Project",
+        record
+            .task
+            .as_ref()
+            .map_or(record.project.to_string(), |task| format!("{}, task {task}", record.project)),
+    ));
+    rows.extend(record.thread.clone().map(|thread| ("Sub-agent", thread)));
+    let rows =
+        table::columns(rows.into_iter().map(|(name, value)| [name.into(), text::line(&value)]));
+    format!(
+        "{} {}  {}\n{rows}",
+        style(record.kind.as_str().to_uppercase()).bold(),
+        record.id,
+        stage(record.stage)
+    )
+}
+
+pub(crate) fn body(record: &RecordView) -> String {
+    let mut page = record
+        .context
+        .as_ref()
+        .map(|words| format!("The agent last said:\n{}\n", text::quoted(words)))
+        .unwrap_or_default();
+    page.extend(record.question.as_ref().map(question));
+    page.extend(record.permission.as_ref().map(permission));
+    if let Some(message) = &record.message {
+        let replying = message
+            .reply_to
+            .map(|id| format!(", replying to {}", id.0.short()))
+            .unwrap_or_default();
+        let _ = write!(
+            page,
+            "From {} to {}{replying}:\n{}",
+            message.from,
+            message.to,
+            text::quoted(&message.text)
+        );
+    }
+    if record.unsupported.is_some() {
+        let _ = writeln!(page, "The bridge turned down {}", summary(record));
+    }
+    page
+}
+
+fn question(question: &QuestionView) -> String {
+    let mut page = question.form.title.as_deref().map(text::quoted).unwrap_or_default();
+    for (index, field) in question.form.fields.iter().enumerate() {
+        let header = if field.header.is_empty() {
+            String::new()
+        } else {
+            format!("{}, ", text::line(&field.header))
+        };
+        let _ = write!(
+            page,
+            "Field {} ({header}{}):\n{}",
+            index + 1,
+            takes(field),
+            text::quoted(&field.prompt)
+        );
+        page += &table::columns(field.options.iter().map(|option| {
+            [format!("  - {}", text::line(&option.label)), text::line(&option.description)]
+        }));
+        if let Some(given) = question.answer.as_ref().and_then(|answer| answer.0.get(index)) {
+            let note =
+                given.note.as_ref().map(|note| format!(" (note: {note})")).unwrap_or_default();
+            let _ = writeln!(
+                page,
+                "  {} {}",
+                style("Answer:").bold(),
+                text::line(&(text::list(&given.values) + &note))
+            );
+        }
+    }
+    if question.declined {
+        page += "You declined to answer.\n";
+    }
+    page
+}
+
+fn takes(field: &Field) -> String {
+    let kind = match field.kind {
+        FieldKind::One => "one choice",
+        FieldKind::Many => "several choices",
+        FieldKind::Secret => "a secret",
+        FieldKind::Integer => "a whole number",
+        FieldKind::Number => "a number",
+        _ => "text",
+    };
+    let own_words = field.free_text && matches!(field.kind, FieldKind::One | FieldKind::Many);
+    format!(
+        "{kind}{}{}",
+        if own_words { " or your own words" } else { "" },
+        if field.optional { ", optional" } else { "" }
+    )
+}
+
+fn permission(PermissionView { request, decision, outcome, .. }: &PermissionView) -> String {
+    let mut page = match &request.action {
+        Action::Command { command, folder } => {
+            format!(
+                "Run this command{}:\n{}",
+                folder
+                    .as_ref()
+                    .map(|folder| format!(" in {}", text::line(folder)))
+                    .unwrap_or_default(),
+                text::quoted(command)
+            )
+        }
+        Action::Files(files) => files
+            .iter()
+            .map(|file| {
+                format!(
+                    "{} {}:\n{}",
+                    text::line(&file.change),
+                    text::line(&file.path),
+                    diff(&file.diff)
+                )
+            })
+            .collect(),
+        Action::Plan(plan) => format!("Carry out this plan:\n{}", text::quoted(plan)),
+        Action::Access(rights) => format!("Widen its sandbox by:\n{}", text::quoted(rights)),
+        Action::Tool { name, input } => {
+            format!("Call the tool {} with:\n{}", text::line(name), text::quoted(input))
+        }
+        other => text::quoted(&format!("{other:?}")),
+    };
+    page.extend(
+        request.reason.as_ref().map(|reason| format!("Its reason:\n{}", text::quoted(reason))),
+    );
+    let decided = match decision {
+        Some(Reply::Allow { choice, reach }) => {
+            format!("allowed by choice {}, reach: {reach}", choice + 1)
+        }
+        Some(Reply::Deny { reason: Some(reason) }) => format!("denied: {}", text::line(reason)),
+        Some(_) => "denied".into(),
+        None => "none".into(),
+    };
+    let choices = (1..).zip(&request.choices).map(|(number, choice)| {
+        [
+            format!("Choice {number}"),
+            format!("{} (reach: {})", text::line(&choice.label), choice.reach),
+        ]
+    });
+    page + "\n"
+        + &table::columns(choices.chain([
+            ["Decision".into(), decided],
+            ["Outcome".into(), outcome.as_str().replace('_', " ")],
+        ]))
+}
+
+fn diff(diff: &str) -> String {
+    let coloured = |line: String| match line.as_bytes().first() {
+        Some(b'+') => style(line).green(),
+        Some(b'-') => style(line).red(),
+        _ => style(line),
+    };
+    text::lines(diff).map(|line| format!("  {} {}\n", style("│").dim(), coloured(line))).collect()
+}
+
+pub(crate) fn receipts(receipts: &[Receipt]) -> String {
+    // Evidence is long, so it has a line of its own.
+    let rows = table::columns(receipts.iter().map(|receipt| {
+        [
+            console::pad_str(&stage(receipt.stage), 19, console::Alignment::Left, None).into(),
+            text::moment(receipt.at),
+            text::line(&receipt.by.to_string()),
+        ]
+    }));
+    let with_grounds = |(row, receipt): (&str, &Receipt)| match grounds(receipt) {
+        grounds if grounds.is_empty() => format!("{row}\n"),
+        grounds => format!("{row}\n      {}\n", style(grounds).dim()),
+    };
+    rows.lines().zip(receipts).map(with_grounds).collect()
+}
+
+fn grounds(receipt: &Receipt) -> String {
+    let evidence = receipt.evidence.as_ref().map(|seen| {
+        format!(
+            "{} ({}, {}): {}",
+            seen.fact.as_str().replace('_', " "),
+            seen.basis,
+            seen.source,
+            seen.detail
+        )
+    });
+    text::line(&evidence.or(receipt.note.clone()).unwrap_or_default())
+}
+
+/// What is known and not, if it is Uncertain, and the next command.
+pub(crate) fn advice(record: &RecordView) -> String {
+    let doubt = record
+        .uncertainty
+        .as_ref()
+        .map(|doubt| format!("Known:     {}\nNot known: {}\n", doubt.known, doubt.unknown));
+    doubt.unwrap_or_default()
+        + &next(record).map(|next| format!("Next: {next}")).unwrap_or_default()
+}
+
+pub(crate) fn next(record: &RecordView) -> Option<String> {
+    let id = record.id.0.short();
+    let (name, provider) = record
+        .session
+        .as_ref()
+        .map(|session| (text::word(&session.name), text::word(&session.provider)))
+        .unwrap_or_default();
+    let command = |words: String| text::command(words);
+    Some(match record.next? {
+        Next::Answer => command(format!("questions answer {id}")),
+        Next::Decide => format!(
+            "{} or {}",
+            command(format!("permissions allow {id}")),
+            command(format!("permissions deny {id}"))
+        ),
+        Next::Acknowledge => command(format!("messages ack {id}")),
+        Next::WaitOrEnd => format!(
+            "wait for late evidence, or {} and reconcile again",
+            command(format!("sessions end {name}"))
+        ),
+        Next::Abandon => command(format!("reconcile {id} --abandon NOTE")),
+        Next::Forward => format!(
+            "{}, then {}",
+            command(format!("run {provider} --resume {name}")),
+            command(format!("questions forward {id}"))
+        ),
+        _ => command(format!("reconcile {id}")),
+    })
+}
+
+/// What to say once a reply or a message is on disk, and no further.
+pub(crate) fn saved(what: &str, record: &RecordView) -> String {
+    let follow = text::command(format!("show {}", record.id.0.short()));
+    let away = record
+        .session
+        .as_ref()
+        .is_some_and(|session| session.state == Some(delegator_core::Liveness::Unreachable));
+    let note = if away { " Its bridge is out of reach, so it waits." } else { "" };
+    match record.stage {
+        Stage::Answered | Stage::Saved => {
+            format!("{what} saved, not yet delivered.{note} Its receipts: {follow}")
+        }
+        later => {
+            format!("{what} was saved before, and is now: {}. Its receipts: {follow}", stage(later))
+        }
+    }
+}
