@@ -20,7 +20,6 @@ const DEADLINE: Duration = Duration::from_secs(90);
 const ANSWER: &str = "the doctor's own answer";
 
 /// A real agent with a throwaway home, whose only model is a script on loopback.
-#[derive(Debug)]
 pub struct Rehearsal {
     model: ScriptedModel,
     sandbox: Sandbox,

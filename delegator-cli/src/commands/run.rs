@@ -180,7 +180,9 @@ async fn in_background(app: &App, config: &Path) -> Done {
                 let error =
                     serde_json::from_str::<serde_json::Value>(&line).unwrap_or_default()["error"]
                         .take();
-                serde_json::from_value(error).map_or(Ok(()), Err)?;
+                if let Ok(problem) = serde_json::from_value(error) {
+                    return Err(problem);
+                }
             }
         }
     }

@@ -57,7 +57,7 @@ pub(super) async fn as_owner(app: &App, hub: &Hub, config: &Path) -> Done {
             candidate = inspect(app, reviewed).await?;
         }
         candidate.present(hub, true).await?;
-        Ok(candidate)
+        Done::Ok(candidate)
     };
     // Only a session that began has any use for its config again.
     let candidate = presented.await.inspect_err(|_| drop(std::fs::remove_file(config)))?;

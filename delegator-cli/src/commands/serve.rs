@@ -57,7 +57,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     // Whoever starts a background hub holds this lock for it.
     let starting = (!args.background).then(|| local.lock()).transpose()?;
     match local.running().filter(|_| !args.background) {
-        Some(Address { background: true, .. }) => drop(stop(app, &local).await?),
+        Some(Address { background: true, .. }) => _ = stop(app, &local).await?,
         Some(Address { url, .. }) => {
             return Err(Problem::new(
                 "hub_running",
@@ -83,7 +83,11 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     app.out.show(&Starting::Ready(serving.address.clone()), |_| {
         format!("The hub is listening on {url}. Ctrl-C stops it.")
     });
-    serving.until(async move { drop(signals.next().await) }).await
+    serving
+        .until(async move {
+            _ = signals.next().await;
+        })
+        .await
 }
 
 /// Stops the running hub, if there is one, and waits until it is gone.

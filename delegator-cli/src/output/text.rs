@@ -37,7 +37,7 @@ pub(crate) fn json(value: &(impl Serialize + ?Sized)) -> String {
             character
                 .encode_utf16(&mut [0; 2])
                 .iter()
-                .for_each(|unit| drop(write!(safe, "\\u{unit:04x}")));
+                .for_each(|unit| _ = write!(safe, "\\u{unit:04x}"));
         } else {
             safe.push(character);
         }
@@ -60,7 +60,9 @@ fn local(at: Timestamp, format: &str) -> String {
         .and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
     instant.map_or_else(
         || at.to_string(),
-        |instant| instant.to_zoned(jiff::tz::TimeZone::system()).strftime(format).to_string(),
+        |instant| {
+            instant.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+        },
     )
 }
 

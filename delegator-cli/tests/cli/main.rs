@@ -1,0 +1,8 @@
+//! The `delegator` command as a user runs it, with the scripted agent.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod demo;
