@@ -1,6 +1,6 @@
 //! What an agent sent to the model: the only proof of what a model was given.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use serde_json::Value;
 
@@ -51,5 +51,18 @@ pub(super) fn count(value: &Value, text: &str) -> usize {
         Value::Array(values) => values.iter().map(|value| count(value, text)).sum(),
         Value::Object(members) => members.values().map(|value| count(value, text)).sum(),
         _ => 0,
+    }
+}
+
+/// The file that Claude, in plan mode, tells its model to write the plan to.
+pub(super) fn plan_file(value: &Value) -> Option<&str> {
+    match value {
+        Value::String(text) => text.split_whitespace().find(|word| {
+            let path = Path::new(word);
+            path.is_absolute() && word.ends_with(".md") && path.parent().is_some_and(|folder| folder.ends_with("plans"))
+        }),
+        Value::Array(values) => values.iter().find_map(plan_file),
+        Value::Object(members) => members.values().find_map(plan_file),
+        _ => None,
     }
 }

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::ModelRequest;
+use super::{ModelRequest, api::Api};
 
 /// The model's response to one request.
 ///
@@ -66,7 +66,8 @@ impl Step {
         Self::call(call, Tool::Write { path: path.into(), content: content.into() })
     }
 
-    /// Proposes a plan, in plan mode. Claude asks for approval; Codex only says it.
+    /// Proposes a plan, in plan mode. Codex only says it. Claude writes it to its plan file, and
+    /// asks for approval in a second request.
     pub fn plan(call: &str, plan: impl Into<String>) -> Self {
         Self::call(call, Tool::Plan(plan.into()))
     }
@@ -91,7 +92,13 @@ impl Step {
         Self(Kind::Together(steps.into_iter().collect()))
     }
 
-    /// Fails the request with this HTTP status.
+    /// Fails the turn, with a status that the agent does not retry in a [`Sandbox`](super::Sandbox).
+    pub fn fail_turn() -> Self {
+        Self::compute(|request| Self::fail(if request.api == Api::Messages { 500 } else { 400 }))
+    }
+
+    /// Fails one request with this HTTP status. A retry takes the next step: Claude retries a 400,
+    /// and Gemini a 500.
     pub fn fail(status: u16) -> Self {
         Self(Kind::Fail(status))
     }

@@ -55,7 +55,7 @@ fn action(call: &Value) -> Result<Action, String> {
             let name = title
                 .or_else(|| call["name"].words())
                 .ok_or("the request does not say what would happen")?;
-            let input = if input.is_null() {
+            let input = if input.is_null() && !call["locations"].list().is_empty() {
                 json!({"locations": call["locations"]})
             } else {
                 input.clone()

@@ -67,7 +67,7 @@ fn offer(request: &Value) -> Offer {
             "userSettings" => "your Claude settings",
             _ => continue,
         };
-        add(Reach::Lasting, format!("Allow, and always {effect} (saved in {file})"), suggestion);
+        add(Reach::Lasting, format!("Allow, and from now on {effect} (saved in {file})"), suggestion);
     }
     offer
 }
@@ -78,7 +78,7 @@ fn effect(suggestion: &Value) -> Option<String> {
     };
     match suggestion["type"].text() {
         "addRules" if suggestion["behavior"] == "allow" => {
-            Some(format!("allow {}", each("rules", rule)))
+            Some(format!("stop asking about {}", each("rules", rule)))
         }
         "addDirectories" => Some(format!("give access to {}", each("directories", Json::plain))),
         "setMode" => Some(format!("use the mode {}", suggestion["mode"].plain())),

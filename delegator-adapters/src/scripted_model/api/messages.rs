@@ -64,7 +64,7 @@ fn tool_call(call: &str, tool: Tool) -> Result<(String, Value), Missing> {
         Tool::Write { path, content } => {
             ("Write".into(), json!({"file_path": path.to_string_lossy(), "content": content}))
         }
-        Tool::Plan(plan) => ("ExitPlanMode".into(), json!({"plan": plan})),
+        Tool::Plan(_) => return Err("propose a plan without its file"),
         Tool::Mcp { server, tool, input } => (format!("mcp__{server}__{tool}"), input),
         Tool::Spawn { task } => {
             let input =
