@@ -10,6 +10,7 @@ use crate::{
 
 /// A command, with the id that makes it safe to send again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Request {
     /// The sender's own id for it. With one, a retry returns the first result, and other content
@@ -30,6 +31,7 @@ impl From<Command> for Request {
 /// Commands marked *own bridge* name no session: only the credential that [`Begin`](Self::Begin)
 /// issued to a generation's bridge may give them, and they apply to that generation (R4).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Command {

@@ -11,6 +11,8 @@ mod name;
 mod query;
 mod reconcile;
 mod refusal;
+#[cfg(feature = "schema")]
+mod schema;
 mod state;
 mod time;
 

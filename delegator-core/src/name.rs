@@ -45,6 +45,7 @@ macro_rules! names {
         ///
         /// It is 1 to 128 bytes, with no control character and no space at either end.
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(try_from = "String")]
         pub struct $name(String);
 

@@ -8,6 +8,7 @@ use crate::{
 
 /// A refusal. Nothing was saved. In JSON, the variant's name is the error's `code`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "code", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message documents it and its fields")]

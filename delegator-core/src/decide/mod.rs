@@ -51,6 +51,7 @@ impl Decision {
 
 /// What a command's caller is told.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Outcome {
     /// Whether it had all been done before, so that nothing new was saved.
@@ -63,6 +64,7 @@ pub struct Outcome {
 
 /// What a claim entitles its bridge to write, once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Payload {

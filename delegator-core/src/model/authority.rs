@@ -113,6 +113,7 @@ impl Caller {
 
 /// Who caused an event.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Actor {
     /// The credential's label, or the host's.
     pub label: Label,
@@ -130,6 +131,7 @@ impl fmt::Display for Actor {
 
 /// What a credential allows, where, and until when.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Terms {
     /// Says who holds it.
     pub label: Label,
@@ -145,6 +147,7 @@ pub struct Terms {
 
 /// An issued credential.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Credential {
     /// The hash of its token.

@@ -54,6 +54,7 @@ super::words! {
 
 /// A fact, and the citation that backs it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Evidence {
     /// What was seen.
     pub fact: Fact,

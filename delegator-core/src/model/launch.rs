@@ -22,6 +22,7 @@ super::words! {
 
 /// The program that a bridge would run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Executable {
     /// Its absolute path.
     pub path: String,
@@ -53,6 +54,7 @@ impl Executable {
 
 /// Where a bridge's settings come from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ConfigReview {
@@ -71,6 +73,7 @@ pub enum ConfigReview {
 
 /// The session that a bridge would continue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Resume {
     /// The session.
     pub session: SessionId,
@@ -80,6 +83,7 @@ pub struct Resume {
 
 /// Everything that a grant is bound to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Identity {
     /// Where the session would run.
     pub profile: Profile,
@@ -113,6 +117,7 @@ super::words! {
 
 /// The owner's leave for one identity receipt to begin one generation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Grant {
     /// What the generation may do.
     pub scopes: Scopes,
@@ -122,6 +127,7 @@ pub struct Grant {
 
 /// An identity receipt, with its grant and start signal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Launch {
     /// Its id.

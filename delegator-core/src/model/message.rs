@@ -8,6 +8,7 @@ use crate::{CredentialId, Id, Label, Project, RecordId, SessionId, SessionName, 
 
 /// A sender or a recipient. The sender always comes from the credential, never from the text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Party {
@@ -55,6 +56,7 @@ impl fmt::Display for Party {
 
 /// A message, with its route as the first send pinned it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Message {
     /// Who sent it.
     pub from: Party,
@@ -92,6 +94,7 @@ impl Message {
 
 /// A note on a project's board. It is never written to any agent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BoardNote {
     /// The board.
     pub project: Project,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// An agent's request to do something. No answer can settle one (R6).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Permission {
     /// Exactly what would happen.
     pub action: Action,
@@ -17,6 +18,7 @@ pub struct Permission {
 
 /// What a permission would let happen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
@@ -44,6 +46,7 @@ pub enum Action {
 
 /// One file's part in a change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FileChange {
     /// The file.
     pub path: String,
@@ -55,6 +58,7 @@ pub struct FileChange {
 
 /// One native way to allow an action.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Choice {
     /// What it allows, in words.
     pub label: String,

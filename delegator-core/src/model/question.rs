@@ -8,6 +8,7 @@ use crate::{Refusal, limits::TEXT_BYTES_MAX};
 
 /// A form of one or more fields, as an agent asked it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Question {
     /// Words that introduce the whole form, if any.
     pub title: Option<String>,
@@ -31,6 +32,7 @@ super::words! {
 
 /// One thing that a form asks.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Field {
     /// A short heading; may be empty.
     pub header: String,
@@ -126,6 +128,7 @@ super::words! {
 
 /// One option of a choice field.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FieldOption {
     /// The value that choosing it gives.
     pub label: String,
@@ -135,11 +138,13 @@ pub struct FieldOption {
 
 /// The owner's answer: one entry for each field, in order. `Debug` hides the text.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Answer(pub Vec<FieldAnswer>);
 
 /// The answer to one field.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FieldAnswer {
     /// The chosen labels or the typed text.
     pub values: Vec<String>,

@@ -9,6 +9,7 @@ use crate::{
 
 /// One run of one native process: the only channel that a reply may take (R4).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Transport {
     /// The session.
     pub session: SessionId,
@@ -18,6 +19,7 @@ pub struct Transport {
 
 /// What an agent asks of its owner.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ask {
@@ -47,6 +49,7 @@ impl Ask {
 
 /// An [`Ask`], with where it came from inside the provider.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct NativeRequest {
     /// The codec's key for it: unique in its generation, and enough to find it in history.
     pub key: String,
@@ -58,6 +61,7 @@ pub struct NativeRequest {
 
 /// The owner's reply. Answers and permission decisions never stand in for each other (R6).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reply {
@@ -93,6 +97,7 @@ super::words! {
 
 /// What a record is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Body {
@@ -111,6 +116,7 @@ pub enum Body {
 
 /// Everything about a record that never changes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Opening {
     /// Its project.
     pub project: Project,
@@ -124,6 +130,7 @@ pub struct Opening {
 
 /// One line of a record's trail.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Receipt {
     /// The record's stage after this line.
@@ -140,6 +147,7 @@ pub struct Receipt {
 
 /// A question, permission or message, as its events leave it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Record {
     /// Its id.

@@ -9,6 +9,7 @@ use crate::{
 
 /// Where a session runs, and what it is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Profile {
     /// Its project.
     pub project: Project,
@@ -26,6 +27,7 @@ pub struct Profile {
 
 /// A process, named so that a reused pid is never mistaken for it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Process {
     /// Its id.
     pub pid: u32,
@@ -65,6 +67,7 @@ super::words! {
 
 /// What a generation was started with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Charter {
     /// The identity receipt and grant that it used up.
     pub launch: LaunchId,
@@ -82,6 +85,7 @@ pub struct Charter {
 
 /// How a generation ended.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ending {
     /// Whether the process was seen to be gone. If not, this is only the owner's word.
     pub proved: bool,
@@ -91,6 +95,7 @@ pub struct Ending {
 
 /// One run of one native process.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Generation {
     /// Its number in the session, from 1.
@@ -117,6 +122,7 @@ impl Generation {
 
 /// An agent's conversation, across every process that has run it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Session {
     /// Its id.

@@ -18,6 +18,7 @@ use crate::{
 /// `owner` and `audit` read everything in their project. `message` reads its own mail, the board
 /// and the list of sessions. `bridge` reads what it presented, started or claimed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Query {
@@ -107,6 +108,7 @@ pub enum Query {
 
 /// The kinds of thing that have an id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Subject {

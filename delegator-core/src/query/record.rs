@@ -10,6 +10,7 @@ use crate::{
 
 /// A record, its receipts, and what can be done about it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RecordView {
     /// Its id.
@@ -54,6 +55,7 @@ pub struct RecordView {
 
 /// The session that a record belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionRef {
     /// Its id.
@@ -74,6 +76,7 @@ pub struct SessionRef {
 
 /// A question and its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct QuestionView {
     /// The form.
@@ -91,6 +94,7 @@ pub struct QuestionView {
 
 /// A permission. Its decision, its stage and its outcome are three different facts (R1).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PermissionView {
     /// The action and the choices.
@@ -104,6 +108,7 @@ pub struct PermissionView {
 
 /// A request that a bridge could not carry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unsupported {
     /// The native method.
@@ -114,6 +119,7 @@ pub struct Unsupported {
 
 /// What an Uncertain record does and does not establish, in words.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Uncertainty {
     /// What is known.

@@ -13,6 +13,7 @@ use crate::{
 
 /// The result of a query, or the subject of a command. `try_into` gives the type inside.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum View {
@@ -104,6 +105,7 @@ unwrap_views! {
 
 /// Some past records, oldest first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Page {
     /// The records.
@@ -114,6 +116,7 @@ pub struct Page {
 
 /// Something that needs the owner. In JSON, `kind` tells them apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum InboxItem {
@@ -135,6 +138,7 @@ impl InboxItem {
 
 /// A session as it stands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SessionView {
     /// Its id.
@@ -220,6 +224,7 @@ impl SessionView {
 
 /// An identity receipt and its grant. In JSON, its `kind` is `bridge`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename = "bridge")]
 #[non_exhaustive]
 pub struct LaunchView {
@@ -246,6 +251,7 @@ impl LaunchView {
 
 /// A finished piece of an agent's text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HistoryEntry {
     /// Its position in the log.
@@ -260,6 +266,7 @@ pub struct HistoryEntry {
 
 /// A note on a board.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NoteView {
     /// Its position in the log.
@@ -290,6 +297,7 @@ impl NoteView {
 /// What a generation's bridge has to do. It is a state and not a message, so losing or repeating
 /// one does no harm.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Work {
     /// The generation.
@@ -304,6 +312,7 @@ pub struct Work {
 
 /// A reply or message that waits for its bridge's claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ready {
     /// The record.
