@@ -59,7 +59,9 @@ pub(super) fn plan_file(value: &Value) -> Option<&str> {
     match value {
         Value::String(text) => text.split_whitespace().find(|word| {
             let path = Path::new(word);
-            path.is_absolute() && word.ends_with(".md") && path.parent().is_some_and(|folder| folder.ends_with("plans"))
+            path.is_absolute()
+                && word.ends_with(".md")
+                && path.parent().is_some_and(|folder| folder.ends_with("plans"))
         }),
         Value::Array(values) => values.iter().find_map(plan_file),
         Value::Object(members) => members.values().find_map(plan_file),

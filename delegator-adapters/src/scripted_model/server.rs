@@ -129,13 +129,16 @@ impl Shared {
             match kind {
                 Kind::Say(text) => parts.push(Part::Text(text)),
                 // Claude shows the owner its plan file, and refuses a plan in the call.
-Kind::Call { call, tool: Tool::Plan(content) } if request.api == Api::Messages => {
-    let path = request::plan_file(request.body()).ok_or(400_u16)?.into();
-    let propose = Step::raw(&call, "ExitPlanMode", json!({}));
-    self.scripts().entry(request.sub_agent.clone()).or_default().push_front(propose);
-    parts.push(Part::Call(format!("{call}_file"), Tool::Write { path, content }));
-}
-Kind::Call { call, tool } => parts.push(Part::Call(call, tool)),
+                Kind::Call { call, tool: Tool::Plan(content) } if request.api == Api::Messages => {
+                    let path = request::plan_file(request.body()).ok_or(400_u16)?.into();
+                    let propose = Step::raw(&call, "ExitPlanMode", json!({}));
+                    self.scripts()
+                        .entry(request.sub_agent.clone())
+                        .or_default()
+                        .push_front(propose);
+                    parts.push(Part::Call(format!("{call}_file"), Tool::Write { path, content }));
+                }
+                Kind::Call { call, tool } => parts.push(Part::Call(call, tool)),
                 Kind::Spawn { call, steps } => {
                     self.scripts().insert(Some(call.clone()), steps.into());
                     let task = task(&call);

@@ -67,7 +67,11 @@ fn offer(request: &Value) -> Offer {
             "userSettings" => "your Claude settings",
             _ => continue,
         };
-        add(Reach::Lasting, format!("Allow, and from now on {effect} (saved in {file})"), suggestion);
+        add(
+            Reach::Lasting,
+            format!("Allow, and from now on {effect} (saved in {file})"),
+            suggestion,
+        );
     }
     offer
 }

@@ -52,7 +52,8 @@ impl Handshake {
             ("account/read", Ok(found))
                 if found["requiresOpenaiAuth"] == true && found["account"].is_null() =>
             {
-                let why = "run `codex login`; its app-server takes no OpenAI key from the environment";
+                let why =
+                    "run `codex login`; its app-server takes no OpenAI key from the environment";
                 out.push(Output::Failed(Failure::NotSignedIn(why.into())));
             }
             // If the account cannot be read, the first turn will tell.

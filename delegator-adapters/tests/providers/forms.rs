@@ -1,0 +1,68 @@
+//! Elicitation forms, which all three providers translate alike.
+
+use delegator_adapters::provider::Acp;
+use delegator_core::{Answer, FieldKind, Reply};
+use serde_json::json;
+
+use crate::{
+    desk::{Desk, answer, given},
+    transcript::until_asked,
+};
+
+/// The form is the desk's second request. Its schema is text, to keep the order of properties.
+fn ask(mode: &str, schema: &str) -> Desk {
+    let mut desk = until_asked(&Acp, "gemini-permission-allow");
+    let params =
+        format!(r#"{{"mode":"{mode}","message":"Set it up.","requestedSchema":{schema}}}"#);
+    desk.with(|codec| {
+        codec.read(&format!(r#"{{"id":9,"method":"elicitation/create","params":{params}}}"#))
+    });
+    desk
+}
+
+#[test]
+fn fields_keep_their_order_and_answers_their_types() {
+    let schema = r#"{"required": ["port"], "properties": {
+        "port": {"type": "integer", "minimum": 1},
+        "load": {"type": "number"},
+        "tls": {"type": "boolean"},
+        "key": {"type": "string", "format": "password"},
+        "tier": {"type": "string", "enum": ["s", "l"], "enumNames": ["Small", "Large"]},
+        "zones": {"type": "array", "items": {"anyOf": [{"const": "a", "title": "Same"}, {"const": "b", "title": "Same"}]}},
+        "about": {"type": "string"}
+    }}"#;
+    let mut desk = ask("form", schema);
+    let fields = desk.asked()[1].question().fields.clone();
+    let kinds: Vec<_> = fields.iter().map(|field| field.kind.as_str()).collect();
+    assert_eq!(kinds, ["integer", "number", "one", "secret", "one", "many", "text"]);
+    assert_eq!(
+        (fields[0].prompt.as_str(), fields[0].optional, fields[1].optional),
+        ("port (minimum 1)", false, true)
+    );
+
+    let values: [&[&str]; 7] = [&["443"], &["0.5"], &["No"], &["k"], &["Large"], &["b"], &[]];
+    desk.reply(1, Reply::Answer(Answer(values.map(|values| given(values, None)).into()))).unwrap();
+    let content =
+        json!({"port": 443, "load": 0.5, "tls": false, "key": "k", "tier": "l", "zones": ["b"]});
+    assert_eq!(desk.last_written()["result"], json!({"action": "accept", "content": content}));
+}
+
+#[test]
+fn a_form_with_no_fields_asks_for_a_confirmation() {
+    let mut desk = ask("form", r#"{"properties": {}}"#);
+    let field = desk.asked()[1].question().fields[0].clone();
+    assert_eq!((field.kind, field.prompt.as_str()), (FieldKind::One, "Set it up."));
+    desk.reply(1, answer(&["Accept"])).unwrap();
+    assert_eq!(desk.last_written()["result"], json!({"action": "accept", "content": {}}));
+}
+
+#[test]
+fn links_and_nested_forms_are_refused() {
+    for (mode, schema) in
+        [("url", r#"{"properties": {}}"#), ("form", r#"{"properties": {"a": {"type": "object"}}}"#)]
+    {
+        let desk = ask(mode, schema);
+        assert_eq!(desk.asked()[1].state(), "refused");
+        assert!(desk.last_written()["error"].is_object());
+    }
+}

@@ -1,0 +1,13 @@
+//! Each codec against transcripts of the real agent, with every piece of evidence judged by core.
+#![cfg(all(feature = "acp", feature = "claude", feature = "codex"))]
+
+mod acp;
+mod claude;
+mod codex;
+mod damage;
+mod desk;
+mod forms;
+mod history;
+#[cfg(feature = "doctor")]
+mod scripted_model;
+mod transcript;
