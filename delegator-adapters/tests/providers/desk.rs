@@ -21,8 +21,10 @@ pub(crate) struct Desk {
     pub(crate) turn_failures: Vec<Failure>,
     pub(crate) failure: Option<Failure>,
     /// Reads history when the codec asks for that.
-    pub(crate) history: Box<dyn Fn(&Record) -> Vec<Evidence>>,
+    pub(crate) history: History,
 }
+
+type History = Box<dyn Fn(&Record) -> Vec<Evidence>>;
 
 /// One request or message, and what its evidence has led to.
 pub(crate) struct Slip {

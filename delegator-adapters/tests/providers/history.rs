@@ -213,7 +213,7 @@ fn an_acp_replay_settles_only_a_completed_call() {
     let mut place = place(&desk, home.path());
     (place.executable, place.args) = ("/bin/cat".into(), vec!["frames".into(), "-".into()]);
     let states: Vec<_> = desk.slips.iter().map(|slip| slip.reconciled(&Acp, &place)).collect();
-    assert_eq!(states[..2], ["native_acknowledged", "native_acknowledged ran"]);
+    assert_eq!(states[..2], ["native_acknowledged"; 2]);
     assert_eq!(states[2..], ["uncertain"; 4]);
 
     place.args = vec!["missing".into()];

@@ -42,15 +42,10 @@ fn about_call(
             echo = record.question().and_then(|asked| echo_fits(update, asked, reply)).or(echo);
         }
     })?;
-    let facts: &[Fact] = match reply {
-        _ if !completed => {
-            return Err(format!("session/load does not replay call {call} as completed"));
-        }
-        _ if echo == Some(false) => &[Fact::Discarded],
-        Reply::Allow { .. } => &[Fact::Accepted, Fact::Ran],
-        Reply::Deny { .. } => &[Fact::Ran],
-        _ => &[Fact::Accepted],
-    };
-    let detail = format!("session/load replays call {call} as completed");
-    Ok(facts.iter().map(|fact| Evidence::inferred(*fact, &detail)).collect())
+    if !completed || matches!(reply, Reply::Deny { .. }) {
+        return Err(format!("session/load does not show what became of the reply for call {call}"));
+    }
+    // It got past its request, but may not have run: Gemini completes a cancelled command too.
+    let fact = if echo == Some(false) { Fact::Discarded } else { Fact::Accepted };
+    Ok(vec![Evidence::inferred(fact, format!("session/load replays call {call} as completed"))])
 }

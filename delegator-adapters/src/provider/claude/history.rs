@@ -101,7 +101,7 @@ impl Call {
         }
         let cited = format!("call-started row for {call}");
         let accepted = allowed.then(|| Evidence::inferred(Fact::Accepted, &cited));
-        Ok(accepted.into_iter().chain([Evidence::direct(Fact::Ran, cited)]).collect())
+        Ok(accepted.into_iter().chain([Evidence::inferred(Fact::Ran, cited)]).collect())
     }
 }
 

@@ -57,14 +57,14 @@ impl Rows {
         let is_call = |id: &Value| call.is_some_and(|key| *id == key.item);
         let (kind, in_turn) = (payload["type"].text(), payload["turn_id"] == self.turn);
         match (row["type"].text(), kind) {
-            ("response_item", "function_call") if is_call(&payload["call_id"]) => {
-                // A model may use a call id again in another turn.
-                if self.turn_end.is_none() {
-                    let arguments: Value =
-                        serde_json::from_str(payload["arguments"].text()).unwrap_or_default();
-                    self.question_ids = Some(translate::question_ids(&arguments["questions"]));
-                    self.output = None;
-                }
+            // A model may use a call id again in another turn.
+            ("response_item", "function_call")
+                if is_call(&payload["call_id"]) && self.turn_end.is_none() =>
+            {
+                let arguments: Value =
+                    serde_json::from_str(payload["arguments"].text()).unwrap_or_default();
+                self.question_ids = Some(translate::question_ids(&arguments["questions"]));
+                self.output = None;
             }
             ("response_item", "function_call_output" | "custom_tool_call_output")
                 if is_call(&payload["call_id"]) && self.output.is_none() =>
