@@ -1,6 +1,7 @@
 //! The rules of Delegator, with no I/O, clock, randomness or async.
 
 mod access;
+mod check;
 mod command;
 mod decide;
 mod event;
@@ -16,6 +17,7 @@ mod schema;
 mod state;
 mod time;
 
+pub use check::{Checker, Rule, Violation};
 pub use command::{Command, Request};
 pub use decide::{Decision, Outcome, Payload};
 pub use event::{CredentialChange, Entry, Event, Key, LaunchChange, RecordChange, SessionChange};
