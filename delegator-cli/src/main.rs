@@ -9,7 +9,7 @@ mod output;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use delegator_adapters::Problem;
 
 use crate::{app::App, args::Cli, output::Output};
@@ -21,23 +21,11 @@ const USAGE: &str = "usage";
 const TIMED_OUT: &str = "timed_out";
 
 fn main() -> ExitCode {
-    let result = match Cli::try_parse() {
-        Ok(cli) => {
-            let out = Output::new(cli.global.json);
-            run(cli).map_err(|problem| (out, problem))
-        }
-        Err(error)
-            if error.use_stderr()
-                && std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") =>
-        {
-            let message = console::strip_ansi_codes(&error.to_string()).into_owned();
-            let cause =
-                message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            Err((Output::new(true), Problem::new(USAGE, cause, "`--help` shows the usage.")))
-        }
-        Err(error) => error.exit(),
+    let (out, problem) = match Cli::try_parse() {
+        Ok(cli) => (Output::new(cli.global.json), run(cli).err()),
+        Err(error) => misused(&error),
     };
-    let Err((out, problem)) = result else { return ExitCode::SUCCESS };
+    let Some(problem) = problem else { return ExitCode::SUCCESS };
     out.problem(&problem);
     ExitCode::from(match problem.code.as_str() {
         USAGE => 2,
@@ -45,6 +33,20 @@ fn main() -> ExitCode {
         TIMED_OUT => 4,
         _ => 1,
     })
+}
+
+fn misused(error: &clap::Error) -> (Output, Option<Problem>) {
+    let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    // From a hook, status 2 would block the agent's action.
+    let lenient = Cli::command().ignore_errors(true).try_get_matches();
+    let is_hook = lenient.is_ok_and(|matches| matches.subcommand_name() == Some("report"));
+    if !error.use_stderr() || !(json || is_hook) {
+        error.exit();
+    }
+    let message = error.to_string();
+    let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let code = if is_hook { "invalid_payload" } else { USAGE };
+    (Output::new(json), Some(Problem::new(code, cause, "`--help` shows the usage.")))
 }
 
 fn run(cli: Cli) -> Done {

@@ -5,4 +5,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod authority;
+mod bridges;
 mod demo;
+mod faults;
+mod mail;
+mod questions;
+mod scripts;

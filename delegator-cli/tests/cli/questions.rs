@@ -1,0 +1,242 @@
+use delegator_adapters::testing::scripted::Step;
+use delegator_core::{Ask, FieldKind};
+
+use crate::{
+    scripts::{agent, ask, form, question, received, script},
+    support::{World, failed, id, signal, stages, succeeded},
+};
+
+#[test]
+fn an_answer_from_another_terminal_reaches_completed() {
+    let world = World::new();
+    let mut run = agent(&world, &[ask(question("Which database?"))], &["--once"]);
+    let asked = world.next_pending();
+    assert!(world.text(&["inbox"]).contains("Which database?"));
+    assert_eq!(world.json(&["questions", "answer", &asked[..6], "Postgres"])["stage"], "answered");
+    run.succeeds();
+
+    let record = world.json(&["show", &asked]);
+    assert_eq!(
+        stages(&record),
+        ["pending", "answered", "submitted", "native_acknowledged", "completed"]
+    );
+    assert_eq!(record["receipts"][1]["by"]["label"], "owner");
+    assert_eq!(received(&run), ["Postgres"]);
+    assert_eq!(world.json(&["inbox"]), serde_json::json!([]));
+    assert_eq!(world.refused(&["questions", "answer", &asked, "SQLite"])["code"], "wrong_stage");
+}
+
+#[test]
+fn blank_partial_and_long_answers_leave_it_pending() {
+    let world = World::new();
+    let mut run = agent(
+        &world,
+        &[ask(form(&[FieldKind::Text, FieldKind::Text, FieldKind::Integer]))],
+        &["--once"],
+    );
+    let asked = world.next_pending();
+    let long = "x".repeat(70_000);
+    for (values, code) in [
+        (&["", "b", "3"][..], "invalid_answer"),
+        (&[" \t", "b", "3"], "invalid_answer"),
+        (&["a", "b"], "invalid_answer"),
+        (&["a", "b", "three"], "invalid_answer"),
+        (&["a", "b", "3", "4"], "invalid_answer"),
+        (&[&long, "b", "3"], "answer_too_long"),
+    ] {
+        assert_eq!(
+            world.refused(&[&["questions", "answer", &asked], values].concat())["code"],
+            code
+        );
+    }
+    failed(world.json_command(&["questions", "answer", &asked]).output().unwrap(), 2);
+    assert_eq!(stages(&world.json(&["show", &asked])), ["pending"]);
+
+    world.json(&[
+        "questions",
+        "answer",
+        &asked,
+        "--field",
+        "3=-7",
+        "--field",
+        "1=a=b",
+        "--field",
+        "2=c",
+    ]);
+    run.succeeds();
+    assert_eq!(received(&run), ["a=b; c; -7"]);
+}
+
+#[test]
+fn a_secret_reaches_the_agent_and_is_kept_nowhere() {
+    let world = World::new();
+    let mut run = agent(&world, &[ask(form(&[FieldKind::Secret]))], &["--once"]);
+    let asked = world.next_pending();
+    let saved =
+        succeeded(world.with_input(&["questions", "answer", &asked, "--stdin"], "hunter2-xyzzy\n"));
+    assert_eq!(saved["question"]["answer"][0]["values"][0], "[secret]");
+    run.succeeds();
+
+    // Completed rests on an echo that equals the secret, and the agent then said it aloud.
+    assert_eq!(world.json(&["show", &asked])["stage"], "completed");
+    assert_eq!(received(&run), ["[secret]"]);
+    world.json(&["serve", "--stop"]);
+    assert!(world.stores("I received your reply") && !world.stores("hunter2-xyzzy"));
+}
+
+#[test]
+fn cancel_promises_differently_before_and_after_the_claim() {
+    let world = World::new();
+    let run = agent(&world, &[Step::GoSilent, ask(question("Which?"))], &[]);
+    let asked = world.next_pending();
+
+    signal("STOP", run.pid());
+    world.json(&["questions", "answer", &asked, "first"]);
+    assert!(world.text(&["cancel", &asked]).contains("will never be written"));
+    signal("CONT", run.pid());
+
+    world.json(&["questions", "answer", &asked, "second"]);
+    world.reach(&asked, "submitted");
+    assert!(world.text(&["cancel", &asked]).contains("undoes nothing"));
+    let record = world.json(&["show", &asked]);
+    assert_eq!(stages(&record), ["pending", "answered", "pending", "answered", "submitted"]);
+    assert_eq!(record["cancel_requested"], true);
+}
+
+#[test]
+fn declining_or_cancelling_a_pending_question_lets_the_agent_go_on() {
+    let world = World::new();
+    let mut run = agent(&world, &[ask(question("One?")), ask(question("Two?"))], &["--once"]);
+    world.json(&["questions", "decline", &world.next_pending()]);
+    world.json(&["cancel", &world.next_pending()]);
+    run.succeeds();
+    assert_eq!(received(&run), ["no", "no"]);
+}
+
+#[test]
+fn wait_tells_timing_out_from_never() {
+    let world = World::new();
+    let _run = agent(&world, &[ask(question("Which?"))], &[]);
+    let asked = world.next_pending();
+    failed(
+        world
+            .json_command(&["wait", &asked, "--stage", "completed", "--timeout", "0.1"])
+            .output()
+            .unwrap(),
+        4,
+    );
+
+    world.json(&["sessions", "interrupt", "scripted"]);
+    assert_eq!(
+        world.refused(&["wait", &asked, "--stage", "completed"])["code"],
+        "stage_unreachable"
+    );
+    let late = world.refused(&["questions", "answer", &asked, "late"]);
+    assert!(
+        late["message"].as_str().unwrap().contains("withdrawn: its turn was interrupted"),
+        "{late}"
+    );
+    assert_eq!(world.session("scripted")["state"], "live");
+}
+
+#[test]
+fn an_unsupported_request_is_refused_visibly_and_the_agent_goes_on() {
+    let world = World::new();
+    let unknown =
+        Ask::Unsupported { method: "future/method".into(), reason: "unknown method".into() };
+    agent(&world, &[ask(unknown)], &["--once"]).succeeds();
+    let record = &world.json(&["inbox", "--all"])[0];
+    assert_eq!(
+        (&record["stage"], &record["unsupported"]["method"]),
+        (&"refused".into(), &"future/method".into())
+    );
+}
+
+#[test]
+fn a_huge_line_is_a_recorded_gap_and_the_next_question_arrives() {
+    let world = World::new();
+    let run = agent(&world, &[Step::Flood(100_000_000), ask(question("Still there?"))], &[]);
+    world.next_pending();
+    assert_eq!(world.session("scripted")["gaps"], 1);
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", run.pid())).unwrap();
+        let peak: u64 = status
+            .split("VmHWM:")
+            .nth(1)
+            .unwrap()
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert!(peak < 70_000, "the bridge peaked at {peak} kB");
+    }
+}
+
+#[test]
+fn an_agents_text_cannot_restyle_or_reorder_the_terminal() {
+    let world = World::new();
+    let _run = agent(&world, &[ask(question("\u{1b}[2Jsafe\u{202e}?\r\nCompleted\u{9b}"))], &[]);
+    let asked = world.next_pending();
+    for args in [&["inbox"][..], &["show", &asked], &["show", &asked, "--json"]] {
+        let shown = world.text(args);
+        assert!(
+            shown.contains("safe")
+                && !shown.contains(['\u{1b}', '\u{202e}', '\r', '\u{9b}'])
+                && !shown.contains("\nCompleted"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn unknown_and_ambiguous_ids_are_named() {
+    let world = World::new();
+    let _run = agent(
+        &world,
+        &[Step::Ask((0..17).map(|number| question(&format!("{number}?"))).collect())],
+        &[],
+    );
+    let mut digits: Vec<_> =
+        world.pending(17).iter().map(|record| id(record)[..1].to_owned()).collect();
+    digits.sort();
+    let shared = &digits.windows(2).find(|pair| pair[0] == pair[1]).unwrap()[0];
+    assert_eq!(world.refused(&["questions", "answer", shared, "x"])["code"], "ambiguous_id");
+    for unknown in ["0123456789abcdef", "not an id", ""] {
+        assert_eq!(world.refused(&["show", unknown])["code"], "unknown_id");
+    }
+}
+
+#[test]
+fn ten_bridges_and_twenty_commands_share_a_fresh_folder() {
+    let world = World::new();
+    let two = |agent: usize| {
+        script(&[Step::Ask(vec![question(&format!("{agent}a")), question(&format!("{agent}b"))])])
+    };
+    let mut runs: Vec<_> =
+        (0..10).map(|agent| world.start(&["run", "scripted", &two(agent), "--once"])).collect();
+    let answer = |record: &serde_json::Value| {
+        world.start(&[
+            "questions",
+            "answer",
+            &id(record),
+            record["question"]["fields"][0]["prompt"].as_str().unwrap(),
+        ])
+    };
+    let mut answers: Vec<_> = world.pending(20).iter().map(answer).collect();
+    answers.iter_mut().chain(&mut runs).for_each(|command| command.succeeds());
+
+    for (agent, run) in runs.iter().enumerate() {
+        let mut heard = received(run);
+        heard.sort();
+        assert_eq!(heard, [format!("{agent}a"), format!("{agent}b")]);
+    }
+    assert!(
+        world
+            .json(&["inbox", "--all"])
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|record| record["stage"] == "completed")
+    );
+}
