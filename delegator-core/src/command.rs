@@ -79,7 +79,8 @@ pub enum Command {
         /// What it shows, in order.
         findings: Vec<Evidence>,
     },
-    /// `owner`: closes an Uncertain record of an ended generation.
+    /// `owner`: closes an Uncertain record of an ended generation, or mail that an ended session
+    /// read and never acknowledged.
     Abandon {
         /// The record.
         record: RecordId,

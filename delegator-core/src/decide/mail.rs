@@ -202,7 +202,7 @@ impl<'a> Deciding<'a> {
         if message.to.identity() != self.access.party()?.identity() {
             return Err(Refusal::NotRecipient.into());
         }
-        if message.wake || record.stage == Stage::Cancelled {
+        if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Abandoned) {
             return Err(wrong_stage(record));
         }
         if record.stage == Stage::Saved {

@@ -35,12 +35,16 @@ impl Deciding<'_> {
 
     pub(super) fn abandon(&mut self, id: RecordId, note: &str) -> Decided {
         let record = self.owned_record(id)?;
-        let Some(transport) = record.opening.transport.filter(|_| record.stage == Stage::Uncertain)
-        else {
-            return Err(wrong_stage(record));
+        let session = self.facts.session(record.session().ok_or_else(|| wrong_stage(record))?)?;
+        let may_yet_close = match (record.stage, record.opening.transport, record.message()) {
+            (Stage::Uncertain, Some(transport), _) => {
+                self.facts.generation(transport)?.1.ending.is_none()
+            }
+            // Only its recipient may acknowledge it, and it is too late to cancel (R12).
+            (Stage::Read, _, Some(message)) if message.to != Party::Owner => session.is_open(),
+            _ => return Err(wrong_stage(record)),
         };
-        let (session, generation) = self.facts.generation(transport)?;
-        if generation.ending.is_none() {
+        if may_yet_close {
             return Err(Refusal::SessionRunning { name: session.name.clone() }.into());
         }
         check_text("the note", note, NOTE_BYTES_MAX)?;

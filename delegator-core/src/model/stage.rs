@@ -32,7 +32,8 @@ super::words! {
         NotDelivered = "not_delivered",
         /// A message, cancelled before it was claimed or read.
         Cancelled = "cancelled",
-        /// The owner closed an Uncertain record. Delivery stays unknown.
+        /// The owner closed an Uncertain record, or mail that was read and never acknowledged. What
+        /// became of it stays unknown.
         Abandoned = "abandoned",
         /// The recipient fetched the mail. It does not prove that a model read it.
         Read = "read",
