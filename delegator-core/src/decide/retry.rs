@@ -30,10 +30,15 @@ impl Deciding<'_> {
                 }
                 (Command::Start { launch }, LaunchChange::Started)
                 | (Command::RevokeGrant { launch }, LaunchChange::Revoked) => launch == id,
-                (Command::Begin { launch, bridge, .. }, LaunchChange::Used(transport)) => {
+                (
+                    Command::Begin { launch, identity, bridge, agent, .. },
+                    LaunchChange::Used(transport),
+                ) => {
+                    let charter = &self.facts.generation(*transport)?.1.charter;
                     // Only the process that holds the first token may be told that it began (R9).
                     if launch == id
-                        && *bridge == self.facts.generation(*transport)?.1.charter.bridge
+                        && (*bridge, *agent) == (charter.bridge, charter.agent)
+                        && **identity == self.facts.launch(*id)?.identity
                     {
                         return Ok(Some(transport.session.0));
                     }
@@ -78,13 +83,11 @@ impl Deciding<'_> {
         };
         let stage = step.map(|step| step.stage);
         let (target, same) = match (command, change) {
-            (Command::Answer { record, answer, .. }, Replied(Reply::Answer(first))) => (
-                record,
-                self.facts
-                    .record(id)?
-                    .question()
-                    .is_some_and(|question| question.conceal(answer) == *first),
-            ),
+            (Command::Answer { record, revision, answer }, Replied(Reply::Answer(first))) => {
+                let saved = self.facts.record(id)?;
+                let same = saved.question().is_some_and(|form| form.conceal(answer) == *first);
+                (record, same && revision.is_none_or(|revision| revision == saved.revision()))
+            }
             (Command::Allow { record, choice }, Replied(Reply::Allow { choice: first, reach })) => {
                 (record, choice.map_or(*reach == crate::Reach::Once, |choice| choice == *first))
             }
@@ -109,7 +112,11 @@ impl Deciding<'_> {
                 (record, evidence == first)
             }
             (Command::Reconcile { record, findings, .. }, Observed { evidence, .. }) => {
-                (record, findings.first() == Some(evidence))
+                let saved = self.facts.record(id)?;
+                let trail = || saved.receipts.iter().chain(&saved.remarks);
+                let is_saved =
+                    |finding| trail().any(|line| line.evidence.as_ref() == Some(finding));
+                (record, findings.first() == Some(evidence) && findings.iter().all(is_saved))
             }
             (_, Opened(opening)) => return Ok(repeats_opening(command, id, opening)),
             _ => {
