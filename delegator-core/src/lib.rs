@@ -15,6 +15,8 @@ mod refusal;
 #[cfg(feature = "schema")]
 mod schema;
 mod state;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod time;
 
 pub use check::{Checker, Rule, Violation};

@@ -1,0 +1,336 @@
+//! From arbitrary bytes to a story. Commands drawn blindly would nearly all name nothing, so each
+//! is fitted to the state that the earlier ones left.
+
+use std::time::Duration;
+
+use super::{Scenario, identity, permission, question, secret_question};
+use crate::{
+    Answer, Ask, Caller, ClaimId, Command, CredentialId, Evidence, Fact, Id, Identity, Label,
+    Launch, LaunchId, NativeRequest, NativeSession, Party, Process, Project, Record, RecordId,
+    Request, RequestKey, Resume, Scope, SessionId, SessionName, Source, Stage, Status, Terms,
+    Transport,
+};
+
+/// The bytes behind one command. A fixed number lets shrinking drop one command and keep the rest.
+pub(super) const DICE_BYTES: usize = 20;
+const NAMES: [&str; 3] = ["ada", "bob", Party::OWNER];
+const TEXTS: [&str; 4] = ["yes", "no", "later", " "];
+const NOTHING: Id = Id::from_bytes([7; 16]);
+
+impl Scenario {
+    /// The story that these bytes stand for, 20 to a command. It suits a fuzzer: any bytes will do.
+    pub fn improvise(bytes: &[u8]) -> Self {
+        let mut scenario = Self::default();
+        scenario.start(NAMES[0]);
+        for dice in bytes.chunks(DICE_BYTES) {
+            Turn { scenario: &mut scenario, dice }.play();
+        }
+        scenario
+    }
+}
+
+struct Turn<'a> {
+    scenario: &'a mut Scenario,
+    dice: &'a [u8],
+}
+
+/// A command, and who would ordinarily give it; none for the host.
+type Move = (Option<CredentialId>, Command);
+
+impl Turn<'_> {
+    fn below(&mut self, bound: usize) -> usize {
+        self.dice.split_off_first().map_or(0, |die| usize::from(*die) % bound.max(1))
+    }
+
+    fn one_in(&mut self, times: usize) -> bool {
+        self.below(times) == times - 1
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    fn pick_or<T: Copy>(&mut self, items: &[T], otherwise: T) -> T {
+        items.get(self.below(items.len())).copied().unwrap_or(otherwise)
+    }
+
+    fn play(mut self) {
+        let seconds = if self.one_in(64) { 8 * 3600 } else { 1 };
+        self.scenario.wait(Duration::from_secs(seconds));
+        let (twist, which) = (self.below(32), self.below(256));
+        let (natural, command) = self.draw();
+        let Self { scenario, .. } = self;
+        let earlier = scenario.attempts().iter().rev().nth(which % 4).cloned();
+        let holder = natural.and_then(|id| scenario.holders.get(&id));
+        let stranger = scenario.holders.values().nth(which % scenario.holders.len());
+        let caller = if twist >= 28 { stranger } else { holder };
+        let caller: Caller = caller.cloned().unwrap_or_else(Scenario::owner);
+        let is_keyed = twist % 2 == 1 || matches!(command, Command::Send { .. });
+        let id = is_keyed.then(|| RequestKey::lossy(&scenario.mint().short()));
+        // A refusal is part of the story.
+        let _ = match (twist, earlier) {
+            (26, Some(earlier)) => scenario.when(&earlier.caller, earlier.request),
+            (27, Some(earlier)) => {
+                scenario.when(&earlier.caller, Request { command, ..earlier.request })
+            }
+            _ => scenario.when(&caller, Request { id, command }),
+        };
+    }
+
+    fn draw(&mut self) -> Move {
+        let is_deserted =
+            self.scenario.state().sessions().all(|session| session.running().is_none());
+        match self.below(36) {
+            _ if is_deserted && self.one_in(2) => self.launch(),
+            0..=2 => self.ask(),
+            3..=6 => self.reply(),
+            7..=11 => self.claim(),
+            12..=17 | 32..=34 => self.testify(),
+            35 => self.forward(),
+            18..=19 => (None, Command::Cancel { record: self.record(|record| record.open).0 }),
+            20..=21 => self.recover(),
+            22..=24 => self.mail(),
+            25..=26 => self.live(),
+            27..=29 => self.launch(),
+            30 => self.authorize(),
+            _ => self.observe(),
+        }
+    }
+
+    /// Whether to prepare a record that suits, rather than give a command that cannot work.
+    fn lacks(&mut self, suits: impl Fn(&Record) -> bool) -> bool {
+        !self.scenario.state().records().any(suits) && !self.one_in(4)
+    }
+
+    /// Usually a record that suits, with its bridge.
+    fn record(&mut self, suits: impl Fn(&Record) -> bool) -> (RecordId, Option<CredentialId>) {
+        let any = self.one_in(5);
+        let state = self.scenario.state();
+        let with_bridge = |record: &Record| {
+            let to = record.opening.transport;
+            let generation = to.and_then(|to| state.session(to.session)?.generation(to.generation));
+            (record.id, generation.map(|generation| generation.charter.bridge))
+        };
+        let any = any || !state.records().any(&suits);
+        let records: Vec<_> =
+            state.records().filter(|record| any || suits(record)).map(with_bridge).collect();
+        self.pick_or(&records, (RecordId(NOTHING), None))
+    }
+
+    /// Usually a generation that runs, with its bridge and its agent.
+    fn generation(&mut self) -> (Transport, Option<CredentialId>, Option<CredentialId>) {
+        let any = self.one_in(6);
+        let mut all = Vec::new();
+        for session in self.scenario.state().sessions() {
+            for run in session.generations.iter().filter(|run| any || run.ending.is_none()) {
+                let transport = Transport { session: session.id, generation: run.number };
+                all.push((transport, Some(run.charter.bridge), Some(run.charter.agent)));
+            }
+        }
+        self.pick_or(&all, (Transport { session: SessionId(NOTHING), generation: 1 }, None, None))
+    }
+
+    fn session(&mut self) -> SessionId {
+        let sessions: Vec<_> = self.scenario.state().sessions().map(|session| session.id).collect();
+        self.pick_or(&sessions, SessionId(NOTHING))
+    }
+
+    fn text(&mut self) -> String {
+        self.pick(&TEXTS).into()
+    }
+
+    fn project(&mut self) -> Project {
+        Project::lossy(if self.one_in(8) { "blog" } else { "shop" })
+    }
+
+    fn evidence(&mut self, usual: Source) -> Evidence {
+        let fact = match self.below(4) {
+            0 => Fact::Accepted,
+            1 => Fact::Finished,
+            _ => self.pick(Fact::ALL),
+        };
+        let source = if self.one_in(4) { self.pick(Source::ALL) } else { usual };
+        Evidence::direct(fact, "a frame").seen_in(source)
+    }
+
+    fn ask(&mut self) -> Move {
+        let ask = match self.below(8) {
+            0..=2 => question(),
+            3..=5 => permission(),
+            6 => secret_question(),
+            _ => Ask::Unsupported { method: "novel".into(), reason: "unknown method".into() },
+        };
+        let native = Box::new(NativeRequest { key: self.below(6).to_string(), thread: None, ask });
+        let record = RecordId(self.scenario.mint());
+        (self.generation().1, Command::Ask { record, native, context: Some(self.text()) })
+    }
+
+    fn reply(&mut self) -> Move {
+        if self.lacks(|record| record.stage == Stage::Pending) {
+            return self.ask();
+        }
+        let record = self.record(|record| record.stage == Stage::Pending).0;
+        let is_question = self.scenario.state().record(record).and_then(Record::question).is_some();
+        let number = self.pick(&[None, None, None, Some(1), Some(1), Some(2)]);
+        let command = match (is_question != self.one_in(6), self.one_in(4)) {
+            (true, false) => {
+                Command::Answer { record, revision: number, answer: Answer::of([self.text()]) }
+            }
+            (true, true) => Command::Decline { record },
+            (false, false) => Command::Allow { record, choice: number },
+            (false, true) => Command::Deny { record, reason: number.map(|_| self.text()) },
+        };
+        (None, command)
+    }
+
+    fn claim(&mut self) -> Move {
+        if self.lacks(Record::is_claimable) {
+            return self.reply();
+        }
+        let (record, bridge) = self.record(|record| record.is_claimable());
+        let claim = ClaimId(Id::from_bytes([u8::from(self.one_in(4)); 16]));
+        (bridge, Command::Claim { record, claim })
+    }
+
+    fn testify(&mut self) -> Move {
+        let is_under_way = |record: &Record| record.open && record.claim.is_some();
+        if self.lacks(is_under_way) {
+            return self.claim();
+        }
+        let (record, bridge) = self.record(is_under_way);
+        (bridge, Command::Observe { record, evidence: self.evidence(Source::Stream) })
+    }
+
+    fn forward(&mut self) -> Move {
+        (
+            None,
+            Command::Forward { record: self.record(|record| record.forwarding_text().is_ok()).0 },
+        )
+    }
+
+    fn recover(&mut self) -> Move {
+        if self.lacks(|record| record.stage == Stage::Uncertain) {
+            return self.live();
+        }
+        let kind = self.below(3);
+        let (record, _) = self.record(|record| record.stage == Stage::Uncertain);
+        let command = match kind {
+            0 | 1 => {
+                let findings = (0..=kind).map(|_| self.evidence(Source::History)).collect();
+                Command::Reconcile { record, device: identity("").profile.device, findings }
+            }
+            _ => Command::Abandon { record, note: self.text() },
+        };
+        (None, command)
+    }
+
+    fn mail(&mut self) -> Move {
+        let sender = self.generation().2.filter(|_| !self.one_in(3));
+        let kind = self.below(8);
+        let (record, _) = self.record(|record| record.open && record.opening.transport.is_none());
+        let command = match kind {
+            0 => Command::Post { project: self.project(), task: None, text: self.text() },
+            1 | 2 => Command::Read { record },
+            3 => Command::Acknowledge { record },
+            _ => Command::Send {
+                to: SessionName::lossy(self.pick(&[NAMES[0], NAMES[0], NAMES[1], NAMES[2]])),
+                project: self.project(),
+                task: None,
+                session: None,
+                text: self.text(),
+                wake: kind > 5,
+                reply_to: self.one_in(4).then_some(record),
+            },
+        };
+        (sender, command)
+    }
+
+    fn live(&mut self) -> Move {
+        let (transport, bridge, _) = self.generation();
+        let session = transport.session;
+        match self.below(12) {
+            0..=3 => (None, Command::Presence { transport, reachable: self.one_in(3) }),
+            4 => (None, Command::Interrupt { session }),
+            5 => (None, Command::End { session, force: false }),
+            6 => (None, Command::End { session: self.session(), force: true }),
+            7 => (None, Command::ProcessGone { transport, device: identity("").profile.device }),
+            8 => (bridge, Command::Exit { detail: self.text() }),
+            9 => (bridge, Command::Activity { working: self.one_in(2) }),
+            10 => (bridge, Command::Gap { bytes: 1 << 30 }),
+            _ => {
+                let process = Process { pid: 7, started: 1, realm: "boot".into() };
+                (bridge, Command::Spawned { process })
+            }
+        }
+    }
+
+    fn identity(&mut self) -> Identity {
+        let mut identity = identity(self.pick(&NAMES[..2]));
+        identity.profile.project = self.project();
+        if self.one_in(2) {
+            identity.scopes.remove(&self.pick(Scope::ALL));
+        }
+        if !self.one_in(3) {
+            identity.resume = Some(Resume { session: self.session(), adopt: self.one_in(2) });
+            identity.name = None;
+        }
+        identity
+    }
+
+    fn launch(&mut self) -> Move {
+        let (kind, any) = (self.below(12), self.one_in(6));
+        let state = self.scenario.state();
+        let launches = self.scenario.log().iter().filter_map(|entry| entry.event.subject());
+        let mut launches = launches.filter_map(|id| state.launch(LaunchId(id)));
+        let is_recent =
+            |launch: &Launch| self.scenario.now().since(launch.created_at).as_secs() < 12;
+        let latest = launches.rfind(|launch| any || launch.is_open()).cloned();
+        let Some(found) = latest.filter(|launch| kind > 1 && (any || is_recent(launch))) else {
+            let (launch, identity) = (LaunchId(self.scenario.mint()), Box::new(self.identity()));
+            let approve = (kind != 1).then(|| identity.scopes.clone());
+            return (None, Command::Present { launch, identity, approve });
+        };
+        let launch = found.id;
+        match kind {
+            2 => (None, Command::Grant { launch, scopes: found.identity.scopes }),
+            3 => (None, Command::Start { launch }),
+            4 => (None, Command::RevokeGrant { launch }),
+            _ => {
+                let (bridge, agent) = (self.scenario.token().0, self.scenario.token().0);
+                let identity = Box::new(found.identity);
+                (found.presenter, Command::Begin { launch, identity, bridge, agent, process: None })
+            }
+        }
+    }
+
+    fn authorize(&mut self) -> Move {
+        if self.one_in(3) {
+            let known: Vec<_> = self.scenario.holders.keys().copied().collect();
+            return (None, Command::RevokeCredential { credential: self.pick(&known) });
+        }
+        let terms = Terms {
+            label: Label::lossy("holder"),
+            scopes: [self.pick(Scope::ALL), self.pick(Scope::ALL)].into(),
+            project: self.one_in(2).then(|| self.project()),
+            session: self.one_in(4).then(|| self.session()),
+            expires: self.one_in(3).then(|| self.scenario.now().after(Duration::from_secs(20))),
+        };
+        (None, Command::IssueCredential { credential: self.scenario.token().0, terms })
+    }
+
+    fn observe(&mut self) -> Move {
+        let (transport, bridge, _) = self.generation();
+        let native = NativeSession::lossy(self.pick(&NAMES[..2]));
+        match self.below(4) {
+            0 => (bridge, Command::Bind { native, history: None }),
+            1 => {
+                let (session, text) = (transport.session, self.text());
+                (bridge, Command::Capture { session, thread: None, text })
+            }
+            _ => {
+                let (profile, status) = (Box::new(identity("").profile), self.pick(Status::ALL));
+                (None, Command::Report { profile, native, history: None, status, process: None })
+            }
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The core's rules: as properties of any story, as tables, and as single cases.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
+
+mod cases;
+mod checker;
+mod json;
+mod mail;
+mod partial_state;
+mod properties;
+mod scene;
+mod scopes;
+mod stages;
+mod starting;

@@ -1,0 +1,102 @@
+//! Short ways to say common commands, and to walk a story.
+
+use delegator_core::{
+    Answer, Caller, ClaimId, Command, Decision, Evidence, Fact, Id, Identity, Outcome, RecordId,
+    RecordView, Refusal, Request, Resume, Source, State,
+    testing::{self, Attempt, Running, Scenario},
+};
+
+pub(crate) fn owner() -> Caller {
+    Scenario::owner()
+}
+
+/// A scenario with one agent, `ada`.
+pub(crate) fn started() -> (Scenario, Running) {
+    let mut scenario = Scenario::default();
+    let ada = scenario.start("ada");
+    (scenario, ada)
+}
+
+pub(crate) fn resuming(agent: &Running) -> Identity {
+    let resume = Some(Resume { session: agent.transport.session, adopt: false });
+    Identity { resume, ..testing::identity("ada") }
+}
+
+pub(crate) fn answer(record: RecordId) -> Command {
+    Command::Answer { record, revision: None, answer: Answer::of(["Postgres"]) }
+}
+
+pub(crate) fn claim(record: RecordId) -> Command {
+    Command::Claim { record, claim: ClaimId(Id::from_bytes([1; 16])) }
+}
+
+pub(crate) fn observe(record: RecordId, fact: Fact) -> Command {
+    let source = if fact == Fact::NotWritten { Source::Bridge } else { Source::Stream };
+    Command::Observe { record, evidence: Evidence::direct(fact, "a frame").seen_in(source) }
+}
+
+pub(crate) fn reconcile(record: RecordId, fact: Fact) -> Command {
+    let findings = vec![Evidence::direct(fact, "a row").seen_in(Source::History)];
+    Command::Reconcile { record, device: "desk".parse().unwrap(), findings }
+}
+
+pub(crate) fn abandon(record: RecordId) -> Command {
+    Command::Abandon { record, note: "nothing more can be learnt".into() }
+}
+
+pub(crate) fn exit() -> Command {
+    Command::Exit { detail: "exit status 0".into() }
+}
+
+pub(crate) fn send(id: &str, to: &str, wake: bool) -> Request {
+    let (project, to) = ("shop".parse().unwrap(), to.parse().unwrap());
+    let text = "Run the tests".into();
+    let command =
+        Command::Send { project, task: None, to, session: None, text, wake, reply_to: None };
+    Request { id: Some(id.parse().unwrap()), command }
+}
+
+pub(crate) fn record_of(outcome: Outcome) -> RecordId {
+    RecordView::try_from(outcome.view).unwrap().id
+}
+
+/// The name by which JSON tells a value's variant.
+pub(crate) fn tag(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_value(value).unwrap();
+    let tag = json.get("type").or(json.get("code")).unwrap_or(&json).as_str();
+    tag.map_or_else(|| json.as_object().unwrap().keys().next().unwrap().clone(), Into::into)
+}
+
+/// One command of a story, with the state on either side of it.
+pub(crate) struct Moment<'a> {
+    pub(crate) attempt: &'a Attempt,
+    pub(crate) before: &'a State,
+    pub(crate) result: &'a Result<(Decision, Outcome), Refusal>,
+    pub(crate) after: &'a State,
+}
+
+/// Plays a story, showing each moment, and gives the state that it ends in.
+pub(crate) fn walk(story: &[Attempt], mut look: impl FnMut(Moment<'_>)) -> State {
+    let (mut before, mut after) = (State::default(), State::default());
+    for attempt in story {
+        let result = after.execute(&attempt.caller, attempt.request.clone(), attempt.at);
+        look(Moment { attempt, before: &before, result: &result, after: &after });
+        result.iter().flat_map(|(decision, _)| decision.entries()).for_each(|e| before.apply(e));
+    }
+    after
+}
+
+/// Closes every open record with the owner's commands alone.
+pub(crate) fn close_everything(state: &mut State, at: delegator_core::Timestamp) {
+    let sessions: Vec<_> = state.sessions().filter(|s| s.is_open()).map(|s| s.id).collect();
+    for session in sessions {
+        state.execute(&owner(), Command::End { session, force: true }, at).unwrap();
+    }
+    for record in state.open_records().map(|record| record.id).collect::<Vec<_>>() {
+        for command in
+            [Command::Acknowledge { record }, Command::Cancel { record }, abandon(record)]
+        {
+            let _ = state.execute(&owner(), command, at);
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Every scope against every command (R8).
+
+use std::collections::BTreeSet;
+
+use delegator_core::{
+    Caller, Command, CredentialId, Fact, Identity, Kind, Label, LaunchId, NativeRequest, Process,
+    RecordId, Refusal, Request, Scope, Stage, Status, Terms,
+    testing::{self, Running, Scenario},
+};
+
+use crate::scene::*;
+
+/// The scopes of which a command needs at least one.
+pub(crate) fn needed(command: &Command) -> &'static [Scope] {
+    match &*tag(command) {
+        "answer" | "decline" | "allow" | "deny" | "cancel" | "abandon" | "forward"
+        | "interrupt" | "end" | "issue_credential" | "revoke_credential" | "grant" | "start" => {
+            &[Scope::Owner]
+        }
+        "reconcile" | "revoke_grant" | "process_gone" => &[Scope::Owner, Scope::Bridge],
+        "present" | "begin" | "spawned" | "bind" | "ask" | "claim" | "observe" | "activity"
+        | "gap" | "exit" => &[Scope::Bridge],
+        "send" | "read" | "acknowledge" | "post" => &[Scope::Message],
+        "report" => &[Scope::Report],
+        "capture" => &[Scope::History],
+        "presence" => &[],
+        other => panic!("{other} has no scope in this table"),
+    }
+}
+
+/// A scene in which each command would succeed, with the caller for whom it would.
+pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
+    let (mut scene, ada) = started();
+    let (transport, session) = (ada.transport, ada.transport.session);
+    let answered = |scene: &mut Scenario, agent: &Running| {
+        let record = scene.ask(agent, testing::question());
+        scene.given(&owner(), answer(record));
+        record
+    };
+    let [ready, lost] = [answered(&mut scene, &ada), answered(&mut scene, &ada)];
+    scene.given(&ada.bridge, claim(lost));
+    scene.given(&ada.bridge, observe(lost, Fact::NotWritten));
+    let bob = scene.start("bob");
+    let uncertain = answered(&mut scene, &bob);
+    scene.given(&bob.bridge, claim(uncertain));
+    scene.given(&bob.bridge, exit());
+    let question = scene.ask(&ada, testing::question());
+    let permission = scene.ask(&ada, testing::permission());
+    let mail = record_of(scene.given(&owner(), send("mail", "ada", false)));
+    let (launch, identity) = (LaunchId(scene.mint()), Box::new(testing::identity("cy")));
+    let scopes = identity.scopes.clone();
+    let present =
+        |launch, approve| Command::Present { launch, identity: identity.clone(), approve };
+    scene.given(&owner(), present(launch, Some(scopes.clone())));
+
+    let [new, bridge, agent] = [(); 3].map(|()| scene.mint());
+    let [bridge, agent] = [bridge, agent].map(CredentialId);
+    let terms = Terms {
+        label: Label::lossy("new"),
+        scopes: scopes.clone(),
+        project: None,
+        session: None,
+        expires: None,
+    };
+    let profile = Box::new(identity.profile.clone());
+    let process = Process { pid: 7, started: 1, realm: "boot".into() };
+    let native = NativeRequest { key: "new".into(), thread: None, ask: testing::question() };
+    let owners = [
+        answer(question),
+        Command::Decline { record: question },
+        Command::Allow { record: permission, choice: None },
+        Command::Deny { record: permission, reason: None },
+        Command::Cancel { record: ready },
+        reconcile(uncertain, Fact::Absent),
+        abandon(uncertain),
+        Command::Forward { record: lost },
+        Command::Interrupt { session },
+        Command::End { session, force: false },
+        Command::IssueCredential { credential: CredentialId(new), terms },
+        Command::RevokeCredential { credential: scene.attempts()[2].credential().unwrap() },
+        present(LaunchId(new), None),
+        Command::Grant { launch, scopes },
+        Command::Start { launch },
+        Command::RevokeGrant { launch },
+        Command::Begin { launch, identity: identity.clone(), bridge, agent, process: None },
+        Command::Presence { transport, reachable: false },
+        Command::ProcessGone { transport, device: profile.device.clone() },
+        Command::Post { project: profile.project.clone(), task: None, text: "Hello".into() },
+        Command::Report {
+            profile,
+            native: "seen".parse().unwrap(),
+            history: None,
+            status: Status::Waiting,
+            process: None,
+        },
+    ];
+    let bridges = [
+        Command::Spawned { process },
+        Command::Bind { native: session.to_string().parse().unwrap(), history: None },
+        Command::Ask { record: RecordId(new), native: Box::new(native), context: None },
+        claim(ready),
+        observe(question, Fact::RequestGone),
+        Command::Activity { working: true },
+        Command::Gap { bytes: 9 },
+        Command::Capture { session, thread: None, text: "Done".into() },
+        exit(),
+    ];
+    let agents = [Command::Read { record: mail }, Command::Acknowledge { record: mail }];
+    let mut all = vec![(owner(), send("new", "ada", false))];
+    all.extend(owners.map(|command| (owner(), command.into())));
+    all.extend(bridges.map(|command| (ada.bridge.clone(), command.into())));
+    all.extend(agents.map(|command| (ada.agent.clone(), command.into())));
+    (scene, all)
+}
+
+#[test]
+fn each_scope_alone_allows_just_its_own_commands() {
+    let (scene, commands) = every_command();
+    let allowed = |scope: Scope| {
+        let mut scene = scene.clone();
+        let holder = scene.holder([scope]);
+        let works = |request: &&Request| scene.clone().when(&holder, (*request).clone()).is_ok();
+        let requests = commands.iter().map(|(_, request)| request).filter(works);
+        requests.map(|request| tag(&request.command)).collect::<Vec<_>>().join(" ")
+    };
+    let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
+    let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
+        issue_credential revoke_credential grant start revoke_grant process_gone";
+    let expected = [
+        ("report", "report"),
+        // An owned session's history, like its channel, is its own bridge's alone.
+        ("history", ""),
+        ("bridge", "present"),
+        ("execute", ""),
+        ("message", "send post"),
+        ("wake", ""),
+        ("audit", ""),
+        ("owner", owners),
+    ];
+    assert_eq!(table, expected.map(|(scope, commands)| (scope, commands.to_owned())));
+}
+
+#[test]
+fn all_the_other_scopes_together_do_not_stand_in_for_one() {
+    let (scene, commands) = every_command();
+    let kinds: BTreeSet<_> = commands.iter().map(|(_, request)| tag(&request.command)).collect();
+    assert_eq!(kinds, crate::json::variants::<Command>(r#"{"type":"?"}"#));
+    for (rightful, request) in commands {
+        scene.clone().given(&rightful, request.clone());
+        let (mut scene, needed) = (scene.clone(), needed(&request.command));
+        let holder = scene.holder(Scope::ALL.iter().copied().filter(|s| !needed.contains(s)));
+        match scene.when(&holder, request.clone()) {
+            Err(Refusal::MissingScope { scope }) if needed.contains(&scope) => {}
+            Err(Refusal::HostOnly) if needed.is_empty() => {}
+            other => panic!("{request:?} gave {other:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_credential_of_another_project_does_nothing_here() {
+    let (mut scene, commands) = every_command();
+    let (credential, outsider) = scene.token();
+    let terms = Terms {
+        label: Label::lossy("outsider"),
+        scopes: Scope::ALL.iter().copied().collect(),
+        project: Some("blog".parse().unwrap()),
+        session: None,
+        expires: None,
+    };
+    scene.given(&owner(), Command::IssueCredential { credential, terms });
+    for (_, request) in commands {
+        assert!(scene.when(&outsider, request.clone()).is_err(), "{request:?}");
+    }
+}
+
+#[test]
+fn a_bridge_without_execute_relays_no_allow() {
+    let mut scene = Scenario::default();
+    let identity = Identity { scopes: [Scope::Bridge].into(), ..testing::identity("ada") };
+    let ada = scene.begin(identity).unwrap();
+    let record = scene.ask(&ada, testing::permission());
+
+    assert_eq!(scene.record(record).stage, Stage::Refused);
+    let allow = scene.when(&owner(), Command::Allow { record, choice: None });
+    assert!(
+        matches!(allow, Err(Refusal::WrongStage { why: Some(why), .. }) if why.contains("execute"))
+    );
+    let missing = Refusal::MissingScope { scope: Scope::Execute };
+    assert_eq!(scene.when(&ada.bridge, claim(record)), Err(missing));
+}
+
+#[test]
+fn an_answer_cannot_settle_a_permission_nor_an_allow_a_question() {
+    let (mut scene, ada) = started();
+    let question = scene.ask(&ada, testing::question());
+    let permission = scene.ask(&ada, testing::permission());
+    for (command, is, needs) in [
+        (answer(permission), Kind::Permission, Kind::Question),
+        (Command::Decline { record: permission }, Kind::Permission, Kind::Question),
+        (Command::Allow { record: question, choice: None }, Kind::Question, Kind::Permission),
+        (Command::Deny { record: question, reason: None }, Kind::Question, Kind::Permission),
+    ] {
+        assert_eq!(scene.when(&owner(), command), Err(Refusal::WrongKind { is, needs }));
+    }
+}
