@@ -4,7 +4,8 @@
 //! |---|---|
 //! | 0 | the marker: the journal position up to which everything is filed |
 //! | 1, first position | a block of consecutive entries, each after its length |
-//! | `Key::to_bytes`, first position | positions filed under that key |
+//! | 2, a filed position | fingerprints of keys |
+//! | `Key::to_bytes`, first position | positions filed under a subject or a topic |
 //!
 //! A kill can leave part of a segment past the marker. Readers ignore it, and the next filing, which
 //! starts at the same marker and reaches at least as far, overwrites exactly those keys.
@@ -13,12 +14,14 @@ use std::{
     fs,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
+    sync::{Arc, PoisonError, RwLock},
     thread,
     time::Duration,
 };
 
 use delegator_core::{Entry, Id, IdPrefix, Key, Span};
 
+use super::fingerprints::{Fingerprint, Fingerprints, fingerprint};
 use crate::{
     StoreError,
     error::{Context, Result},
@@ -29,8 +32,10 @@ use crate::{
 
 const MARKER: [u8; 1] = [0];
 const BLOCK: [u8; 1] = [1];
+const FINGERPRINTS: [u8; 1] = [2];
 /// sled's cost is per insert, so entries share one. Much larger values would spill into blob files.
 const BLOCK_BYTES: usize = 2048;
+const FINGERPRINTS_PER_VALUE: usize = 400;
 const POSTING_SEQS_MAX: usize = 256;
 const CACHE_BYTES: u64 = 16 << 20;
 /// sled's own lock can outlive a dropped handle for a moment.
@@ -40,6 +45,7 @@ const LOCK_PAUSE: Duration = Duration::from_millis(10);
 #[derive(Clone)]
 pub(super) struct Index {
     db: sled::Db,
+    fingerprints: Arc<RwLock<Fingerprints>>,
     /// Readers are shown nothing past this.
     filed: Position,
 }
@@ -61,7 +67,11 @@ impl Index {
                 Some(marker) => postcard::from_bytes(&marker)?,
                 None => Position::START,
             };
-            Ok(Self { db, filed })
+            let mut fingerprints = Fingerprints::new();
+            for value in db.range(keyed(&FINGERPRINTS, 0)..=keyed(&FINGERPRINTS, filed.head.seq)) {
+                fingerprints.extend(value?.1.as_chunks().0);
+            }
+            Ok(Self { db, fingerprints: Arc::new(fingerprints.into()), filed })
         })
     }
 
@@ -72,27 +82,48 @@ impl Index {
     /// Files the segment that follows the marker. Plain inserts only buffer; a batch would do I/O.
     pub(super) fn file(&mut self, segment: &Segment, end: Position) -> Result<()> {
         guard(|| {
-            let mut block = Vec::new();
-            let mut first = self.filed.head.seq + 1;
-            for (seq, payload) in segment.payloads(0) {
-                block.extend((payload.len() as u32).to_le_bytes());
-                block.extend(payload);
-                if block.len() >= BLOCK_BYTES || seq == end.head.seq {
-                    self.db.insert(keyed(&BLOCK, first), block.as_slice())?;
-                    block.clear();
-                    first = seq + 1;
-                }
-            }
-            for (key, seqs) in segment.postings() {
-                for seqs in seqs.chunks(POSTING_SEQS_MAX) {
-                    self.db
-                        .insert(keyed(&key.to_bytes(), seqs[0]), postcard::to_allocvec(seqs)?)?;
-                }
+            self.file_entries(segment, end)?;
+            let fingerprints = self.file_keys(segment)?;
+            let values = fingerprints.chunks(FINGERPRINTS_PER_VALUE);
+            for (seq, value) in (self.filed.head.seq + 1..).zip(values) {
+                self.db.insert(keyed(&FINGERPRINTS, seq), value.as_flattened())?;
+                self.fingerprints.write().unwrap_or_else(PoisonError::into_inner).extend(value);
             }
             self.db.insert(MARKER, postcard::to_allocvec(&end)?)?;
             self.filed = end;
             Ok(())
         })
+    }
+
+    fn file_entries(&self, segment: &Segment, end: Position) -> Unguarded<()> {
+        let mut block = Vec::new();
+        let mut first = self.filed.head.seq + 1;
+        for (seq, payload) in segment.payloads(0) {
+            block.extend((payload.len() as u32).to_le_bytes());
+            block.extend(payload);
+            if block.len() >= BLOCK_BYTES || seq == end.head.seq {
+                self.db.insert(keyed(&BLOCK, first), block.as_slice())?;
+                block.clear();
+                first = seq + 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// A request id needs no more than its fingerprint, since only a retry ever finds one.
+    fn file_keys(&self, segment: &Segment) -> Unguarded<Vec<Fingerprint>> {
+        let mut fingerprints = Vec::new();
+        for (key, seqs) in segment.postings() {
+            if let Key::Request(_) = key {
+                fingerprints.extend(seqs.iter().map(|seq| fingerprint(key, *seq)));
+                continue;
+            }
+            fingerprints.push(fingerprint(key, seqs[0]));
+            for seqs in seqs.chunks(POSTING_SEQS_MAX) {
+                self.db.insert(keyed(&key.to_bytes(), seqs[0]), postcard::to_allocvec(seqs)?)?;
+            }
+        }
+        Ok(fingerprints)
     }
 
     /// Decodes the entries at these ascending, filed positions, until they fill `bytes_max`.
@@ -127,8 +158,19 @@ impl Index {
     /// Ascending positions under a key, which include all that the span selects.
     pub(super) fn seqs(&self, key: Key, span: Span) -> Result<Vec<u64>> {
         let span = Span { before: span.before.min(self.filed.head.seq + 1), ..span };
-        if span.after >= span.before.saturating_sub(1) {
+        let is_within = |seq: &u64| span.after < *seq && *seq < span.before;
+        let fingerprints = self.fingerprints.read().unwrap_or_else(PoisonError::into_inner);
+        let mut candidates: Vec<_> = fingerprints.candidates(key).collect();
+        drop(fingerprints);
+        if candidates.is_empty() || span.after >= span.before.saturating_sub(1) {
             return Ok(Vec::new());
+        }
+        if let Key::Request(id) = key {
+            candidates.retain(is_within);
+            candidates.sort_unstable();
+            candidates.dedup();
+            let found = self.entries(&candidates)?.into_iter();
+            return Ok(found.filter(|entry| entry.request == Some(id)).map(|e| e.seq).collect());
         }
         guard(|| {
             let key = key.to_bytes();
@@ -147,8 +189,7 @@ impl Index {
                     if span.newest { postings.next_back() } else { postings.next() }
             {
                 let seqs: Vec<u64> = postcard::from_bytes(&posting?.1)?;
-                found
-                    .extend(seqs.into_iter().filter(|seq| span.after < *seq && *seq < span.before));
+                found.extend(seqs.into_iter().filter(is_within));
             }
             found.sort_unstable();
             Ok(found)
@@ -208,8 +249,10 @@ fn payloads(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+type Unguarded<T> = Result<T, Box<dyn std::error::Error>>;
+
 /// sled panics on some damaged files.
-fn guard<T>(work: impl FnOnce() -> Result<T, Box<dyn std::error::Error>>) -> Result<T> {
+fn guard<T>(work: impl FnOnce() -> Unguarded<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err("sled panicked".into()))
         .map_err(|error| StoreError::other(format!("the index failed: {error}")))
