@@ -101,7 +101,7 @@ impl App {
         self.hub_args().into_iter().chain(token).collect()
     }
 
-    fn given_token(&self) -> Done<Option<Token>> {
+    pub(crate) fn given_token(&self) -> Done<Option<Token>> {
         match (&self.global.token_file, std::env::var_os("DELEGATOR_TOKEN")) {
             (Some(file), _) => read_token(file).map(Some),
             // Even an empty one counts: falling back to the owner's would widen a script's rights.

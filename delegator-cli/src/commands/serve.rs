@@ -216,7 +216,7 @@ async fn ensure_owner(ledger: &Ledger, home: &Home) -> Done<Caller> {
     Ok(Caller::bearer(&token))
 }
 
-fn ledger_problem(error: LedgerError) -> Problem {
+pub(super) fn ledger_problem(error: LedgerError) -> Problem {
     match error {
         LedgerError::Store(error) => store_problem(error),
         other => delegator_adapters::LinkError::from(other).into(),

@@ -1,6 +1,7 @@
 //! Printing: JSON for scripts, aligned text for people, and colour only on a terminal.
 
 pub(crate) mod launch;
+pub(crate) mod log;
 pub(crate) mod record;
 pub(crate) mod table;
 pub(crate) mod text;

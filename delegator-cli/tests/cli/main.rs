@@ -9,6 +9,7 @@ mod authority;
 mod bridges;
 mod demo;
 mod faults;
+mod log;
 mod mail;
 mod questions;
 mod scripts;

@@ -19,16 +19,19 @@
 
 mod export;
 mod json;
+mod replay;
+mod search;
 mod source;
 
 use std::{collections::VecDeque, fmt, io::Read, io::Write, path::Path};
 
-use delegator_core::Entry;
+use delegator_core::{Caller, Entry, Event, Query, Timestamp, WorkingSet};
+pub use replay::{Replay, Replayed};
 use serde::Serialize;
 
-use self::source::Source;
+use self::{replay::Replayer, source::Source};
 use crate::{
-    ChainHash, Head, Progress, StoreError,
+    ChainHash, Head, LedgerError, Progress, StoreError,
     error::{Cause, Result},
     journal::Frame,
     progress::Meter,
@@ -123,12 +126,49 @@ impl<'a> Log<'a> {
         output.flush().and(head)
     }
 
-    /// The last `count` records, oldest first.
+    /// Verifies the log, checks it against R1 to R12, and gives the state that it ends in.
+    ///
+    /// Memory follows the open records and the matches, plus a few dozen bytes for each closed record
+    /// and the sessions' own state.
+    ///
+    /// # Errors
+    ///
+    /// As for [`verify`](Self::verify). A broken rule is no error, but is in the result.
+    pub fn replay(mut self, replay: &Replay) -> Result<Replayed, StoreError> {
+        let mut replayer = Replayer::new(replay);
+        let head = self.scan(replay.until.unwrap_or(u64::MAX), |frame, entry| {
+            replayer.take(entry, frame.payload);
+            Ok(())
+        })?;
+        Ok(replayer.finish(head))
+    }
+
+    /// Checks, by the log's own credentials, that a caller may read all of it.
+    ///
+    /// Whoever can open the files can read them regardless. This is for a program that reads them on
+    /// someone else's behalf.
+    ///
+    /// # Errors
+    ///
+    /// The refusal, or as for [`verify`](Self::verify).
+    pub fn admit(mut self, caller: &Caller, now: Timestamp) -> Result<(), LedgerError> {
+        let mut set = WorkingSet::default();
+        self.scan(u64::MAX, |_, entry| {
+            if let Event::Credential { .. } | Event::Session { .. } = entry.event {
+                replay::fold(&mut set, entry);
+            }
+            Ok(())
+        })?;
+        Ok(replay::ask(&mut set, caller, &Query::Audit, now).map(drop)?)
+    }
+
+    /// The last `count` records, oldest first. Called again, it gives the last of those written since.
     ///
     /// # Errors
     ///
     /// As for [`verify`](Self::verify).
-    pub fn tail(mut self, count: usize) -> Result<Vec<Entry>, StoreError> {
+    pub fn tail(&mut self, count: usize) -> Result<Vec<Entry>, StoreError> {
+        self.source.resume()?;
         let mut latest = VecDeque::new();
         self.scan(u64::MAX, |_, entry| {
             latest.push_back(entry);

@@ -58,6 +58,14 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Goes on past the end that was found, in case more has been written.
+    pub(super) fn resume(&mut self) -> Result<()> {
+        match self {
+            Self::Journal { reader, .. } => reader.resume(),
+            Self::Export { .. } => Ok(()),
+        }
+    }
+
     pub(super) fn is_unfinished(&self) -> bool {
         match self {
             Self::Journal { reader, .. } => reader.torn_bytes() > 0,

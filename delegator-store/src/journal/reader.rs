@@ -96,6 +96,11 @@ impl<R: Read + Seek> Reader<R> {
         self.ending.clone().and_then(Result::ok).unwrap_or(0)
     }
 
+    /// Forgets that the end was found, so that later commits are read.
+    pub(crate) fn resume(&mut self) -> Result<()> {
+        self.ending.take_if(|ending| ending.is_ok()).map_or(Ok(()), |_| self.rewind())
+    }
+
     /// The next frame. Every sound frame before a damaged one comes before the error.
     pub(crate) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
         if self.ready.is_empty() && self.ending.is_none() {

@@ -24,10 +24,9 @@ impl ScriptedBridge {
         Self { name: name.into(), token, caller, owner }
     }
 
-    /// Begins a generation under this session name.
-    pub async fn begin(ledger: &Ledger, name: &str) -> Result<Self, LedgerError> {
-        let bridge = Self::new(name);
-        let identity = Box::new(Identity {
+    /// What a session of this name would present.
+    pub fn identity(name: &str) -> Identity {
+        Identity {
             profile: Profile {
                 project: Project::lossy("shop"),
                 task: None,
@@ -46,7 +45,12 @@ impl ScriptedBridge {
             config: ConfigReview::Embedded,
             resume: None,
             scopes: [Scope::Bridge, Scope::Execute].into(),
-        });
+        }
+    }
+
+    /// Begins a generation under this session name.
+    pub async fn begin(ledger: &Ledger, name: &str) -> Result<Self, LedgerError> {
+        let (bridge, identity) = (Self::new(name), Box::new(Self::identity(name)));
         let launch = LaunchId(bridge.id("launch", 0));
         let approve = Some(identity.scopes.clone());
         let present = Command::Present { launch, identity: identity.clone(), approve };

@@ -1,0 +1,195 @@
+//! The state that a log gives at any position, in one pass.
+//!
+//! A record's entries are held only while it is open, or if it matches the search. They are folded
+//! at the end, so the long closed past costs no more than reading and checking it.
+
+use std::collections::{BTreeMap, HashMap, hash_map};
+
+use delegator_core::{
+    Caller, Checker, Entry, Event, Halt, Lookup, Query, RecordChange, RecordId, RecordView,
+    Refusal, SessionView, Stage, Timestamp, View, Violation, WorkingSet,
+};
+use serde::Serialize;
+
+use super::search::Search;
+use crate::Head;
+
+/// How far to replay, and what to look for. The default is the whole log.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Replay {
+    /// The last position to apply.
+    pub until: Option<u64>,
+    /// Text to find, exactly, in any field; or the start of an id. Empty text finds everything.
+    pub grep: Option<String>,
+}
+
+impl Replay {
+    /// The most matches that one replay holds.
+    pub const MATCHES_MAX: usize = 10_000;
+    /// The most violations that one replay lists.
+    pub const VIOLATIONS_MAX: usize = 100;
+}
+
+/// The state at one position of a log.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// The last entry that was applied.
+    #[serde(flatten)]
+    pub head: Head,
+    /// Its time; none for an empty log.
+    pub at: Option<Timestamp>,
+    /// The rules that the log breaks, in order. Later ones may only be consequences of the first.
+    pub violations: Vec<Violation>,
+    /// How many questions, permissions and messages stand at each stage.
+    pub stages: BTreeMap<Stage, u64>,
+    /// The open sessions.
+    pub sessions: Vec<SessionView>,
+    /// The open records, oldest first.
+    pub open: Vec<RecordView>,
+    /// The records that match, open or closed, each with its whole trail, oldest first.
+    pub matches: Vec<RecordView>,
+    /// Other entries that match: board notes, history, and what was added to a record that had
+    /// closed without matching.
+    pub matching_entries: Vec<Entry>,
+    /// Whether there were more than [`Replay::MATCHES_MAX`] matches.
+    pub truncated: bool,
+}
+
+struct Trail {
+    entries: Vec<Entry>,
+    is_open: bool,
+    is_match: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Replayer<'a> {
+    search: Option<Search<'a>>,
+    checker: Checker,
+    violations: Vec<Violation>,
+    set: WorkingSet,
+    trails: HashMap<RecordId, Trail>,
+    /// The stage of each record whose trail was dropped, which late evidence may yet change.
+    closed: HashMap<RecordId, Stage>,
+    matching_entries: Vec<Entry>,
+    match_count: usize,
+    at: Option<Timestamp>,
+}
+
+impl<'a> Replayer<'a> {
+    pub(super) fn new(replay: &'a Replay) -> Self {
+        Self { search: replay.grep.as_deref().map(Search::new), ..Self::default() }
+    }
+
+    pub(super) fn take(&mut self, entry: Entry, payload: &[u8]) {
+        if let Err(violation) = self.checker.check(&entry)
+            && self.violations.len() < Replay::VIOLATIONS_MAX
+        {
+            self.violations.push(violation);
+        }
+        self.at = Some(entry.at);
+        let is_match = self.search.as_ref().is_some_and(|search| search.finds(&entry, payload));
+        let Some(entry) = self.add_to_trail(entry, is_match) else { return };
+        if is_match && admit(&mut self.match_count) {
+            self.matching_entries.push(entry.clone());
+        }
+        if let Event::Session { .. } = entry.event {
+            fold(&mut self.set, entry);
+        }
+    }
+
+    /// Gives the entry back if it belongs to no trail that is held.
+    fn add_to_trail(&mut self, entry: Entry, is_match: bool) -> Option<Entry> {
+        let Event::Record { id, ref change, step } = entry.event else { return Some(entry) };
+        let mut slot = match self.trails.entry(id) {
+            hash_map::Entry::Occupied(slot) => slot,
+            vacant if matches!(change, RecordChange::Opened(_)) => {
+                let entries = Vec::with_capacity(USUAL_TRAIL_ENTRIES);
+                vacant.insert_entry(Trail { entries, is_open: true, is_match: false })
+            }
+            _ => {
+                self.closed.extend(step.map(|step| (id, step.stage)));
+                return Some(entry);
+            }
+        };
+        let trail = slot.get_mut();
+        trail.entries.push(entry);
+        trail.is_match = trail.is_match || (is_match && admit(&mut self.match_count));
+        if let Some(step) = step {
+            trail.is_open = step.open;
+            if !step.open && !trail.is_match {
+                slot.remove();
+                self.closed.insert(id, step.stage);
+            }
+        }
+        None
+    }
+
+    pub(super) fn finish(mut self, head: Head) -> Replayed {
+        let (auditor, now) = (Caller::host("audit"), self.at.unwrap_or(Timestamp::from_millis(0)));
+        let mut replayed = Replayed {
+            head,
+            at: self.at,
+            violations: self.violations,
+            stages: BTreeMap::new(),
+            sessions: Vec::new(),
+            open: Vec::new(),
+            matches: Vec::new(),
+            matching_entries: self.matching_entries,
+            truncated: self.match_count > Replay::MATCHES_MAX,
+        };
+        let mut trails: Vec<_> = self.trails.into_iter().collect();
+        trails.sort_by_key(|(_, trail)| trail.entries[0].seq);
+        for (id, trail) in trails {
+            trail.entries.into_iter().for_each(|entry| fold(&mut self.set, entry));
+            // Only a log that breaks the rules has a record that cannot be shown.
+            let Ok(View::Record(record)) = ask(&mut self.set, &auditor, &Query::Record { id }, now)
+            else {
+                continue;
+            };
+            *replayed.stages.entry(record.stage).or_default() += 1;
+            replayed.open.extend(trail.is_open.then(|| (*record).clone()));
+            replayed.matches.extend(trail.is_match.then_some(*record));
+        }
+        for stage in self.closed.into_values() {
+            *replayed.stages.entry(stage).or_default() += 1;
+        }
+        let sessions = ask(&mut self.set, &auditor, &Query::Sessions { ended: false }, now);
+        if let Ok(View::Sessions(sessions)) = sessions {
+            replayed.sessions = sessions;
+        }
+        replayed
+    }
+}
+
+/// Pending, Answered, Submitted, NativeAcknowledged and Completed.
+const USUAL_TRAIL_ENTRIES: usize = 5;
+
+/// Counts a match, and says whether there is room to hold it.
+fn admit(count: &mut usize) -> bool {
+    *count += 1;
+    *count <= Replay::MATCHES_MAX
+}
+
+/// Applies an entry without remembering its request id, which only deciding needs.
+pub(super) fn fold(set: &mut WorkingSet, entry: Entry) {
+    set.apply(&Entry { request: None, ..entry });
+}
+
+/// Queries a set that holds all there is to know.
+pub(super) fn ask(
+    set: &mut WorkingSet,
+    caller: &Caller,
+    query: &Query,
+    now: Timestamp,
+) -> Result<View, Refusal> {
+    loop {
+        match set.query(caller, query, now) {
+            Ok(view) => return Ok(view),
+            Err(Halt::Refused(refusal)) => return Err(refusal),
+            Err(Halt::Needs(Lookup::Filed { key, span })) => set.supply(key, span, Vec::new()),
+            Err(Halt::Needs(Lookup::Prefix { prefix, .. })) => set.supply_ids(&prefix, Vec::new()),
+        }
+    }
+}
