@@ -1,0 +1,86 @@
+//! `doctor`, `demo --agent`, unseen versions, and agents that are not signed in.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use crate::{
+    rig::{ANSWER, FIVE_STAGES, Rig, assert_holds},
+    support::{stages, succeeded},
+};
+
+on_agents!([codex, claude]:
+    doctor_passes,
+    the_demo_runs_on_the_real_agent,
+    an_unseen_version_is_checked_once,
+    a_failed_check_names_the_missing_evidence,
+);
+
+fn doctor_passes(rig: &Rig) {
+    let report = &rig.json(&["doctor", rig.agent, "--exe", &rig.executable()])[0];
+    assert_eq!(report["passed"], true);
+    assert_eq!(report["checks"].as_array().unwrap().len(), 3);
+    assert!(rig.model.requests().is_empty(), "it used the user's own model");
+}
+
+fn the_demo_runs_on_the_real_agent(rig: &Rig) {
+    let executable = rig.executable();
+    let path = &rig.env.iter().find(|(name, _)| name == "PATH").unwrap().1;
+    let path = format!("{}:{}", Path::new(&executable).parent().unwrap().display(), path.display());
+    let mut demo = rig.json_command(&["demo", "--agent", rig.agent, "--answer", ANSWER]);
+    let record = succeeded(demo.env("PATH", path).output().unwrap());
+    assert_eq!(stages(&record), FIVE_STAGES);
+    assert_eq!(record["session"]["provider"], rig.agent);
+}
+
+/// The real agent under another version number, with its output passed through `filter`.
+fn next_version(rig: &Rig, filter: &str) -> String {
+    let path = rig.path("next-version");
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 99.0.0\n'{}' \"$@\" | {filter}\n",
+        rig.executable()
+    );
+    fs::write(&path, script).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
+    path.to_str().unwrap().into()
+}
+
+fn an_unseen_version_is_checked_once(rig: &Rig) {
+    let executable = next_version(rig, "cat");
+    let checked = [(); 2].map(|()| {
+        let mut run = rig.run(&["Begin.", "--once", "--exe", &executable]);
+        run.succeeds();
+        run.output().contains("99.0.0 is new here")
+    });
+    assert_eq!(checked, [true, false]);
+    assert_eq!(rig.model.requests().len(), 2);
+}
+
+fn a_failed_check_names_the_missing_evidence(rig: &Rig) {
+    // A version that no longer repeats the answer that it took.
+    let executable = next_version(rig, "grep --line-buffered -v 'own answer'");
+    let error = rig.run(&["Begin.", "--once", "--exe", &executable]).fails();
+    assert_eq!(error["code"], "check_failed");
+    assert_holds(&error["message"], "question: no evidence for native_acknowledged");
+    assert!(rig.model.requests().is_empty());
+}
+
+#[test]
+fn an_agent_without_its_key_says_so() {
+    for (agent, cause) in [("codex", "SCRIPTED_API_KEY"), ("claude", "login")] {
+        let mut rig = Rig::new(agent);
+        rig.world.env.retain(|(name, _)| !name.to_str().unwrap().ends_with("_API_KEY"));
+        let error = rig.run(&["Begin."]).fails();
+        assert_eq!(error["code"], "not_signed_in", "{error}");
+        assert_holds(&error["message"], cause);
+        assert_eq!(rig.session(agent)["open"], false);
+    }
+}
+
+#[test]
+fn codex_without_its_account_says_so_before_any_turn() {
+    let rig = Rig::new("codex");
+    let key = "env_key = \"SCRIPTED_API_KEY\"";
+    rig.edit_codex_config(|config| config.replace(key, "requires_openai_auth = true"));
+    let error = rig.run(&[]).fails();
+    assert_eq!(error["code"], "not_signed_in");
+    assert_holds(&error["message"], "codex login");
+}

@@ -1,0 +1,88 @@
+//! Agents that no bridge owns, and that only report through their hooks.
+
+use std::{io::Write, process::Stdio};
+
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{ANSWER, Rig, ask},
+    support::{DELEGATOR, eventually, id, is_running},
+};
+
+/// The one session, once it has reported this status.
+fn reported(rig: &Rig, status: &str) -> Value {
+    let session = eventually(status, || {
+        Some(rig.json(&["sessions", "list", "--all"])[0].take())
+            .filter(|session| session["status"] == status)
+    });
+    assert_eq!(session["observed"], true);
+    assert_eq!(session["provider"], rig.agent);
+    assert_eq!(rig.json(&["inbox", "--all"]), json!([]));
+    session
+}
+
+fn is_taken_over_only_on_request(rig: &Rig, session: &Value) {
+    eventually("the agent to exit", || {
+        (session["agent_process"].is_null() || !is_running(&session["agent_process"])).then_some(())
+    });
+    let resume = ["Go on.", "--once", "--resume", &id(session)];
+    assert_eq!(rig.run(&resume).fails()["code"], "adoption_needed");
+
+    rig.model.play([ask("owned")]);
+    let mut run = rig.ready(&[&resume[..], &["--adopt"]].concat());
+    assert_eq!(rig.answer(&rig.next_pending(), &[ANSWER])["session"]["id"], session["id"]);
+    run.succeeds();
+    assert_eq!(["The earlier work.", ANSWER].map(|text| rig.model.count(text)), [1, 1]);
+}
+
+#[test]
+fn claude_reports_through_its_hooks() {
+    let rig = Rig::new("claude");
+    let command = format!("'{DELEGATOR}' --home '{}' report", rig.home().display());
+    let hook = json!([{"hooks": [{"type": "command", "command": command}]}]);
+    let events = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification", "Stop"];
+    rig.set_claude_settings(&json!({"hooks": Value::from_iter(events.map(|on| (on, hook.clone())))}));
+    rig.hub();
+
+    // Its own client, like a terminal, leaves the question open.
+    rig.model.play([ask("unowned")]);
+    let flags = "-p --verbose --input-format stream-json --output-format stream-json \
+        --permission-mode default --permission-prompt-tool stdio";
+    let mut claude = rig.by_itself();
+    claude.args(flags.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut claude = claude.spawn().unwrap();
+    let prompt = json!({"type": "user", "message": {"role": "user", "content": "The earlier work."}});
+    writeln!(claude.stdin.as_mut().unwrap(), "{prompt}").unwrap();
+
+    let session = reported(&rig, "waiting");
+    assert_eq!(session["agent_process"]["pid"], claude.id());
+    let name = session["name"].as_str().unwrap();
+    let wake = rig.refused(&["messages", "send", "--to", name, "--wake", "Hello."]);
+    assert_eq!(wake["code"], "session_observed");
+    assert_eq!(rig.run(&["--resume", name, "--adopt"]).fails()["code"], "session_running");
+
+    // Waiting closes its input, which ends it.
+    claude.wait().unwrap();
+    is_taken_over_only_on_request(&rig, &session);
+}
+
+#[test]
+fn codex_reports_through_notify() {
+    let rig = Rig::new("codex");
+    let notify = json!([DELEGATOR, "--home", rig.home(), "report", "--history"]);
+    rig.edit_codex_config(|config| format!("notify = {notify}\n{config}"));
+    rig.hub();
+    let output = rig
+        .by_itself()
+        .args(["exec", "--skip-git-repo-check", "The earlier work."])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+
+    let session = reported(&rig, "idle");
+    let said = eventually("its last reply", || {
+        rig.json(&["sessions", "log", &id(&session)]).get(0).cloned()
+    });
+    assert_eq!(said["text"], "Done.");
+    is_taken_over_only_on_request(&rig, &session);
+}
