@@ -28,3 +28,4 @@ mod permissions;
 mod questions;
 mod resume;
 mod rig;
+mod sweep;

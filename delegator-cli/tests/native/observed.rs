@@ -12,7 +12,7 @@ use crate::{
 /// The one session, once it has reported this status.
 fn reported(rig: &Rig, status: &str) -> Value {
     let session = eventually(status, || {
-        Some(rig.json(&["sessions", "list", "--all"])[0].take())
+        rig.json(&["sessions", "list", "--all"]).get(0).cloned()
             .filter(|session| session["status"] == status)
     });
     assert_eq!(session["observed"], true);

@@ -62,7 +62,7 @@ fn a_file_change_shows_its_diff(rig: &Rig) {
 fn nothing_runs_without_the_execute_scope(rig: &Rig) {
     rig.turn_with(&["--scope", "history"], [Step::run("make", "touch made")]).succeeds();
     let record = &rig.json(&["inbox", "--all"])[0];
-    assert_eq!(stages(record), ["refused"]);
+    assert_eq!(stages(record), ["pending", "refused"]);
     assert_eq!(rig.refused(&["permissions", "allow", &id(record)])["code"], "wrong_stage");
     assert!(!rig.file("made").exists());
 }
