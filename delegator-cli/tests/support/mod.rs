@@ -47,7 +47,9 @@ impl World {
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(DELEGATOR);
+        // A long run can name a copy, which no rebuild replaces under it.
+        let binary = std::env::var_os("DELEGATOR_BINARY").unwrap_or(DELEGATOR.into());
+        let mut command = Command::new(binary);
         command.env_clear().envs(self.env.clone()).env("DELEGATOR_HOME", self.home());
         command.args(args).current_dir(&self.folder).stdin(Stdio::null());
         command
