@@ -56,7 +56,7 @@ fn an_unseen_version_is_checked_once(rig: &Rig) {
 
 fn a_failed_check_names_the_missing_evidence(rig: &Rig) {
     // A version that garbles the answer as it repeats it.
-    let executable = next_version(rig, "sed -u 's/own answer/own guess/'");
+    let executable = next_version(rig, "sed -u 's/own answer/own guess/g'");
     let error = rig.run(&["Begin.", "--once", "--exe", &executable]).fails();
     assert_eq!(error["code"], "check_failed");
     assert_holds(&error["message"], "question: no evidence for native_acknowledged");

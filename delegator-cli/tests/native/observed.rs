@@ -12,7 +12,9 @@ use crate::{
 /// The one session, once it has reported this status.
 fn reported(rig: &Rig, status: &str) -> Value {
     let session = eventually(status, || {
-        rig.json(&["sessions", "list", "--all"]).get(0).cloned()
+        rig.json(&["sessions", "list", "--all"])
+            .get(0)
+            .cloned()
             .filter(|session| session["status"] == status)
     });
     assert_eq!(session["observed"], true);
@@ -41,7 +43,9 @@ fn claude_reports_through_its_hooks() {
     let command = format!("'{DELEGATOR}' --home '{}' report", rig.home().display());
     let hook = json!([{"hooks": [{"type": "command", "command": command}]}]);
     let events = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification", "Stop"];
-    rig.set_claude_settings(&json!({"hooks": Value::from_iter(events.map(|on| (on, hook.clone())))}));
+    rig.set_claude_settings(
+        &json!({"hooks": Value::from_iter(events.map(|on| (on, hook.clone())))}),
+    );
     rig.hub();
 
     // Its own client, like a terminal, leaves the question open.
@@ -51,7 +55,8 @@ fn claude_reports_through_its_hooks() {
     let mut claude = rig.by_itself();
     claude.args(flags.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::null());
     let mut claude = claude.spawn().unwrap();
-    let prompt = json!({"type": "user", "message": {"role": "user", "content": "The earlier work."}});
+    let prompt =
+        json!({"type": "user", "message": {"role": "user", "content": "The earlier work."}});
     writeln!(claude.stdin.as_mut().unwrap(), "{prompt}").unwrap();
 
     let session = reported(&rig, "waiting");

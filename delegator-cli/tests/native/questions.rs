@@ -42,7 +42,11 @@ fn plan_mode_asks_too(rig: &Rig) {
     rig.answer(&rig.next_pending(), &[ANSWER]);
     run.succeeds();
     assert_holds(rig.result_of("db"), ANSWER);
-    assert!(rig.model_got(if rig.agent == "codex" { "# Plan Mode" } else { "Plan mode is active" }));
+    assert!(rig.model_got(if rig.agent == "codex" {
+        "# Plan Mode"
+    } else {
+        "Plan mode is active"
+    }));
 }
 
 fn a_form_needs_every_field(rig: &Rig) {

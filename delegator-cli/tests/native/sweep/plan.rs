@@ -65,7 +65,9 @@ impl Plan {
             delivery: pick(deliveries, dice[2]),
             after,
             // Squared, so that short delays are the common ones.
-            delay: Duration::from_micros(longest * 1000 * u64::from(dice[3]).pow(2) / 255_u64.pow(2)),
+            delay: Duration::from_micros(
+                longest * 1000 * u64::from(dice[3]).pow(2) / 255_u64.pow(2),
+            ),
         }
     }
 

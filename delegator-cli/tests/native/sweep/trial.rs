@@ -54,7 +54,9 @@ pub(super) fn run(rig: &Rig, bridge: &mut Running, plan: &Plan) -> Outcome {
         assert_eq!(rig.session_with("open", false)["ending"]["proved"], true);
         assert!(!is_running(&session["agent_process"]), "the agent outlived its generation");
         let saved = look()["receipts"].as_array().is_some_and(|receipts| {
-            receipts.iter().any(|receipt| receipt["stage"] == "answered" || receipt["stage"] == "saved")
+            receipts
+                .iter()
+                .any(|receipt| receipt["stage"] == "answered" || receipt["stage"] == "saved")
         });
         assert_eq!(is_saved, saved, "{}", reply.output());
     }
@@ -98,14 +100,21 @@ fn prepare(rig: &Rig, plan: &Plan) -> (String, Vec<String>) {
         Delivery::Answer => &["questions", "answer", &record, &marker],
         Delivery::Allow => &["permissions", "allow", &record],
         Delivery::Deny => &["permissions", "deny", &record],
-        Delivery::Wake => &["messages", "send", "--wake", "--to", rig.agent, "--id", &record, &marker],
+        Delivery::Wake => {
+            &["messages", "send", "--wake", "--to", rig.agent, "--id", &record, &marker]
+        }
     };
     (record.clone(), command.iter().map(|&word| word.into()).collect())
 }
 
 /// Runs the command, and kills at the planned moment. It watches the hub from this process,
 /// because starting a command to do so would take longer than the delivery.
-fn strike(rig: &Rig, plan: &Plan, session: &Value, command: &[String]) -> (Running, Option<Duration>) {
+fn strike(
+    rig: &Rig,
+    plan: &Plan,
+    session: &Value,
+    command: &[String],
+) -> (Running, Option<Duration>) {
     let hub = rig.hub();
     let victim = match plan.victim {
         Victim::Bridge => &session["bridge_process"],
@@ -124,7 +133,8 @@ fn strike(rig: &Rig, plan: &Plan, session: &Value, command: &[String]) -> (Runni
         let known = link.read::<Page>(recent()).await.unwrap().records.len();
         let index = if messages { known } else { known - 1 };
         let reached = async |stages: &[Stage]| {
-            let has_one = |record: &RecordView| stages.iter().any(|&stage| record.has_reached(stage));
+            let has_one =
+                |record: &RecordView| stages.iter().any(|&stage| record.has_reached(stage));
             let is_there = |page: &Page| page.records.get(index).is_some_and(has_one);
             link.read_until(recent(), is_there).await.unwrap();
         };
@@ -151,7 +161,8 @@ fn strike(rig: &Rig, plan: &Plan, session: &Value, command: &[String]) -> (Runni
         (reply, (plan.victim == Victim::Bridge).then(|| killed.elapsed()))
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let struck = runtime.block_on(async { tokio::time::timeout(PATIENCE, striking).await }).unwrap();
+    let struck =
+        runtime.block_on(async { tokio::time::timeout(PATIENCE, striking).await }).unwrap();
     eventually("the victim to die", || (!is_running(victim)).then_some(()));
     struck
 }
