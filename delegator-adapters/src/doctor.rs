@@ -121,13 +121,12 @@ pub async fn check(provider: &Provider, executable: Option<&Path>) -> Result<Rep
         Step::run("deny", "touch denied"),
     ];
     rehearsal.model.play(steps);
-    let mut candidate = rehearsal.candidate(executable, "Run the checks.").await?;
+    let candidate = rehearsal.candidate(executable, "Run the checks.").await?;
     let executable = candidate.identity().executable.clone();
 
     let ledger = Ledger::open(MemoryStore::new()).await.map_err(LinkError::from)?;
     let link = Direct::link(&ledger, Caller::host("doctor"));
-    candidate.present(&link, true).await?;
-    let started = candidate.start(&link, |_| Ok(None)).await?;
+    let started = candidate.start_as_owner(&link).await?;
     let mut replied = Vec::new();
     let failure = tokio::select! {
         result = started.run(drop) => result.err().map(|error| Problem::from(error).message),
@@ -172,24 +171,20 @@ async fn reply_to_each(
     link: &Arc<dyn Link>,
     replied: &mut Vec<RecordView>,
 ) -> Result<std::convert::Infallible, LinkError> {
-    let is_pending = |record: &RecordView| record.stage == Stage::Pending;
     loop {
-        let open: Vec<RecordView> =
-            link.read_until(Query::Open, |open: &Vec<_>| open.iter().any(is_pending)).await?;
-        for asked in open.into_iter().filter(is_pending) {
-            let record = asked.id;
-            let command = match asked.kind {
-                Kind::Question => {
-                    Command::Answer { record, revision: None, answer: Answer::of([ANSWER]) }
-                }
-                _ if replied.iter().all(|earlier| earlier.kind != Kind::Permission) => {
-                    Command::Allow { record, choice: None }
-                }
-                _ => Command::Deny { record, reason: None },
-            };
-            replied.push(asked);
-            link.execute(command.into()).await?;
-        }
+        let asked = link.next_pending().await?;
+        let record = asked.id;
+        let command = match asked.kind {
+            Kind::Question => {
+                Command::Answer { record, revision: None, answer: Answer::of([ANSWER]) }
+            }
+            _ if replied.iter().all(|earlier| earlier.kind != Kind::Permission) => {
+                Command::Allow { record, choice: None }
+            }
+            _ => Command::Deny { record, reason: None },
+        };
+        replied.push(asked);
+        link.execute(command.into()).await?;
     }
 }
 

@@ -1,4 +1,20 @@
 //! The outside of Delegator: agents' protocols, the bridge, the hub and MCP.
+//!
+//! This runs an agent inside your own program, with a durable ledger and no server:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embedded_bridge.rs")]
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Call a ledger | a [`Link`]: [`Direct`] in this process, or `client::HubClient` |
+//! | Start Codex, Claude Code or an ACP agent | [`start::Candidate`] |
+//! | Bridge pipes that you own, in any protocol | [`provider::Codec`] and [`bridge::Bridge`] |
+//! | Clean up after a crash | [`bridge::reap`] and [`bridge::reconcile`] |
+//!
+//! The features `codex`, `claude` and `acp` are on by default. `client`, `tls`, `hub`, `mcp`,
+//! `doctor` and `testing` are not.
 
 pub mod bridge;
 #[cfg(feature = "client")]

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use delegator_core::{
-    Caller, Channel, Command, Outcome, Query, RecordView, Refusal, Request, RequestKey, Subject,
-    Token, View,
+    Caller, Channel, Command, Outcome, Query, RecordView, Refusal, Request, RequestKey, Stage,
+    Subject, Token, View,
 };
 use delegator_store::{Ledger, LedgerError};
 use serde::{Deserialize, Serialize};
@@ -145,6 +145,22 @@ impl dyn Link {
                 return Ok(view);
             }
             known = Some(fingerprint);
+        }
+    }
+
+    /// Waits until a request is pending, and gives the oldest.
+    ///
+    /// # Errors
+    ///
+    /// As [`read`](Self::read).
+    pub async fn next_pending(&self) -> Result<RecordView, LinkError> {
+        let is_pending = |record: &RecordView| record.stage == Stage::Pending;
+        loop {
+            let open: Vec<RecordView> =
+                self.read_until(Query::Open, |open: &Vec<_>| open.iter().any(is_pending)).await?;
+            if let Some(oldest) = open.into_iter().find(is_pending) {
+                return Ok(oldest);
+            }
         }
     }
 

@@ -1,4 +1,25 @@
 //! The rules of Delegator, with no I/O, clock, randomness or async.
+//!
+//! Delegator carries coding agents' questions, permission requests and messages to their owner and
+//! back, with receipts that never claim more than the evidence shows. This takes one question from
+//! Pending to Completed:
+//!
+//! ```
+#![doc = include_str!("../examples/pure_core.rs")]
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Change something | a [`Command`] from a [`Caller`]; [`State::decide`] gives a [`Decision`] or a [`Refusal`] |
+//! | Replay a log | [`State::apply`] on each [`Entry`], and [`Checker`] to judge it by each [`Rule`] |
+//! | Read a receipt | [`Record`], and [`Stage`] for what each one does and does not prove |
+//! | Weigh native evidence | [`judge`] |
+//! | Keep only open work in memory | [`WorkingSet`], which also answers a [`Query`] |
+//!
+//! `delegator-store` makes the log durable, and `delegator-adapters` connects real agents.
+//!
+//! Types that appear in an [`Event`] are the stored format, so their fields are public and frozen.
+//! Enums that may grow are `#[non_exhaustive]`: treat an unknown variant as an error, never a skip.
 
 mod access;
 mod check;

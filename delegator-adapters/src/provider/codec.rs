@@ -10,7 +10,10 @@ use delegator_core::{Evidence, NativeRequest, NativeSession, RecordId, Reply};
 /// bound.
 pub trait Codec: Send {
     /// Starts the handshake, which must lead to [`Output::Bound`] or [`Output::Failed`].
-    fn open(&mut self) -> Vec<Output>;
+    /// By default the agent speaks first.
+    fn open(&mut self) -> Vec<Output> {
+        Vec::new()
+    }
 
     /// Takes one frame from the agent.
     ///
@@ -36,17 +39,26 @@ pub trait Codec: Send {
     fn refuse(&mut self, key: &str, reason: &str) -> Vec<Output>;
 
     /// Whether [`message`](Self::message) would work now. A bridge claims no message until it does.
-    fn accepts_messages(&self) -> bool;
+    /// By default it never does.
+    fn accepts_messages(&self) -> bool {
+        false
+    }
 
     /// Encodes plain text as a user's message. Its evidence has the key `record.to_string()`.
     ///
     /// # Errors
     ///
     /// If the agent takes no message now. Nothing is then written.
-    fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable>;
+    fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
+        let _ = (record, text);
+        Err(Undeliverable("this agent takes no messages".into()))
+    }
 
     /// Interrupts the running turn, if there is one.
-    fn interrupt(&mut self) -> Vec<Output>;
+    /// By default the protocol has no way to.
+    fn interrupt(&mut self) -> Vec<Output> {
+        Vec::new()
+    }
 }
 
 /// Something that a codec asks its bridge to do or to record.

@@ -115,6 +115,16 @@ impl Candidate {
         .await
     }
 
+    /// Meets all five start conditions as the owner, and starts the agent, with no mail tools.
+    ///
+    /// # Errors
+    ///
+    /// As [`present`](Self::present) and [`start`](Self::start).
+    pub async fn start_as_owner(mut self, link: &Arc<dyn Link>) -> Result<Started, StartError> {
+        self.present(link, true).await?;
+        self.start(link, |_| Ok(None)).await
+    }
+
     /// Waits, across lost connections, until the owner gives the start signal or revokes.
     ///
     /// # Errors

@@ -95,7 +95,7 @@ impl Config {
     }
 
     fn usual_scopes() -> Scopes {
-        [Scope::Bridge, Scope::Execute, Scope::History, Scope::Message, Scope::Wake].into()
+        Scope::GRANTABLE.into()
     }
 
     /// The project that a folder is in: its git root's name, else its own.

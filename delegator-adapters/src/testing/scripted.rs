@@ -202,10 +202,6 @@ fn seen(key: &str, fact: Fact, detail: &str) -> Output {
 }
 
 impl Codec for ScriptedCodec {
-    fn open(&mut self) -> Vec<Output> {
-        Vec::new()
-    }
-
     fn read(&mut self, frame: &str) -> Vec<Output> {
         match serde_json::from_str(frame) {
             Ok(FromAgent::Hello(native)) => vec![Output::Bound { native, history: None }],

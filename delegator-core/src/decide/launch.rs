@@ -46,10 +46,7 @@ impl<'a> Deciding<'a> {
         if !scopes.contains(&Scope::Bridge) {
             return Err(invalid_terms("a grant needs the `bridge` scope"));
         }
-        if let Some(scope) = scopes
-            .iter()
-            .find(|scope| !BRIDGE_SCOPES.contains(scope) && !AGENT_SCOPES.contains(scope))
-        {
+        if let Some(scope) = scopes.iter().find(|scope| !Scope::GRANTABLE.contains(scope)) {
             return Err(invalid_terms(format!(
                 "`{scope}` is never granted to a bridge or its agent"
             )));

@@ -28,6 +28,12 @@ super::words! {
     }
 }
 
+impl Scope {
+    /// The scopes that a grant can list: the bridge's own, and those of its agent's mail.
+    pub const GRANTABLE: [Self; 5] =
+        [Self::Bridge, Self::Execute, Self::History, Self::Message, Self::Wake];
+}
+
 /// A set of scopes.
 pub type Scopes = BTreeSet<Scope>;
 

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CredentialId, LaunchId, Profile, Refusal, Scopes, SessionId, SessionName, Timestamp, Transport,
+    CredentialId, Device, LaunchId, Profile, Project, Provider, Refusal, Scope, Scopes, SessionId,
+    SessionName, Timestamp, Transport,
 };
 
 super::words! {
@@ -97,6 +98,27 @@ pub struct Identity {
     pub scopes: Scopes,
     /// The session to continue, if any.
     pub resume: Option<Resume>,
+}
+
+impl Identity {
+    /// An agent that the embedding program starts and vouches for itself. It asks for every scope
+    /// that a grant can list; change the fields to say more, or to ask for less.
+    pub fn embedded(project: Project, provider: Provider, device: Device) -> Self {
+        let [path, version, digest, folder] = Default::default();
+        Self {
+            profile: Profile { project, task: None, provider, device, folder, mode: None },
+            name: None,
+            executable: Executable {
+                path,
+                version,
+                digest,
+                compatibility: Compatibility::AllowedUntested,
+            },
+            config: ConfigReview::Embedded,
+            scopes: Scope::GRANTABLE.into(),
+            resume: None,
+        }
+    }
 }
 
 super::words! {

@@ -190,6 +190,11 @@ impl Question {
         Self { title: None, fields, route: Route::Reply, answer_bytes_max: TEXT_BYTES_MAX as u32 }
     }
 
+    /// A form with one field of free text.
+    pub fn text(prompt: impl Into<String>) -> Self {
+        Self::new(vec![Field::new(FieldKind::Text, prompt)])
+    }
+
     /// Whether any field is secret.
     pub fn has_secret(&self) -> bool {
         self.fields.iter().any(|field| field.kind == FieldKind::Secret)

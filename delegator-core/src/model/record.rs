@@ -59,6 +59,13 @@ pub struct NativeRequest {
     pub ask: Ask,
 }
 
+impl NativeRequest {
+    /// A request of the main thread.
+    pub fn new(key: impl Into<String>, ask: Ask) -> Self {
+        Self { key: key.into(), thread: None, ask }
+    }
+}
+
 /// The owner's reply. Answers and permission decisions never stand in for each other (R6).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
