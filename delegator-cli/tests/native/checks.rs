@@ -1,6 +1,6 @@
 //! `doctor`, `demo --agent`, unseen versions, and agents that are not signed in.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use std::path::Path;
 
 use crate::{
     rig::{ANSWER, FIVE_STAGES, Rig, assert_holds},
@@ -31,20 +31,8 @@ fn the_demo_runs_on_the_real_agent(rig: &Rig) {
     assert_eq!(record["session"]["provider"], rig.agent);
 }
 
-/// The real agent under another version number, with its output passed through `filter`.
-fn next_version(rig: &Rig, filter: &str) -> String {
-    let path = rig.path("next-version");
-    let script = format!(
-        "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 99.0.0\n'{}' \"$@\" | {filter}\n",
-        rig.executable()
-    );
-    fs::write(&path, script).unwrap();
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
-    path.to_str().unwrap().into()
-}
-
 fn an_unseen_version_is_checked_once(rig: &Rig) {
-    let executable = next_version(rig, "cat");
+    let executable = rig.next_version("cat");
     let checked = [(); 2].map(|()| {
         let mut run = rig.run(&["Begin.", "--once", "--exe", &executable]);
         run.succeeds();
@@ -56,7 +44,7 @@ fn an_unseen_version_is_checked_once(rig: &Rig) {
 
 fn a_failed_check_names_the_missing_evidence(rig: &Rig) {
     // A version that garbles the answer as it repeats it.
-    let executable = next_version(rig, "sed -u 's/own answer/own guess/g'");
+    let executable = rig.next_version("sed -u 's/own answer/own guess/g'");
     let error = rig.run(&["Begin.", "--once", "--exe", &executable]).fails();
     assert_eq!(error["code"], "check_failed");
     assert_holds(&error["message"], "question: no evidence for native_acknowledged");

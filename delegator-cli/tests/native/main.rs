@@ -22,6 +22,7 @@ macro_rules! on_agents {
 mod support;
 
 mod checks;
+mod faults;
 mod messages;
 mod observed;
 mod permissions;

@@ -6,8 +6,20 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{ANSWER, Rig, ask},
-    support::{DELEGATOR, eventually, id, is_running},
+    support::{DELEGATOR, eventually, id},
 };
+
+/// A shell command that reports `$payload`. On a busy machine `report` gives up rather than hold
+/// its agent, so this tries again.
+fn report(rig: &Rig, flags: &str) -> String {
+    let once = format!("'{DELEGATOR}' --home '{}' report {flags}", rig.home().display());
+    let given = if rig.agent == "claude" {
+        format!(r#"printf %s "$payload" | {once}"#)
+    } else {
+        format!(r#"{once} "$payload""#)
+    };
+    format!("for try in 1 2 3 4 5; do {given} && break; done")
+}
 
 /// The one session, once it has reported this status.
 fn reported(rig: &Rig, status: &str) -> Value {
@@ -24,9 +36,6 @@ fn reported(rig: &Rig, status: &str) -> Value {
 }
 
 fn is_taken_over_only_on_request(rig: &Rig, session: &Value) {
-    eventually("the agent to exit", || {
-        (session["agent_process"].is_null() || !is_running(&session["agent_process"])).then_some(())
-    });
     let resume = ["Go on.", "--once", "--resume", &id(session)];
     assert_eq!(rig.run(&resume).fails()["code"], "adoption_needed");
 
@@ -40,7 +49,7 @@ fn is_taken_over_only_on_request(rig: &Rig, session: &Value) {
 #[test]
 fn claude_reports_through_its_hooks() {
     let rig = Rig::new("claude");
-    let command = format!("'{DELEGATOR}' --home '{}' report", rig.home().display());
+    let command = format!("payload=$(cat); {}", report(&rig, ""));
     let hook = json!([{"hooks": [{"type": "command", "command": command}]}]);
     let events = ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification", "Stop"];
     rig.set_claude_settings(
@@ -74,7 +83,7 @@ fn claude_reports_through_its_hooks() {
 #[test]
 fn codex_reports_through_notify() {
     let rig = Rig::new("codex");
-    let notify = json!([DELEGATOR, "--home", rig.home(), "report", "--history"]);
+    let notify = json!(["sh", "-c", format!("payload=$0; {}", report(&rig, "--history"))]);
     rig.edit_codex_config(|config| format!("notify = {notify}\n{config}"));
     rig.hub();
     let output = rig
@@ -89,5 +98,7 @@ fn codex_reports_through_notify() {
         rig.json(&["sessions", "log", &id(&session)]).get(0).cloned()
     });
     assert_eq!(said["text"], "Done.");
+    // `codex exec` may exit before its notify command can see which process ran it.
+    rig.json(&["sessions", "end", &id(&session), "--force"]);
     is_taken_over_only_on_request(&rig, &session);
 }

@@ -10,6 +10,7 @@ use crate::{
 
 on_agents!([codex, claude]:
     it_resumes_by_id_with_its_settings,
+    an_agent_that_announces_another_session_is_given_nothing,
     a_late_answer_never_reaches_the_next_generation,
     a_stale_answer_is_forwarded_once,
 );
@@ -37,6 +38,18 @@ fn it_resumes_by_id_with_its_settings(rig: &Rig) {
     // A resumed Codex thread sends no echo.
     let source = if rig.agent == "codex" { "history" } else { "stream" };
     assert_eq!(evidence(&record, "native_acknowledged")["source"], source);
+}
+
+fn an_agent_that_announces_another_session_is_given_nothing(rig: &Rig) {
+    rig.turn([]).succeeds();
+    let session = rig.session(rig.agent);
+    let (native, other) =
+        (session["native"].as_str().unwrap(), "01234567-89ab-4def-8123-456789abcdef");
+    let executable = rig.next_version(&format!("sed -u s/{native}/{other}/g"));
+    let flags = ["Go on.", "--resume", &id(&session), "--exe", &executable, "--allow-untested"];
+    assert_eq!(rig.run(&flags).fails()["code"], "wrong_native_session");
+    assert_eq!(rig.session(rig.agent)["native"], native);
+    assert!(!rig.model_got("Go on."));
 }
 
 /// A session with a finished turn to resume from, and then a pending question.

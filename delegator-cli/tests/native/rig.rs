@@ -3,6 +3,7 @@
 use std::{
     env, fs,
     ops::Deref,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -43,6 +44,18 @@ impl Rig {
             "there is no {}: run .ci/install-agents, or set DELEGATOR_AGENTS",
             path.display()
         );
+        path.to_str().unwrap().into()
+    }
+
+    /// The real agent under another version number, with its output passed through `filter`.
+    pub(crate) fn next_version(&self, filter: &str) -> String {
+        let path = self.path("next-version");
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 99.0.0\n'{}' \"$@\" | {filter}\n",
+            self.executable()
+        );
+        fs::write(&path, script).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
         path.to_str().unwrap().into()
     }
 
