@@ -3,13 +3,14 @@
 use std::{error::Error, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use delegator_core::{Channel, Outcome, Query, Request, Token};
+use delegator_core::{Channel, Label, Outcome, Query, Request, Token};
 use reqwest::{StatusCode, Url};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use crate::wire::PageLink;
 use crate::{
     Link, LinkError, Problem, Watched,
-    wire::{self, ErrorBody, Watch},
+    wire::{self, ErrorBody, LinkRequest, Watch},
 };
 
 const CONNECT_WAIT: Duration = Duration::from_secs(5);
@@ -124,7 +125,23 @@ impl HubClient {
         self.post::<serde_json::Value>(wire::STOP, &(), false).await.map(drop)
     }
 
-    pub(crate) async fn post<T: DeserializeOwned>(
+    /// Asks for a one-time link to the inbox page, which becomes a login with this label and
+    /// lifetime. It names the hub's public URL, if there is one, unless `local` is set.
+    ///
+    /// # Errors
+    ///
+    /// If the caller lacks `owner`, or the hub is out of reach.
+    pub async fn page_link(
+        &self,
+        label: Label,
+        lifetime: Duration,
+        local: bool,
+    ) -> Result<PageLink, LinkError> {
+        self.post(wire::LINKS, &LinkRequest { label, seconds: lifetime.as_secs(), local }, false)
+            .await
+    }
+
+    async fn post<T: DeserializeOwned>(
         &self,
         path: &str,
         body: &(impl Serialize + Sync),

@@ -38,6 +38,7 @@ pub trait Link: Send + Sync {
 
 /// A view, and what to pass to [`Link::watch`] to wait for the next.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
 pub struct Watched {
     /// The view.
     pub view: View,

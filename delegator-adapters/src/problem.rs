@@ -12,6 +12,7 @@ use crate::{
 
 /// An error for showing. Its `code` is stable; its wording is not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Problem {

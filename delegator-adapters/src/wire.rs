@@ -1,12 +1,13 @@
 //! What the hub's server and client agree on.
 
-use delegator_core::{Query, Refusal};
+use delegator_core::{Label, Query, Refusal, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 
 pub(crate) const COMMANDS: &str = "/v1/commands";
 pub(crate) const QUERIES: &str = "/v1/queries";
+pub(crate) const LINKS: &str = "/v1/links";
 pub(crate) const STOP: &str = "/v1/stop";
 pub(crate) const CHANNEL_HEADER: &str = "delegator-channel";
 /// The longest that the hub holds a query open. A bridge's next query shows that it is still there.
@@ -14,6 +15,7 @@ pub(crate) const HOLD: std::time::Duration = std::time::Duration::from_secs(20);
 
 /// A query, and perhaps a wait for its view to change.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Watch {
     /// What to read.
@@ -22,8 +24,34 @@ pub(crate) struct Watch {
     pub(crate) known: Option<String>,
 }
 
+/// What the login behind a one-time link will be.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LinkRequest {
+    /// Who holds it, as receipts will say.
+    pub(crate) label: Label,
+    /// How long it lasts. It never outlasts the credential that asks for it.
+    pub(crate) seconds: u64,
+    /// Whether the link names the hub's own address, even if it has a public URL.
+    #[serde(default)]
+    pub(crate) local: bool,
+}
+
+/// A link to the inbox page that signs one browser in.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PageLink {
+    /// The page's address, with the one-time code in its fragment.
+    pub url: String,
+    /// When the link stops working, if it has not been used.
+    pub expires: Timestamp,
+}
+
 /// The body of every reply whose status is not 200.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
 pub(crate) struct ErrorBody {
     /// The code, the cause and the next step.
     pub(crate) error: Problem,

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use delegator_core::NativeSession;
 
 use crate::commands::{
-    board, credentials, demo, doctor, grants, log, messages, permissions, questions, records,
+    board, credentials, demo, doctor, grants, log, messages, open, permissions, questions, records,
     report, run, serve, sessions,
 };
 
@@ -54,6 +54,8 @@ pub(crate) enum Command {
     Run(Box<run::Args>),
     /// List what needs you, oldest first
     Inbox(records::InboxArgs),
+    /// Print a one-time link to the inbox page
+    Open(open::Args),
     /// Show a record and its receipts
     Show(records::Target),
     /// Wait until a record has a receipt of some stage

@@ -49,6 +49,15 @@ impl Home {
         self.0.join("hub.json")
     }
 
+    pub(crate) fn hub_settings(&self) -> PathBuf {
+        self.0.join("hub.toml")
+    }
+
+    /// The port that the last hub had.
+    pub(crate) fn hub_port(&self) -> PathBuf {
+        self.0.join("hub.port")
+    }
+
     pub(crate) fn hub_log(&self) -> PathBuf {
         self.0.join("hub.log")
     }

@@ -4,6 +4,7 @@ mod app;
 mod args;
 mod commands;
 mod home;
+mod hub_settings;
 mod local_hub;
 mod output;
 

@@ -17,6 +17,10 @@ const CONNECTIONS_MAX: usize = 900;
 const HEADER_BYTES_MAX: usize = 32 * 1024;
 /// How long a connection may take over a request's head, or sit idle.
 const HEADER_WAIT: Duration = Duration::from_secs(10);
+/// After this a connection takes no new request. It then gets `LAST_REPLY_WAIT`, which ends one
+/// whose client has stopped reading.
+const CONNECTION_AGE_MAX: Duration = Duration::from_secs(120);
+const LAST_REPLY_WAIT: Duration = Duration::from_secs(60);
 /// How long requests under way get to finish when the hub stops.
 const DRAIN_WAIT: Duration = Duration::from_secs(2);
 
@@ -40,13 +44,18 @@ pub(super) async fn serve(listener: TcpListener, router: Router, shared: &Shared
             (TowerToHyperService::new(router.clone()), shared.stopping.subscribe());
         connections.spawn(async move {
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(HEADER_WAIT).max_buf_size(HEADER_BYTES_MAX);
-            let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
+            http.timer(TokioTimer::new())
+                .header_read_timeout(HEADER_WAIT)
+                .max_buf_size(HEADER_BYTES_MAX);
+            let mut connection =
+                std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
             tokio::select! {
                 _ = &mut connection => return,
-                _ = stopping.wait_for(|stopping| *stopping) => connection.as_mut().graceful_shutdown(),
+                _ = stopping.wait_for(|stopping| *stopping) => {}
+                () = tokio::time::sleep(CONNECTION_AGE_MAX) => {}
             }
-            let _ = connection.await;
+            connection.as_mut().graceful_shutdown();
+            let _ = timeout(LAST_REPLY_WAIT, connection).await;
         });
     }
     drop(listener);

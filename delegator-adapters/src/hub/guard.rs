@@ -5,7 +5,9 @@ use std::{net::IpAddr, sync::Arc, time::Duration};
 use axum::{
     Json,
     extract::{FromRequest, FromRequestParts, Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, Uri, header, request::Parts, uri::Authority},
+    http::{
+        HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header, request::Parts, uri::Authority,
+    },
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -21,6 +23,13 @@ use crate::{
 /// Room for the largest request that the rules take, however it is escaped.
 const BODY_BYTES_MAX: usize = 8 * 1024 * 1024;
 const BODY_WAIT: Duration = Duration::from_secs(10);
+/// A body that may be longer than this waits its turn, which bounds the memory that bodies take.
+const SMALL_BODY_BYTES_MAX: usize = 128 * 1024;
+pub(super) const LARGE_BODIES_MAX: usize = 8;
+/// Only the hub's own files run, and no string can be made into markup.
+const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// The names that the hub answers to. Any other could be a page that rebound its own name to it.
 pub(super) struct Hosts {
@@ -64,20 +73,28 @@ impl Hosts {
             .as_ref()
             .and_then(Uri::host)
             .is_some_and(|public| public.eq_ignore_ascii_case(host.host()));
+        let is_direct = wire::is_loopback(host.host()) || (self.any_address && is_address);
         let is_own_origin = |origin: &str| {
-            origin == format!("http://{host}")
-                && !(is_public
-                    && self
-                        .public
-                        .as_ref()
-                        .is_some_and(|public| public.scheme_str() == Some("https")))
-                || self.public.as_ref().is_some_and(|public| {
-                    origin.parse::<Uri>().is_ok_and(|origin| origin == *public)
-                })
+            let is_public_origin =
+                |public: &Uri| origin.parse().is_ok_and(|origin| is_same_origin(&origin, public));
+            self.public.as_ref().is_some_and(is_public_origin)
+                || (is_direct && origin == format!("http://{host}"))
         };
-        (wire::is_loopback(host.host()) || is_public || (self.any_address && is_address))
-            && text(header::ORIGIN).is_none_or(is_own_origin)
+        (is_direct || is_public) && text(header::ORIGIN).is_none_or(is_own_origin)
     }
+}
+
+/// Browsers leave a scheme's usual port out.
+fn is_same_origin(one: &Uri, other: &Uri) -> bool {
+    let parts = |uri: &Uri| {
+        let usual = if uri.scheme_str() == Some("https") { 443 } else { 80 };
+        (
+            uri.scheme().cloned(),
+            uri.host().map(str::to_ascii_lowercase),
+            uri.port_u16().unwrap_or(usual),
+        )
+    };
+    parts(one) == parts(other)
 }
 
 pub(super) async fn admit(
@@ -103,6 +120,9 @@ pub(super) async fn admit(
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
+        (HeaderName::from_static("cross-origin-opener-policy"), "same-origin"),
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
     ] {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
@@ -188,10 +208,10 @@ impl FromRequestParts<Arc<Shared>> for Bearer {
 /// A JSON body of at most `LIMIT` bytes, which arrived in good time.
 pub(super) struct Body<T, const LIMIT: usize = BODY_BYTES_MAX>(pub(super) T);
 
-impl<T: DeserializeOwned, S: Send + Sync, const LIMIT: usize> FromRequest<S> for Body<T, LIMIT> {
+impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Arc<Shared>> for Body<T, LIMIT> {
     type Rejection = Rejection;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Rejection> {
+    async fn from_request(request: Request, shared: &Arc<Shared>) -> Result<Self, Rejection> {
         let too_large = || {
             Rejection::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -215,10 +235,12 @@ impl<T: DeserializeOwned, S: Send + Sync, const LIMIT: usize> FromRequest<S> for
                 "Nothing was saved. Send it again.",
             )
         };
-        let bytes =
-            tokio::time::timeout(BODY_WAIT, axum::body::to_bytes(request.into_body(), LIMIT))
-                .await
-                .map_err(stalled)?;
+        let read = async {
+            let is_large = declared.unwrap_or(LIMIT as u64) > SMALL_BODY_BYTES_MAX as u64;
+            let _turn = if is_large { shared.large_bodies.acquire().await.ok() } else { None };
+            axum::body::to_bytes(request.into_body(), LIMIT).await
+        };
+        let bytes = tokio::time::timeout(BODY_WAIT, read).await.map_err(stalled)?;
         let malformed = |error| {
             Rejection::new(
                 StatusCode::BAD_REQUEST,

@@ -4,15 +4,22 @@ mod api;
 mod connections;
 mod gauge;
 mod guard;
+mod logins;
+mod notify;
+mod openapi;
+mod page;
 mod presence;
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
-use delegator_core::{Caller, Channel};
+use delegator_core::{Caller, Channel, Query};
 use delegator_store::Ledger;
-use tokio::{net::TcpListener, sync::watch};
+use tokio::{
+    net::TcpListener,
+    sync::{Semaphore, watch},
+};
 
-use self::{gauge::Gauge, presence::Presence};
+use self::{gauge::Gauge, guard::Rejection, logins::Links, notify::Notifier, presence::Presence};
 
 /// How a hub serves. The default is a free port on loopback, for as long as it is left to.
 #[derive(Clone, Debug, Default)]
@@ -20,25 +27,34 @@ use self::{gauge::Gauge, presence::Presence};
 pub struct HubOptions {
     /// The address to listen on.
     pub listen: Option<SocketAddr>,
+    /// With no `listen`, the loopback port to try first. A browser keeps its login for one port.
+    pub preferred_port: Option<u16>,
     /// Whether it may listen beyond loopback, where tokens travel in clear.
     pub allow_plain_http: bool,
     /// The address under which a tunnel or TLS proxy offers it.
     pub public_url: Option<String>,
     /// Stops it once it has had no request, and so no bridge, for this long.
     pub idle_exit: Option<Duration>,
+    /// A shell command to run for each new thing that needs the owner, with JSON on its input.
+    pub notify: Option<String>,
 }
 
 /// A hub that is listening, but not yet serving.
 pub struct Hub {
     listener: TcpListener,
-    address: SocketAddr,
     idle_exit: Option<Duration>,
+    notifier: Option<Notifier>,
     shared: Arc<Shared>,
 }
 
 /// What every request may use.
 struct Shared {
     ledger: Ledger,
+    url: String,
+    /// Where browsers reach it: the public URL, if there is one.
+    page_url: String,
+    links: Links,
+    large_bodies: Semaphore,
     hosts: guard::Hosts,
     presence: Presence,
     requests: Gauge,
@@ -58,8 +74,14 @@ impl Hub {
     pub async fn bind(ledger: Ledger, options: HubOptions) -> io::Result<Self> {
         let hosts = guard::Hosts::new(&options)
             .map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
-        let listener =
-            TcpListener::bind(options.listen.unwrap_or(([127, 0, 0, 1], 0).into())).await?;
+        let loopback = |port| TcpListener::bind(SocketAddr::from(([127, 0, 0, 1], port)));
+        let listener = match options.listen {
+            Some(address) => TcpListener::bind(address).await?,
+            None => match loopback(options.preferred_port.unwrap_or(0)).await {
+                Ok(listener) => listener,
+                Err(_) => loopback(0).await?,
+            },
+        };
         let mut address = listener.local_addr()?;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() {
@@ -68,26 +90,45 @@ impl Hub {
                 std::net::Ipv6Addr::LOCALHOST.into()
             });
         }
+        let url = format!("http://{address}");
+        let page_url =
+            options.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned();
+        let notifier = match options.notify {
+            Some(command) => {
+                Some(Notifier::new(&ledger, command, &page_url).await.map_err(io::Error::other)?)
+            }
+            None => None,
+        };
         let presence = Presence::new(&ledger);
         let shared = Arc::new(Shared {
             ledger,
+            url,
+            page_url,
+            links: Links::default(),
+            large_bodies: Semaphore::new(guard::LARGE_BODIES_MAX),
             hosts,
             presence,
             requests: Gauge::default(),
             stopping: watch::Sender::new(false),
         });
-        Ok(Self { listener, address, idle_exit: options.idle_exit, shared })
+        Ok(Self { listener, idle_exit: options.idle_exit, notifier, shared })
     }
 
     /// Where programs on this machine reach it.
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        self.shared.url.clone()
     }
 
     /// Serves until `shutdown` resolves, an owner asks it to stop, or it has long been idle. The
     /// ledger stays open.
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
-        let Self { listener, idle_exit, shared, .. } = self;
+        let Self { listener, idle_exit, notifier, shared } = self;
+        let notify = async {
+            if let Some(notifier) = notifier {
+                notifier.run().await;
+            }
+            std::future::pending().await
+        };
         let idle = async {
             match idle_exit {
                 Some(wait) => shared.requests.empty_for(wait).await,
@@ -98,6 +139,7 @@ impl Hub {
             tokio::select! {
                 () = shutdown => {}
                 () = idle => {}
+                () = notify => {}
                 () = shared.stopped() => {}
                 () = shared.presence.supervise() => {}
             }
@@ -108,6 +150,11 @@ impl Hub {
 }
 
 impl Shared {
+    /// For routes that act before the core has seen a command. Only an owner may list credentials.
+    async fn require_owner(&self, caller: &Caller) -> Result<(), Rejection> {
+        Ok(self.ledger.query(caller, Query::Credentials).await.map(drop)?)
+    }
+
     async fn stopped(&self) {
         // The sender is in `self`, so this cannot fail.
         let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;

@@ -3,6 +3,8 @@
 pub(crate) mod child;
 pub mod private;
 pub mod process;
+#[cfg(feature = "hub")]
+pub(crate) mod shell;
 
 #[cfg(target_os = "linux")]
 #[path = "linux.rs"]

@@ -92,3 +92,24 @@ pub fn read_token(path: &Path) -> io::Result<delegator_core::Token> {
         String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim(),
     ))
 }
+
+/// Parses a private file's TOML, whatever editor saved it.
+///
+/// # Errors
+///
+/// Says what is wrong, and on which line.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+        .ok_or("it is not UTF-8 text; save it as UTF-8")?;
+    // So that a value of several lines reads the same whichever editor saved it.
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    toml::from_str(&text).map_err(|error| {
+        let line = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .map(|before| before.matches('\n').count() + 1);
+        format!("line {}: {}", line.unwrap_or(1), error.message())
+    })
+}

@@ -127,19 +127,7 @@ impl Config {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = str::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'))
-            .ok_or("it is not UTF-8 text; save it as UTF-8")?;
-        // So that a prompt of several lines reads the same whichever editor saved it.
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let config: Self = toml::from_str(&text).map_err(|error| {
-            let line = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map(|before| before.matches('\n').count() + 1);
-            format!("line {}: {}", line.unwrap_or(1), error.message())
-        })?;
+        let config: Self = private::parse_toml(bytes)?;
         config.check().map(|()| config)
     }
 

@@ -1,6 +1,6 @@
 //! `demo`: the whole route, offline, through a real hub and store in a throwaway folder.
 
-use std::{io::IsTerminal, path::PathBuf, sync::Arc};
+use std::{io::IsTerminal, path::PathBuf, sync::Arc, time::Duration};
 
 use console::style;
 use delegator_adapters::{
@@ -13,10 +13,12 @@ use delegator_adapters::{
     start::{Candidate, Config, Environment, Reviewed},
     testing::scripted,
 };
-use delegator_core::{Answer, Channel, Command, Provider, Query, RecordView, Refusal, Stage};
+use delegator_core::{
+    Answer, Channel, Command, Label, Provider, Query, RecordView, Refusal, Stage,
+};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{doctor::AGENTS, serve::Serving, signals::Signals};
+use super::{doctor::AGENTS, open, serve::Serving, signals::Signals};
 use crate::{
     Done, USAGE,
     app::{App, absolute_executable, current_folder, failed_to},
@@ -25,6 +27,7 @@ use crate::{
 };
 
 const PROMPT: &str = "Set up the database";
+const PAGE_LOGIN: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -60,13 +63,24 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
         private::read_token(&home.owner_token()).map_err(failed_to("read the owner's token"))?;
     let client = HubClient::remote(&serving.address.url, false, token, Channel::Cli)?;
 
+    let offers_page = args.answer.is_none() && !out.json;
+
     let (finished, finishing) = oneshot::channel::<()>();
     let route = async {
         let _finished = finished;
-        tokio::select! {
-            result = route(out, client, candidate, args.answer) => result,
-            _ = signals.next() => Err(Problem::new("interrupted", "the demo was interrupted", "It left nothing behind.")),
+        if offers_page {
+            let link = client.page_link(Label::lossy(open::LABEL), PAGE_LOGIN, true).await?;
+            out.say(format!("Answer here, or on the inbox page:\n  {}\n", link.url));
         }
+        let record = tokio::select! {
+            result = route(out, client, candidate, args.answer) => result?,
+            _ = signals.next() => return Err(Problem::new("interrupted", "the demo was interrupted", "It left nothing behind.")),
+        };
+        if record.receipts.iter().any(|receipt| receipt.by.channel == Channel::Page) {
+            out.say("\nThe page stays up for you to look around. Ctrl-C ends the demo.");
+            signals.next().await;
+        }
+        Ok(record)
     };
     let (record, served) = tokio::join!(route, serving.until(async { drop(finishing.await) }));
     let record = served.and(record)?;

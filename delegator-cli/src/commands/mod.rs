@@ -8,6 +8,7 @@ pub(crate) mod doctor;
 pub(crate) mod grants;
 pub(crate) mod log;
 pub(crate) mod messages;
+pub(crate) mod open;
 pub(crate) mod permissions;
 mod picker;
 pub(crate) mod questions;
@@ -34,6 +35,7 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
         Command::Demo(args) => demo::run(app, args).await,
         Command::Run(args) => run::run(&app, *args).await,
         Command::Inbox(args) => records::inbox(&app, args).await,
+        Command::Open(args) => open::run(&app, args).await,
         Command::Show(target) => records::show(&app, target).await,
         Command::Wait(args) => records::wait(&app, args).await,
         Command::Questions(command) => questions::run(app, command).await,

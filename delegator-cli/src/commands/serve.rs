@@ -19,17 +19,19 @@ use crate::{
     Done,
     app::{App, failed_to},
     home::Home,
+    hub_settings::{HubSettings, note_port},
     local_hub::{Address, LocalHub, Starting},
     output::Output,
 };
 
-/// How long a hub that started by itself stays without a request or a bridge.
-const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
 /// How long a stopping hub may take to let go of the store.
 const HANDOVER_WAIT: Duration = Duration::from_secs(60);
 const HANDOVER_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "--listen, --public-url and --notify are kept in the data folder's hub.toml, for every later hub."
+)]
 pub(crate) struct Args {
     /// The address to listen on [default: a free port on loopback]
     #[arg(long, value_name = "ADDR")]
@@ -37,8 +39,17 @@ pub(crate) struct Args {
     /// The address under which a tunnel or TLS proxy offers the hub
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
+    /// A shell command to run for each new thing that needs you, with JSON on its input
+    #[arg(long, value_name = "COMMAND")]
+    notify: Option<String>,
+    /// Forget the kept settings, apart from any given now
+    #[arg(long)]
+    reset: bool,
+    /// Run it in the background, and return
+    #[arg(long)]
+    detach: bool,
     /// Stop the running hub. Bridges keep their agents, and reconnect
-    #[arg(long, conflicts_with_all = ["listen", "public_url"])]
+    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "reset", "detach"])]
     stop: bool,
     #[arg(long, hide = true)]
     background: bool,
@@ -54,6 +65,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
         return Ok(());
     }
     let mut signals = Signals::catch()?;
+    let (settings, is_changed) = settings(app, &args)?;
     // Whoever starts a background hub holds this lock for it.
     let starting = (!args.background).then(|| local.lock()).transpose()?;
     match local.running().filter(|_| !args.background) {
@@ -73,21 +85,58 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
         .log_internal_errors(false)
         .init();
 
-    let mut options = HubOptions::default();
-    (options.listen, options.public_url, options.allow_plain_http) =
-        (args.listen, args.public_url, app.global.allow_plain_http);
-    options.idle_exit = args.background.then_some(IDLE_EXIT);
-    let serving = Serving::start(&app.home, app.out, options, args.background).await?;
+    let serving = Serving::start(
+        &app.home,
+        app.out,
+        settings.options(&app.home, args.background),
+        args.background,
+    )
+    .await?;
+    // Only now, so that settings which cannot work are never kept.
+    if is_changed {
+        settings.save(&app.home)?;
+    }
+    let announce = |address: &Address, stopper: &str| {
+        app.out.show(&Starting::Ready(address.clone()), |_| {
+            format!(
+                "The hub is listening on {}. {stopper} stops it.\n{}",
+                address.url,
+                settings.describe()
+            )
+        });
+    };
+    if args.detach {
+        serving.until(async {}).await?;
+        drop(starting);
+        announce(&local.find_or_start().await?, "`delegator serve --stop`");
+        return Ok(());
+    }
     drop(starting);
-    let url = &serving.address.url;
-    app.out.show(&Starting::Ready(serving.address.clone()), |_| {
-        format!("The hub is listening on {url}. Ctrl-C stops it.")
-    });
-    serving
-        .until(async move {
-            _ = signals.next().await;
-        })
-        .await
+    announce(&serving.address, "Ctrl-C");
+    serving.until(async move { _ = signals.next().await }).await
+}
+
+/// The kept settings with the flags laid over them, and whether that is anything new.
+fn settings(app: &App, args: &Args) -> Done<(HubSettings, bool)> {
+    let kept = if args.reset { HubSettings::default() } else { HubSettings::load(&app.home)? };
+    let is_moved = args.listen.is_some() || args.public_url.is_some();
+    let settings = HubSettings {
+        listen: args.listen.or(kept.listen),
+        public_url: args.public_url.clone().or(kept.public_url.clone()),
+        // Leave to go in clear was given for one address, and does not pass to another.
+        allow_plain_http: if is_moved {
+            app.global.allow_plain_http
+        } else {
+            kept.allow_plain_http
+        },
+        notify: args
+            .notify
+            .clone()
+            .or(kept.notify.clone())
+            .filter(|command| !command.trim().is_empty()),
+    };
+    let is_changed = args.reset || settings != kept;
+    Ok((settings, is_changed))
 }
 
 /// Stops the running hub, if there is one, and waits until it is gone.
@@ -136,13 +185,17 @@ impl Serving {
                 return Err(Problem::new(
                     "cannot_listen",
                     format!("the hub cannot listen: {error}"),
-                    "See `--listen`, `--public-url` and `--allow-plain-http`.",
+                    format!(
+                        "See `serve --listen`, `--public-url` and `--allow-plain-http`. `delegator serve --reset` forgets the settings in {}.",
+                        home.hub_settings().display()
+                    ),
                 ));
             }
         };
         ensure_owner(&ledger, home).await?;
         let process = process::identify(std::process::id())
             .ok_or_else(|| failed_to("identify this process")("it is not in the process table"))?;
+        note_port(home, &hub.url());
         let address = Address { url: hub.url(), process, background };
         private::write(&home.hub_address(), &serde_json::json!(address).to_string())
             .map_err(failed_to("note the hub's address"))?;

@@ -1,0 +1,114 @@
+//! Routes that describe themselves. Each one's part of the OpenAPI document comes from its
+//! handler's signature, so the two cannot differ.
+
+use std::sync::Arc;
+
+use axum::{
+    Json, Router,
+    extract::State,
+    handler::Handler,
+    routing::{get, post},
+};
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+use super::{
+    Shared,
+    guard::{Bearer, Body, Rejection},
+};
+use crate::wire::ErrorBody;
+
+pub(super) struct Api {
+    router: Router<Arc<Shared>>,
+    paths: Map<String, Value>,
+    schemas: SchemaGenerator,
+}
+
+/// What a handler's parameter adds to its operation.
+pub(super) trait Parameter {
+    fn describe(_operation: &mut Value, _schemas: &mut SchemaGenerator) {}
+}
+
+impl<T> Parameter for State<T> {}
+
+impl Parameter for Bearer {
+    fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
+        operation["security"] = json!([{ "token": [] }]);
+    }
+}
+
+impl<T: JsonSchema, const LIMIT: usize> Parameter for Body<T, LIMIT> {
+    fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
+        operation["requestBody"] =
+            content(&format!("At most {LIMIT} bytes"), schemas.subschema_for::<T>());
+        operation["requestBody"]["required"] = true.into();
+    }
+}
+
+/// A handler that replies with JSON or a rejection.
+pub(super) trait Operation<Signature> {
+    fn describe(operation: &mut Value, schemas: &mut SchemaGenerator);
+}
+
+macro_rules! operation {
+    ($($parameter:ident),*) => {
+        impl<F, Pending, Reply: JsonSchema, $($parameter: Parameter),*> Operation<(Reply, $($parameter),*)> for F
+        where
+            F: Fn($($parameter),*) -> Pending,
+            Pending: Future<Output = Result<Json<Reply>, Rejection>>,
+        {
+            fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
+                $($parameter::describe(operation, schemas);)*
+                operation["responses"] = json!({
+                    "200": content("Done", schemas.subschema_for::<Reply>()),
+                    "default": content("Refused or failed", schemas.subschema_for::<ErrorBody>()),
+                });
+            }
+        }
+    };
+}
+
+operation!(A, B);
+operation!(A, B, C);
+
+fn content(description: &str, schema: Schema) -> Value {
+    json!({ "description": description, "content": { "application/json": { "schema": schema } } })
+}
+
+impl Api {
+    pub(super) fn new() -> Self {
+        let settings = SchemaSettings::draft2020_12()
+            .with(|settings| settings.definitions_path = "/components/schemas".into());
+        Self { router: Router::new(), paths: Map::new(), schemas: settings.into_generator() }
+    }
+
+    pub(super) fn post<H, Extractors: 'static, Signature>(
+        mut self,
+        path: &str,
+        summary: &str,
+        handler: H,
+    ) -> Self
+    where
+        H: Handler<Extractors, Arc<Shared>> + Operation<Signature>,
+    {
+        let mut operation =
+            json!({ "operationId": path.rsplit('/').next(), "summary": summary, "security": [] });
+        H::describe(&mut operation, &mut self.schemas);
+        self.paths.insert(path.into(), json!({ "post": operation }));
+        Self { router: self.router.route(path, post(handler)), ..self }
+    }
+
+    /// The routes, and one more that serves their description.
+    pub(super) fn described_at(mut self, path: &str) -> Router<Arc<Shared>> {
+        let document = Arc::new(json!({
+            "openapi": "3.1.0",
+            "info": { "title": "Delegator hub", "version": env!("CARGO_PKG_VERSION") },
+            "paths": self.paths,
+            "components": {
+                "schemas": self.schemas.take_definitions(true),
+                "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
+            },
+        }));
+        self.router.route(path, get(async move || Json(Value::clone(&document))))
+    }
+}

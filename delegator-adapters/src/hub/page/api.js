@@ -1,0 +1,94 @@
+// Calls to the hub, and the login that they carry.
+
+/** In storage, which belongs to one port. A cookie would go to every port on this host. */
+export const TOKEN_KEY = "delegator.token";
+const REPLY_WAIT_MS = 35_000;
+
+export class HubError extends Error {
+  /** @param {number} status Zero if the hub did not reply. @param {Problem} problem */
+  constructor(status, problem) {
+    super(problem.message);
+    this.status = status;
+    this.hint = problem.hint;
+  }
+
+  /** Whether the same call is worth making again. */
+  get passing() {
+    return this.status === 0 || this.status === 408 || this.status >= 500;
+  }
+}
+
+export function token() {
+  return localStorage.getItem(TOKEN_KEY);
+}
+
+/**
+ * @template T
+ * @param {string} path
+ * @param {unknown} body
+ * @param {{signal?: AbortSignal, as?: string}} options
+ * @returns {Promise<T>}
+ */
+export async function post(path, body, { signal, as } = {}) {
+  const timeout = AbortSignal.timeout(REPLY_WAIT_MS);
+  let response;
+  let reply;
+  try {
+    response = await fetch(path, {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${as ?? token()}`,
+        "content-type": "application/json",
+        "delegator-channel": "page",
+      },
+      body: JSON.stringify(body),
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    reply = await response.json();
+  } catch {
+    // A proxy's own error page lands here too.
+  }
+  if (response?.ok && reply) return reply;
+  if (response && reply?.error?.message) throw new HubError(response.status, reply.error);
+  throw new HubError(0, {
+    code: "outcome_unknown",
+    message: "the hub did not reply, so this may or may not have been saved",
+    hint: "Trying again is safe: it will not be sent twice.",
+  });
+}
+
+/** @param {Tagged} query */
+export async function read(query) {
+  return /** @type {{view: View}} */ (await post("/v1/queries", { query })).view;
+}
+
+export function mintId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** The ids of commands that got no reply, so that a retry keeps its identity. @type {Map<string, string>} */
+const unanswered = new Map();
+
+/** @param {Tagged} command @param {string} [givenId] */
+export async function execute(command, givenId) {
+  const content = JSON.stringify(command);
+  const id = givenId ?? unanswered.get(content) ?? mintId();
+  unanswered.delete(content);
+  try {
+    return /** @type {{view: View}} */ (await post("/v1/commands", { id, command })).view;
+  } catch (error) {
+    if (error instanceof HubError && error.passing) unanswered.set(content, id);
+    throw error;
+  }
+}
+
+/** Trades a link's code for a login, and revokes the one that it replaces. @param {string} code */
+export async function signIn(code) {
+  const old = token();
+  const replaced = old && (await read({ type: "caller" }).catch(() => undefined))?.credential;
+  localStorage.setItem(TOKEN_KEY, /** @type {{token: string}} */ (await post("/v1/logins", { code })).token);
+  if (!replaced) return;
+  const command = { type: "revoke_credential", credential: replaced.id };
+  await post("/v1/commands", { command }, { as: old }).catch(() => undefined);
+}

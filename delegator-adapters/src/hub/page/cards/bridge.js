@@ -1,0 +1,105 @@
+// The card of a bridge that waits for its grant and its start signal.
+
+import { execute } from "../api.js";
+import { button, exact, h, pairs, redrawer } from "../dom.js";
+import { headline, moment, spaced } from "../words.js";
+import { attempts, factsOf, frame, headerOf } from "./frame.js";
+
+/** @type {Record<string, string>} */
+const SCOPES = {
+  bridge: "Record questions and deliver your answers",
+  execute: "Relay your permission decisions",
+  history: "Capture what the agent says",
+  message: "Let the agent send and read mail",
+  wake: "Let its mail wake other sessions",
+};
+/** @type {Record<string, string>} */
+const ENDINGS = {
+  started: "The start signal is saved.",
+  used: "The bridge has started.",
+  revoked: "Revoked, or the bridge gave up waiting.",
+};
+
+/** @param {LaunchView} launch */
+function identityReceipt({ id, identity: { executable, config, profile, resume } }) {
+  const code = (/** @type {string} */ text) => h("code", { class: "exact" }, exact(text));
+  const settings =
+    config === "embedded"
+      ? "set by a program"
+      : "private" in config
+        ? code(config.private.path)
+        : `failed review: ${config.failed}`;
+  return pairs([
+    ["Receipt", code(id)],
+    ["Executable", code(executable.path)],
+    ["Version", `${executable.version} (${spaced(executable.compatibility)})`],
+    ["SHA-256", code(executable.digest)],
+    ["Config", settings],
+    ["Mode", profile.mode],
+    [resume?.adopt ? "Adopts" : "Resumes", resume && code(resume.session)],
+  ]);
+}
+
+/** @param {LaunchView} launch @param {Attempt} attempt @returns {Child[]} */
+function choices({ id: launch, stage, identity, grant }, attempt) {
+  if (stage in ENDINGS) return [h("p", {}, ENDINGS[stage])];
+  const send = (/** @type {Tagged} */ command) => attempt(() => execute({ ...command, launch }));
+  const refuse = button("Refuse", () => send({ type: "revoke_grant" }), "quiet");
+  if (stage === "granted" && grant) {
+    const renew = button("Renew grant", () => send({ type: "grant", scopes: grant.scopes }), "quiet");
+    return [
+      h(
+        "p",
+        { class: "note" },
+        `Granted ${grant.scopes.join(", ")}, for one start before ${moment(grant.expires)}.`,
+      ),
+      h(
+        "div",
+        { class: "row" },
+        button("Start", () => send({ type: "start" }), "primary"),
+        renew,
+        refuse,
+      ),
+    ];
+  }
+  const boxes = identity.scopes.map((value) => h("input", { type: "checkbox", checked: "", value }));
+  const options = boxes.map((box) =>
+    h(
+      "label",
+      { class: "option" },
+      box,
+      h("span", {}, box.value, h("span", { class: "soft" }, SCOPES[box.value])),
+    ),
+  );
+  const issue = () =>
+    send({ type: "grant", scopes: boxes.filter((box) => box.checked).map((box) => box.value) });
+  return [
+    h("fieldset", {}, h("legend", {}, "What may it do?"), h("div", { class: "options" }, options)),
+    h("div", { class: "row" }, button("Grant", issue, "primary"), refuse),
+  ];
+}
+
+/** @param {LaunchView} first @returns {Live<LaunchView>} */
+export function bridgeCard(first) {
+  const { element, header, body } = frame("bridge", first.id, headline(first));
+  const { profile, name } = first.identity;
+  header.append(
+    ...headerOf({
+      kind: "bridge",
+      name: name ?? profile.provider,
+      at: first.created_at,
+      facts: factsOf(profile, profile),
+    }),
+  );
+  const actions = h("div", { class: "stack" });
+  const draw = redrawer(actions);
+  const { problem, attempt } = attempts(element, ({ launch }) => launch && update(launch));
+  body.append(identityReceipt(first), actions, problem);
+
+  /** @param {LaunchView} launch */
+  function update(launch) {
+    element.dataset.stage = launch.stage;
+    draw([launch.stage, launch.grant], () => choices(launch, attempt));
+  }
+  return { element, update };
+}

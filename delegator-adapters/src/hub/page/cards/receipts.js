@@ -1,0 +1,95 @@
+// A record's receipts. A step is filled only by a receipt of its own: none implies another.
+
+import { h } from "../dom.js";
+import { moment, spaced } from "../words.js";
+
+/** Each stage's name, and what it establishes. @type {Record<string, [string, string]>} */
+const STAGES = {
+  pending: ["Pending", "It awaits you."],
+  answered: ["Saved", "Not delivered yet: it waits for the agent's bridge."],
+  saved: ["Saved", "Not delivered yet."],
+  submitted: ["Submitted", "The bridge claimed it. The agent has not acknowledged it yet."],
+  native_acknowledged: ["Acknowledged", "The agent's protocol accepted it."],
+  completed: ["Completed", "The agent accepted it, and the exchange finished."],
+  uncertain: ["Uncertain", "The evidence proves neither delivery nor loss."],
+  stale: ["Stale", "The agent's process ended first. Nothing was delivered."],
+  withdrawn: ["Withdrawn", "The agent took the request back. Nothing was delivered."],
+  refused: ["Refused", "The bridge turned it down. That was not your decision."],
+  not_delivered: ["Not delivered", "It was never written, or the agent did not apply it."],
+  cancelled: ["Cancelled", "It will never be delivered."],
+  abandoned: ["Abandoned", "Whether it was delivered stays unknown."],
+  read: ["Read", "The recipient fetched it."],
+  acknowledged: ["Acknowledged", "The recipient says that it has dealt with it."],
+};
+const NATIVE = ["native_acknowledged", "completed"];
+
+/** @param {string} stage @returns {[string, string]} */
+export function stageWords(stage) {
+  return STAGES[stage] ?? [spaced(stage), ""];
+}
+
+/** @param {RecordView} record */
+function track({ message, receipts }) {
+  const steps =
+    message && !message.wake
+      ? ["saved", "read", "acknowledged"]
+      : [message ? "saved" : "answered", "submitted", ...NATIVE];
+  // A reply that was taken back leaves its receipt behind, before the latest Pending.
+  const current = receipts.slice(receipts.findLastIndex(({ stage }) => stage === "pending") + 1);
+  const reached = steps.filter((step) => current.some(({ stage }) => stage === step));
+  const items = steps.map((step) => {
+    const look = `${reached.includes(step) ? "reached" : ""} ${NATIVE.includes(step) ? "native" : ""}`;
+    return h(
+      "li",
+      { class: look, "data-step": step },
+      stageWords(step)[0],
+      h("span", { class: "unseen" }, reached.includes(step) ? ": yes" : ": no"),
+    );
+  });
+  return reached.length > 0 && h("ol", { class: "track", "aria-label": "Delivery" }, items);
+}
+
+/** @param {RecordView} record */
+export function progress(record) {
+  const [name, meaning] = stageWords(record.stage);
+  const note = record.receipts.at(-1)?.note;
+  return [
+    track(record),
+    h(
+      "p",
+      { class: `verdict ${NATIVE.includes(record.stage) ? "native" : ""}` },
+      h("strong", {}, `${name}. `),
+      meaning,
+      note && h("span", { class: "soft" }, ` (${note})`),
+    ),
+    record.cancel_requested &&
+      h(
+        "p",
+        { class: "soft" },
+        "You asked to cancel after it was claimed. That is recorded, and undoes nothing.",
+      ),
+  ];
+}
+
+/** @param {Receipt} receipt @param {string} name */
+function line({ at, by, evidence, note }, name) {
+  const proof =
+    evidence && `${spaced(evidence.fact)} (${evidence.basis}, ${evidence.source}): ${evidence.detail}`;
+  const grounds = [proof, note].map((text) => text && h("p", { class: "prose" }, text));
+  return h(
+    "li",
+    {},
+    h("strong", {}, name),
+    h("span", { class: "soft" }, ` ${moment(at)}, by ${by.label} (${by.channel})`),
+    grounds,
+  );
+}
+
+/** Every receipt and remark, with who caused it and on what evidence. @param {RecordView} record */
+export function trail(record) {
+  return [
+    ...record.receipts.map((receipt) => line(receipt, stageWords(receipt.stage)[0])),
+    ...record.remarks.map((remark) => line(remark, "Remark")),
+    h("li", { class: "soft" }, "Id ", h("code", {}, record.id)),
+  ];
+}

@@ -1,0 +1,119 @@
+// The card of a session: where it stands, what it has said, and a box to write to it.
+
+import { execute, read } from "../api.js";
+import { button, fill, h, redrawer } from "../dom.js";
+import { follow, unfollow } from "../feed.js";
+import { moment } from "../words.js";
+import { composer } from "./composer.js";
+import { attempts, factsOf, frame, headerOf } from "./frame.js";
+import { progress } from "./receipts.js";
+
+const SAYINGS_SHOWN = 10;
+
+/** @param {SessionView} session */
+function standing({ observed, open, state, status, quiet, pending, ending, gaps, active_at }) {
+  /** @type {Record<string, string>} */
+  const statuses = {
+    idle: "Idle.",
+    working: "Working.",
+    waiting: "It shows a prompt in its own terminal.",
+    exited: "Exited.",
+  };
+  const sentences = [
+    !open && ending
+      ? `Ended${ending.proved ? "" : " on your word"}: ${ending.detail}.`
+      : pending
+        ? `Waiting for you: ${pending} in the inbox.`
+        : statuses[status],
+    quiet && `No activity since ${moment(active_at)}.`,
+    state === "unreachable" && "Its bridge stopped answering and may return. Answers wait for it.",
+    state === "fenced" && "You ended it. Its bridge stops the agent on learning that.",
+    observed && open && "It only reports, so it cannot be answered or woken from here.",
+    gaps > 0 && `${gaps} line(s) of its output were too long to read.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** @param {SessionView} session @param {Attempt} attempt @param {(words: string) => void} tell */
+function controls({ id, name, project, observed, state }, attempt, tell) {
+  const wake = h("input", observed ? { type: "checkbox" } : { type: "checkbox", checked: "" });
+  const command = (/** @type {string} */ text) => ({
+    type: "send",
+    project,
+    to: name,
+    session: id,
+    text,
+    wake: wake.checked,
+  });
+  const parts = { draft: `session.${id}`, label: `Message ${name}`, verb: "Send", attempt, command };
+  if (observed) return composer(parts);
+  const interrupt = async () => {
+    await execute({ type: "interrupt", session: id });
+    tell("The request to interrupt is saved.");
+    return undefined;
+  };
+  const force = state === "fenced";
+  const warning = force
+    ? `Record, on your word alone, that the process of ${name} is gone?`
+    : `End ${name}? Its agent will be stopped.`;
+  const end = () => confirm(warning) && attempt(() => execute({ type: "end", session: id, force }));
+  return composer(
+    parts,
+    h("label", { class: "check grow" }, wake, "Wake the agent with it"),
+    button("Interrupt", () => attempt(interrupt)),
+    button(force ? "Force end" : "End", end, "quiet"),
+  );
+}
+
+/** @param {SessionView} first @returns {Live<SessionView>} */
+export function sessionCard(first) {
+  const { element, header, body } = frame("session", first.id, `Session ${first.name}`);
+  const [words, actions, sayings] = [h("p"), h("div", { class: "stack" }), h("div", { class: "stack" })];
+  const sent = h("div", { class: "stack", role: "status" });
+  const history = h("details", {}, h("summary", {}, "What it has said"), sayings);
+  const [drawHeader, drawActions] = [redrawer(header), redrawer(actions)];
+  const { problem, attempt } = attempts(element, ({ record }) => {
+    if (!record) return;
+    follow(`sent.${first.id}`, { type: "record", id: record.id }, (view) => {
+      if (view.record) fill(sent, progress(view.record));
+      if (!view.record?.open) unfollow(`sent.${first.id}`);
+    });
+  });
+  const readHistory = async () => {
+    if (!history.open) return;
+    const entries = (await read({ type: "history", session: first.id }).catch(() => undefined))?.history;
+    const quotes = entries
+      ?.slice(-SAYINGS_SHOWN)
+      .map(({ text, thread }) =>
+        h("blockquote", { class: "said prose" }, thread && `Sub-agent ${thread}: `, text),
+      );
+    fill(
+      sayings,
+      quotes?.length
+        ? quotes
+        : [h("p", { class: "soft" }, entries ? "Nothing has been captured." : "It cannot be read just now.")],
+    );
+  };
+  history.addEventListener("toggle", readHistory);
+  body.append(words, history, actions, sent, problem);
+
+  /** @param {SessionView} session */
+  function update(session) {
+    const chip = session.observed ? "observed" : session.state;
+    element.dataset.state = chip ?? "";
+    drawHeader([chip, session.active_at], () => {
+      readHistory();
+      return headerOf({
+        name: session.name,
+        chip,
+        at: session.active_at,
+        facts: [...factsOf(session, session), session.mode],
+      });
+    });
+    fill(words, [standing(session)]);
+    drawActions([session.open, session.observed, session.state === "fenced"], () => [
+      session.open && controls(session, attempt, (text) => fill(sent, [text])),
+    ]);
+  }
+  return { element, update };
+}

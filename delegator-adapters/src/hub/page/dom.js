@@ -1,0 +1,154 @@
+// Building elements. Every string becomes a text node, with its invisible characters shown.
+
+/** All that can hide or reorder text, but for the joiners that emoji and some scripts need. */
+const HIDDEN_IN_PROSE = /((?:(?![\n\t]|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}])+)/u;
+/** In a command, even a joiner or an unusual space changes what runs. */
+const HIDDEN_IN_CODE = /((?:(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{DI}\u2800])+)/u;
+
+/** @param {string} run */
+function codePoints(run) {
+  const hex = (/** @type {string} */ one) => (one.codePointAt(0) ?? 0).toString(16).toUpperCase();
+  return Array.from(run, (one) => `U+${hex(one).padStart(4, "0")}`).join(" ");
+}
+
+/** @param {string} text @param {RegExp} hidden */
+function reveal(text, hidden) {
+  const fragment = document.createDocumentFragment();
+  text.split(hidden).forEach((part, index) => {
+    fragment.append(index % 2 ? h("mark", { title: "An invisible character" }, codePoints(part)) : part);
+  });
+  return fragment;
+}
+
+/** Text for where elements cannot go, such as a notification. @param {string} text */
+export function plain(text) {
+  return reveal(text, HIDDEN_IN_PROSE).textContent ?? "";
+}
+
+/** Text in which every character counts. @param {string} text */
+export function exact(text) {
+  return reveal(text, HIDDEN_IN_CODE);
+}
+
+/** Replaces an element's children. @param {Element} parent @param {Child[]} children */
+export function fill(parent, children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children) {
+    if (child) fragment.append(typeof child === "string" ? reveal(child, HIDDEN_IN_PROSE) : child);
+  }
+  parent.replaceChildren(fragment);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {...(Child | Child[])} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  if (children.length) fill(element, children.flat());
+  return element;
+}
+
+/** An element of index.html. @param {string} selector */
+export function part(selector) {
+  return /** @type {HTMLElement} */ (document.querySelector(selector));
+}
+
+/** @param {string} label @param {() => unknown} press @param {string} look */
+export function button(label, press, look = "") {
+  const element = h("button", { type: "button", class: look }, label);
+  element.addEventListener("click", press);
+  return element;
+}
+
+/** @param {() => unknown} submit @param {...(Child | Child[])} children */
+export function form(submit, ...children) {
+  const element = h("form", { class: "stack" }, ...children);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      element.requestSubmit();
+    }
+  });
+  return element;
+}
+
+/** A field that is named by its placeholder. @param {string} label */
+export function textInput(label) {
+  return h("input", { type: "text", "aria-label": label, placeholder: label, autocomplete: "off" });
+}
+
+/** @param {[string, Child][]} rows */
+export function pairs(rows) {
+  const given = rows.filter(([, value]) => value);
+  return h(
+    "dl",
+    { class: "pairs" },
+    given.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
+}
+
+/**
+ * Makes a function that redraws an element only when its key changes. If that removes the focused
+ * control, the focus goes to its card, and never on to another card's button.
+ * @param {HTMLElement} element
+ * @returns {(key: unknown, draw: () => Child[]) => void}
+ */
+export function redrawer(element) {
+  let drawn = "";
+  return (key, draw) => {
+    const text = JSON.stringify(key);
+    if (text === drawn) return;
+    drawn = text;
+    const hadFocus = element.contains(document.activeElement);
+    fill(element, draw());
+    if (hadFocus) element.closest("article")?.focus({ preventScroll: true });
+  };
+}
+
+/**
+ * Makes a function that shows a list in order, keeping each row's element.
+ * @template {{id: string}} T
+ * @param {HTMLElement} element
+ * @param {(value: T) => Live<T>} make
+ * @returns {(values: T[]) => void}
+ */
+export function keyedList(element, make) {
+  /** @type {Map<string, Live<T>>} */
+  const rows = new Map();
+  return (values) => {
+    const wanted = new Set(values.map((value) => value.id));
+    for (const [id, row] of rows) {
+      if (wanted.has(id)) continue;
+      row.element.remove();
+      rows.delete(id);
+    }
+    // Rows that are already shown stay where they are: moving one would drop its focus.
+    /** @type {HTMLElement | null} */
+    let previous = null;
+    for (const value of values) {
+      const row = rows.get(value.id) ?? make(value);
+      row.update(value);
+      if (!rows.has(value.id)) previous ? previous.after(row.element) : element.prepend(row.element);
+      rows.set(value.id, row);
+      previous = row.element;
+    }
+  };
+}
+
+/** @param {string} title @param {...Child} beside */
+export function heading(title, ...beside) {
+  return h("div", { class: "heading" }, h("h1", { tabindex: "-1" }, title), ...beside);
+}
+
+/** @param {string} title @param {...Child} advice */
+export function emptyState(title, ...advice) {
+  return h("div", { class: "empty", hidden: "" }, h("h2", {}, title), h("p", {}, ...advice));
+}

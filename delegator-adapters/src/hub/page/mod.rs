@@ -1,0 +1,45 @@
+//! The inbox page's files, embedded as they are written. They hold no data, so they need no login.
+
+use axum::{Router, http::header, routing::get};
+
+macro_rules! embedded {
+    ($($name:literal,)*) => { [("/", include_str!("index.html")), $((concat!("/", $name), include_str!($name)),)*] };
+}
+
+pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    let files = embedded![
+        "alerts.js",
+        "api.js",
+        "base.css",
+        "cards.css",
+        "cards/bridge.js",
+        "cards/composer.js",
+        "cards/frame.js",
+        "cards/permission.js",
+        "cards/question.js",
+        "cards/receipts.js",
+        "cards/record.js",
+        "cards/session.js",
+        "cards/steps.js",
+        "dom.js",
+        "drafts.js",
+        "feed.js",
+        "icon.svg",
+        "main.js",
+        "views/board.js",
+        "views/inbox.js",
+        "views/records.js",
+        "views/sessions.js",
+        "views/settings.js",
+        "words.js",
+    ];
+    files.into_iter().fold(Router::new(), |router, (path, text)| {
+        let kind = match path.rsplit('.').next() {
+            Some("js") => "text/javascript; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/html; charset=utf-8",
+        };
+        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
+    })
+}

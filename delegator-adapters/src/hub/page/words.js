@@ -1,0 +1,50 @@
+// How times, names and items are put into words.
+
+import { h } from "./dom.js";
+
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const AGES_EVERY_MS = 20_000;
+
+/** @param {string} at */
+export function moment(at) {
+  return MOMENT.format(new Date(at));
+}
+
+/** @param {string} at */
+function since(at) {
+  const minutes = Math.floor((Date.now() - Date.parse(at)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / 1440)} days ago`;
+}
+
+/** How long ago something was. It keeps itself current. @param {string} at */
+export function age(at) {
+  return h("time", { datetime: at, title: moment(at) }, since(at));
+}
+
+setInterval(() => {
+  for (const time of document.querySelectorAll("time")) {
+    const text = since(time.dateTime);
+    if (time.textContent !== text) time.textContent = text;
+  }
+}, AGES_EVERY_MS);
+
+/** @param {string} word A name from the hub's JSON, such as `did_not_run`. */
+export function spaced(word) {
+  return word.replaceAll("_", " ");
+}
+
+/** @param {Party} party */
+export function partyName(party) {
+  if (party === "owner") return "you";
+  return "session" in party ? party.session.name : `program ${party.program.label}`;
+}
+
+/** @param {Item} item */
+export function headline(item) {
+  if (item.kind === "bridge") return `A bridge on ${item.identity.profile.device} waits to start`;
+  const who = item.message ? partyName(item.message.from) : item.session?.name;
+  if (item.uncertainty) return `A delivery to ${item.session?.name} is uncertain`;
+  return `${who} ${{ question: "has a question", permission: "asks for permission", message: "wrote to you" }[item.kind]}`;
+}

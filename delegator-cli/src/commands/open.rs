@@ -1,0 +1,51 @@
+//! `open`: a one-time link to the inbox page.
+
+use console::style;
+use delegator_core::{Channel, Label};
+use qrcode::{QrCode, render::unicode::Dense1x2};
+
+use crate::{Done, app::App, output::text};
+
+pub(super) const LABEL: &str = "browser";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Draw the link as a QR code too, for a phone
+    #[arg(long)]
+    qr: bool,
+    /// Who holds the login, as receipts will say
+    #[arg(long, value_name = "NAME", default_value = LABEL)]
+    label: Label,
+    /// How long the login lasts, such as 12h or 30d
+    #[arg(long, value_name = "TIME", default_value = "30d")]
+    expires: humantime::Duration,
+    /// Link to the hub's own address, even if it has a public URL
+    #[arg(long)]
+    local: bool,
+}
+
+pub(crate) async fn run(app: &App, args: Args) -> Done {
+    let link =
+        app.client(Channel::Cli).await?.page_link(args.label, *args.expires, args.local).await?;
+    if args.qr
+        && ["http://127.", "http://[::1]"].iter().any(|loopback| link.url.starts_with(loopback))
+    {
+        app.out.warn("only this machine can reach that address; `serve --public-url` names one that a phone can");
+    }
+    app.out.show(&link, |link| {
+        let code = if args.qr { drawn(&link.url) } else { String::new() };
+        format!(
+            "{code}{}\nIt signs one browser in, if opened before {}.",
+            text::line(&link.url),
+            text::minute(link.expires)
+        )
+    });
+    Ok(())
+}
+
+/// Dark on light whatever the terminal's theme, because some cameras read nothing else.
+fn drawn(url: &str) -> String {
+    let Ok(code) = QrCode::new(url) else { return String::new() };
+    let blocks = code.render::<Dense1x2>().build();
+    blocks.lines().map(|line| format!("{}\n", style(line).color256(16).on_color256(231))).collect()
+}
