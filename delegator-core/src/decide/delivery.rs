@@ -74,8 +74,7 @@ impl<'a> Deciding<'a> {
             self.access.require(Scope::Execute)?;
         }
         // A claim whose reply was lost is still the bridge's, even if the silence made it Uncertain.
-        let is_retry =
-            record.claim.is_some() && record.open && !record.has_reached(Stage::NativeAcknowledged);
+        let is_retry = record.is_unconfirmed();
         if !is_retry && !record.is_claimable() {
             return Err(wrong_stage(record));
         }

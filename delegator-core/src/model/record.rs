@@ -239,6 +239,17 @@ impl Record {
         matches!(self.stage, Stage::Answered | Stage::Saved) && self.opening.transport.is_some()
     }
 
+    /// Whether its claim may be retried, because nothing shows that the write happened.
+    pub(crate) fn is_unconfirmed(&self) -> bool {
+        self.claim.is_some() && self.open && !self.has_reached(Stage::NativeAcknowledged)
+    }
+
+    /// Whether a claim that was meant for a cancelled reply may have taken this one.
+    pub(crate) fn is_contested(&self) -> bool {
+        let replies = self.receipts.iter().filter(|receipt| receipt.stage == Stage::Answered);
+        self.is_unconfirmed() && replies.count() > 1
+    }
+
     pub(crate) fn revision(&self) -> u32 {
         match self.opening.body {
             Body::Request { revision, .. } => revision,

@@ -308,6 +308,10 @@ pub struct Work {
     pub interrupts: u32,
     /// The replies and messages that wait for a claim, oldest first.
     pub ready: Vec<Ready>,
+    /// Replies that were cancelled, given anew, claimed, and not yet acknowledged. A claim that was
+    /// refused may have been repeated on the way and taken one, unknown to its bridge. A bridge that
+    /// has not written it retries that claim.
+    pub contested: Vec<Ready>,
 }
 
 /// A reply or message that waits for its bridge's claim.
@@ -325,19 +329,24 @@ pub struct Ready {
 
 impl Work {
     pub(crate) fn new(state: &State, transport: Transport, generation: &Generation) -> Self {
-        let claimable = state
-            .open_on(transport)
-            .filter(|record| record.is_claimable() && generation.takes_deliveries());
-        let ready = claimable.map(|record| Ready {
-            record: record.id,
-            kind: record.kind(),
-            round: record.receipts.len(),
-        });
+        let listed = |suits: fn(&Record) -> bool| {
+            let records = state
+                .open_on(transport)
+                .filter(|record| suits(record) && generation.takes_deliveries());
+            records
+                .map(|record| Ready {
+                    record: record.id,
+                    kind: record.kind(),
+                    round: record.receipts.len(),
+                })
+                .collect()
+        };
         Self {
             transport,
             state: generation.liveness,
             interrupts: generation.interrupts,
-            ready: ready.collect(),
+            ready: listed(Record::is_claimable),
+            contested: listed(Record::is_contested),
         }
     }
 }

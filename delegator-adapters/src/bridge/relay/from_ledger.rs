@@ -26,7 +26,7 @@ impl Relay {
     }
 
     pub(super) fn claim_ready(&mut self) {
-        for ready in self.work.iter().flat_map(|work| &work.ready) {
+        for ready in self.work.iter().flat_map(|work| work.ready.iter().chain(&work.contested)) {
             if ready.kind == Kind::Message {
                 // One at a time, because writing one may leave the agent unable to take the next.
                 if self.prompt.is_some()
@@ -44,7 +44,7 @@ impl Relay {
                     if tracked.write == Write::NotYet && tracked.round != Some(ready.round) =>
                 {
                     (tracked.write, tracked.round) = (Write::Claiming, Some(ready.round));
-                    let claim = ClaimId(self.outbox.mint());
+                    let claim = *tracked.claim.get_or_insert_with(|| ClaimId(self.outbox.mint()));
                     self.outbox.send(Command::Claim { record: ready.record, claim });
                 }
                 _ => {}
@@ -144,7 +144,8 @@ impl Relay {
         let Some(tracked) = self.tracker.by_record(record) else {
             return undeliverable("the bridge no longer holds the request");
         };
-        if std::mem::replace(&mut tracked.write, Write::Spent) != Write::Claiming {
+        if std::mem::replace(&mut tracked.write, Write::Spent) != Write::Claiming || tracked.settled
+        {
             return undeliverable("the request ended just before the write");
         }
         if self.phase != Phase::Running {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use delegator_core::{NativeRequest, RecordId, Stage};
+use delegator_core::{ClaimId, NativeRequest, RecordId, Stage};
 
 /// Requests that one agent may have open at once. Further ones are refused natively.
 pub(super) const REQUESTS_OPEN_MAX: usize = 128;
@@ -28,6 +28,8 @@ pub(super) struct Tracked {
     pub(super) request: Option<NativeRequest>,
     pub(super) is_message: bool,
     pub(super) write: Write,
+    /// The same in every round, so that a try which arrives late is still this bridge's own.
+    pub(super) claim: Option<ClaimId>,
     /// The last round that was claimed, so that an out-of-date list of work causes no second try.
     pub(super) round: Option<usize>,
     pub(super) stage: Option<Stage>,
@@ -52,6 +54,7 @@ impl Tracker {
             request,
             is_message,
             write: Write::NotYet,
+            claim: None,
             round: None,
             stage: None,
             settled: false,
