@@ -7,6 +7,8 @@ mod outbox;
 mod recovery;
 pub(crate) mod relay;
 mod scrub;
+#[cfg(test)]
+mod simulation;
 
 use std::sync::Arc;
 

@@ -1,0 +1,166 @@
+//! A pretend agent's process. It asks, changes its mind, mishears and stays silent, but it never
+//! says what is not so.
+
+use std::collections::VecDeque;
+
+use delegator_core::{Fact, NativeSession, RecordId, Reply};
+
+use super::{
+    dice::Dice,
+    protocol::{FromAgent, Serial, ToAgent, Want},
+    truth::Truth,
+};
+
+pub(super) struct Agent {
+    pub(super) is_alive: bool,
+    pub(super) input: VecDeque<ToAgent>,
+    pub(super) output: VecDeque<String>,
+    /// Whether it shows that it took a reply.
+    echoes: bool,
+    pub(super) is_in_turn: bool,
+    /// Its keys count from 1 in every process.
+    keys: u32,
+    waiting: Vec<(String, Serial)>,
+    /// What the protocol has accepted, and the model has yet to be sent.
+    unheard: Vec<(String, RecordId, Option<Reply>)>,
+    heard: Vec<RecordId>,
+}
+
+impl Agent {
+    pub(super) fn spawn(native: NativeSession, echoes: bool) -> Self {
+        let mut agent = Self {
+            is_alive: true,
+            input: VecDeque::new(),
+            output: VecDeque::new(),
+            echoes,
+            is_in_turn: false,
+            keys: 0,
+            waiting: Vec::new(),
+            unheard: Vec::new(),
+            heard: Vec::new(),
+        };
+        agent.send(&FromAgent::Hello(native));
+        agent
+    }
+
+    fn send(&mut self, frame: &FromAgent) {
+        self.output.push_back(serde_json::to_string(frame).unwrap());
+    }
+
+    fn show(&mut self, key: &str, fact: Fact) {
+        self.send(&FromAgent::Shows { key: key.into(), fact });
+    }
+
+    /// Does one thing. A `calm` agent only finishes what it has begun.
+    pub(super) fn step(&mut self, dice: &mut Dice, truth: &mut Truth, calm: bool) {
+        if !self.is_alive {
+            return;
+        }
+        if !dice.one_in(4)
+            && let Some(frame) = self.input.pop_front()
+        {
+            return self.read(frame, dice, truth);
+        }
+        if !self.unheard.is_empty() {
+            return self.call_model(truth);
+        }
+        match (self.is_in_turn, self.waiting.len(), if calm { 0 } else { dice.below(48) }) {
+            (false, _, 1..=8) => self.begin_turn(),
+            (true, 0, 0..=11) => self.end_turn(true, truth),
+            (true, 0, _) | (true, 1 | 2, 1..=3) => {
+                self.keys += 1;
+                self.ask(self.keys.to_string(), dice, truth);
+            }
+            (true, 1.., 4) => {
+                let (key, _) = self.waiting.remove(0);
+                if dice.one_in(2) {
+                    self.show(&key, Fact::RequestGone);
+                } else {
+                    self.offer(key, Want::Answer, truth);
+                }
+            }
+            (true, 1.., 5) if dice.one_in(3) => self.end_turn(false, truth),
+            _ => {}
+        }
+    }
+
+    fn ask(&mut self, key: String, dice: &mut Dice, truth: &mut Truth) {
+        let want = match dice.below(16) {
+            0 => Want::Unsupported,
+            1 => Want::Malformed,
+            2 | 3 => Want::Secret,
+            4..=9 => Want::Permission,
+            _ => Want::Answer,
+        };
+        self.offer(key, want, truth);
+    }
+
+    fn offer(&mut self, key: String, want: Want, truth: &mut Truth) {
+        let serial = truth.asked(want);
+        self.waiting.push((key.clone(), serial));
+        self.send(&FromAgent::Asks { key, serial, want });
+    }
+
+    fn stop_waiting(&mut self, serial: Serial) -> Option<String> {
+        let position = self.waiting.iter().position(|waiting| waiting.1 == serial)?;
+        Some(self.waiting.remove(position).0)
+    }
+
+    fn read(&mut self, frame: ToAgent, dice: &mut Dice, truth: &mut Truth) {
+        let (key, record, reply) = match frame {
+            ToAgent::Interrupt if self.is_in_turn => return self.end_turn(false, truth),
+            ToAgent::Interrupt => return,
+            ToAgent::Refuse { serial } => return drop(self.stop_waiting(serial)),
+            ToAgent::Reply { serial, record, reply } => match self.stop_waiting(serial) {
+                Some(key) => (key, record, Some(reply)),
+                None => return,
+            },
+            ToAgent::Message { record, .. } => {
+                self.begin_turn();
+                (record.to_string(), record, None)
+            }
+        };
+        if dice.one_in(16) {
+            return self.show(&key, Fact::Discarded);
+        }
+        truth.accepted.insert(record);
+        if self.echoes || reply.is_none() {
+            self.show(&key, Fact::Accepted);
+        }
+        self.unheard.push((key, record, reply));
+    }
+
+    fn call_model(&mut self, truth: &mut Truth) {
+        for (key, record, reply) in std::mem::take(&mut self.unheard) {
+            truth.heard.insert(record);
+            self.heard.push(record);
+            match reply {
+                Some(Reply::Allow { .. }) => {
+                    truth.ran.insert(record);
+                    self.show(&key, Fact::Ran);
+                }
+                Some(Reply::Deny { .. }) => self.show(&key, Fact::DidNotRun),
+                Some(Reply::Answer(answer)) => {
+                    self.send(&FromAgent::Said(format!("I got {}", answer.0[0].values[0])));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn begin_turn(&mut self) {
+        if !std::mem::replace(&mut self.is_in_turn, true) {
+            self.send(&FromAgent::Working);
+        }
+    }
+
+    fn end_turn(&mut self, completed: bool, truth: &mut Truth) {
+        for (key, ..) in std::mem::take(&mut self.unheard) {
+            self.show(&key, Fact::Discarded);
+        }
+        truth.finished.extend(self.heard.drain(..).filter(|_| completed));
+        self.waiting.clear();
+        self.is_in_turn = false;
+        self.send(&FromAgent::TurnEnded { completed });
+    }
+}

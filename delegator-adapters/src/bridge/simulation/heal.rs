@@ -1,0 +1,76 @@
+//! The faults stop. Then no agent may stay waiting, and the owner can close every record (R12).
+
+use delegator_core::{Command, Liveness, RecordId, Rule::R12, Stage, testing::Scenario};
+
+use super::{faults::Odds, truth::demand, world::World};
+
+/// Far more than any run needs, so that running out means being stuck.
+const STEPS_MAX: usize = 3000;
+
+impl World {
+    pub(super) fn heal(&mut self) {
+        self.odds = Odds::default();
+        self.hub.restart();
+        self.hub.wire.append(&mut self.held_up);
+        for station in &mut self.stations {
+            station.link.is_cut = false;
+            station.agent.is_alive &= station.relay.is_some();
+        }
+        self.until(Self::is_at_rest, "an agent or a delivery is left waiting");
+
+        let running = self.hub.state.sessions().filter(|session| session.is_open());
+        for session in running.map(|session| session.id).collect::<Vec<_>>() {
+            self.post(Scenario::owner(), Command::End { session, force: false });
+        }
+        self.until(Self::has_stopped, "a generation does not end");
+
+        for record in self.open_records(|_| true) {
+            let abandon = Command::Abandon { record, note: "nothing more can be learnt".into() };
+            let ways = [self.reconcile(record), Command::Acknowledge { record }, abandon];
+            // Each way fits some records, and is refused for the others.
+            for way in ways.into_iter().chain([Command::Cancel { record }]) {
+                let _ = self.commit(&Scenario::owner(), way);
+            }
+        }
+        demand(self.open_records(|_| true).is_empty(), R12, "a record cannot be closed");
+        self.hub.restart();
+        self.hub.state.records().for_each(|record| self.truth.compare(record));
+    }
+
+    fn open_records(&self, suits: impl Fn(Stage) -> bool) -> Vec<RecordId> {
+        let open = self.hub.state.open_records();
+        open.filter(|record| suits(record.stage)).map(|record| record.id).collect()
+    }
+
+    /// Lets everything run, with an owner who replies to every request.
+    fn until(&mut self, is_done: fn(&Self) -> bool, otherwise: &str) {
+        for _ in 0..STEPS_MAX {
+            if self.hub.wire.is_empty() && is_done(self) {
+                return;
+            }
+            self.work(true);
+            for record in self.open_records(|stage| stage == Stage::Pending) {
+                let reply = self.reply(record);
+                let _ = self.commit(&Scenario::owner(), reply);
+            }
+        }
+        demand(false, R12, otherwise);
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.stations.iter().all(|station| {
+            let work = self.hub.state.work(station.transport).unwrap();
+            let agent = &station.agent;
+            let is_idle = !agent.is_in_turn && agent.input.is_empty() && agent.output.is_empty();
+            match &station.relay {
+                Some(relay) => is_idle && relay.errand().is_none() && work.ready.is_empty(),
+                None => work.state == Liveness::Ended,
+            }
+        })
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.stations.iter().all(|station| station.relay.is_none())
+            && self.hub.state.sessions().all(|session| !session.is_open())
+    }
+}

@@ -1,0 +1,95 @@
+//! A deterministic simulation: an owner, a hub, real relays and pretend agents, with everything
+//! between them unreliable. It checks R1 to R12 against what the agents truly received, then heals
+//! and demands that everything closes.
+//!
+//! `DELEGATOR_SIM_RUNS` sets the number of runs, and `DELEGATOR_SIM_SEED` the first one's seed. A
+//! single run prints all that happens in it.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
+
+mod agent;
+mod dice;
+mod faults;
+mod heal;
+mod hub;
+mod owner;
+mod protocol;
+mod station;
+mod truth;
+mod world;
+
+use std::collections::BTreeMap;
+
+use delegator_core::Stage;
+
+use self::world::World;
+
+const RUNS_BY_DEFAULT: u64 = 300;
+
+/// What the runs must reach between them, beside every stage, or they prove little.
+const SITUATIONS: [&str; 16] = [
+    "agent killed",
+    "bridge killed",
+    "bridge killed between claim and write",
+    "hub killed after saving",
+    "hub killed before saving",
+    "partition",
+    "reply lost",
+    "request lost",
+    "request repeated",
+    "retry recognised",
+    "revoked",
+    "resumed",
+    "forwarded",
+    "cancel before the claim",
+    "cancel after the claim",
+    "uncertain settled by history",
+];
+
+fn setting(name: &str) -> Option<u64> {
+    Some(std::env::var(name).ok()?.parse().expect("the setting is a whole number"))
+}
+
+/// Names the seed of a run that panics.
+struct Running(u64);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("replay with DELEGATOR_SIM_SEED={} DELEGATOR_SIM_RUNS=1", self.0);
+        }
+    }
+}
+
+fn run(seed: u64, traces: bool) -> World {
+    let _running = Running(seed);
+    let mut world = World::new(seed, traces);
+    for _ in 0..100 + world.dice.below(500) {
+        world.step();
+    }
+    world.heal();
+    world
+}
+
+#[test]
+fn no_run_breaks_a_rule() {
+    let first = setting("DELEGATOR_SIM_SEED").unwrap_or(0);
+    let runs = setting("DELEGATOR_SIM_RUNS").unwrap_or(RUNS_BY_DEFAULT);
+    let (mut reached, mut entries, mut writes) = (BTreeMap::<_, u64>::new(), 0, 0);
+    for seed in (first..).take(runs as usize) {
+        let world = run(seed, runs == 1);
+        (entries, writes) = (entries + world.hub.log.len(), writes + world.truth.writes());
+        world.reached.into_iter().for_each(|what| *reached.entry(what).or_default() += 1);
+    }
+    println!("{runs} runs, {entries} entries, {writes} native writes. Runs that reached each:");
+    reached.iter().for_each(|(what, runs)| println!("{runs:8} {what}"));
+    for what in Stage::ALL.iter().map(|stage| stage.as_str()).chain(SITUATIONS) {
+        assert!(runs < RUNS_BY_DEFAULT || reached.contains_key(what), "no run reached: {what}");
+    }
+}
+
+#[test]
+fn one_seed_replays_a_run() {
+    assert_eq!(run(7, false).hub.log, run(7, false).hub.log);
+    assert_ne!(run(7, false).hub.log, run(8, false).hub.log);
+}

@@ -1,0 +1,213 @@
+//! What the owner and the agents' tools ask for. Each request acts on what was true when it was
+//! sent, and races everything else to the hub.
+
+use delegator_core::{
+    Answer, Caller, ClaimId, Command, Identity, Kind, Label, LaunchId, NativeSession, Party,
+    Record, RecordId, Refusal, Request, RequestKey, Resume, Rule, Scope, SessionName, Stage, Terms,
+    Token,
+    testing::{self, Scenario},
+};
+
+use super::{
+    agent::Agent,
+    hub::Packet,
+    protocol::PretendCodec,
+    station::{Ending, Link, Station},
+    truth::{PROMPT, SECRET, demand},
+    world::World,
+};
+use crate::bridge::relay::Relay;
+
+const NAMES: [&str; 2] = ["ada", "bob"];
+const STATIONS_MAX: usize = 8;
+
+impl World {
+    pub(super) fn post(&mut self, caller: Caller, command: Command) {
+        let id = Some(RequestKey::lossy(&self.number().to_string()));
+        self.hub.wire.push(Packet { caller, request: Request { id, command }, reply_to: None });
+    }
+
+    fn some_record(&mut self, suits: impl Fn(&Record) -> bool) -> Option<RecordId> {
+        let records = self.hub.state.records().filter(|record| suits(record));
+        self.dice.pick(records.map(|record| record.id))
+    }
+
+    pub(super) fn act_as_owner(&mut self) {
+        if self.hub.is_down {
+            return;
+        }
+        let command = match self.dice.below(16) {
+            _ if self.dice.one_in(self.odds.meddling) => self.meddle(),
+            0..=7 => self.some_record(|r| r.stage == Stage::Pending).map(|id| self.reply(id)),
+            8 => Some(self.message()),
+            9 | 10 => self.some_record(|r| r.stage == Stage::Uncertain).map(|id| self.settle(id)),
+            11 => {
+                let is_lost =
+                    |r: &Record| !r.open && r.reply.is_some() && !r.has_reached(Stage::Completed);
+                self.some_record(is_lost).map(|record| Command::Forward { record })
+            }
+            12 => return self.overstep(),
+            _ => return self.start_agent(),
+        };
+        if let Some(command) = command {
+            self.post(Scenario::owner(), command);
+        }
+    }
+
+    /// Now and then it is the wrong kind of reply, which must be refused.
+    pub(super) fn reply(&mut self, record: RecordId) -> Command {
+        let asked = self.hub.state.record(record).unwrap();
+        let is_secret = asked.question().is_some_and(|question| question.has_secret());
+        let is_question = (asked.kind() == Kind::Question) != self.dice.one_in(12);
+        match (is_question, self.dice.one_in(4)) {
+            (true, false) => {
+                let text = format!("{}{}.", if is_secret { SECRET } else { "text" }, self.number());
+                Command::Answer { record, revision: None, answer: Answer::of([text]) }
+            }
+            (true, true) => Command::Decline { record },
+            (false, false) => Command::Allow { record, choice: self.dice.one_in(3).then_some(1) },
+            (false, true) => Command::Deny { record, reason: None },
+        }
+    }
+
+    fn message(&mut self) -> Command {
+        Command::Send {
+            project: testing::identity("").profile.project,
+            task: None,
+            to: SessionName::lossy([NAMES[0], NAMES[1], Party::OWNER][self.dice.below(5) / 2]),
+            session: None,
+            text: format!("message {}", self.number()),
+            wake: !self.dice.one_in(3),
+            reply_to: None,
+        }
+    }
+
+    fn settle(&mut self, record: RecordId) -> Command {
+        if self.dice.one_in(3) {
+            return Command::Abandon { record, note: "enough".into() };
+        }
+        self.reconcile(record)
+    }
+
+    pub(super) fn reconcile(&mut self, record: RecordId) -> Command {
+        let findings = self.truth.history(record, &mut self.dice);
+        Command::Reconcile { record, device: testing::identity("").profile.device, findings }
+    }
+
+    fn meddle(&mut self) -> Option<Command> {
+        let station = self.dice.pick(&self.stations)?;
+        let (session, launch) = (station.transport.session, station.launch);
+        let credential = station.credentials[self.dice.below(2)];
+        Some(match self.dice.below(32) {
+            0 => Command::RevokeGrant { launch },
+            1 => Command::RevokeCredential { credential },
+            2 | 3 => Command::End { session, force: self.dice.one_in(2) },
+            4..=7 => Command::Interrupt { session },
+            kind => {
+                let suits =
+                    |record: &Record| record.open && (kind < 12 || record.stage != Stage::Pending);
+                Command::Cancel { record: self.some_record(suits)? }
+            }
+        })
+    }
+
+    /// An agent or a bridge tries what is not its to do.
+    fn overstep(&mut self) {
+        let Some(record) = self.some_record(|record| record.open) else { return };
+        let Some(station) = self.dice.pick(&self.stations) else { return };
+        let (bridge, agent) = (station.as_bridge.clone(), station.as_agent.clone());
+        let asker = self.hub.state.record(record).unwrap().opening.transport;
+        if asker == Some(station.transport) {
+            let (caller, reply) =
+                (if self.dice.one_in(2) { bridge } else { agent }, self.reply(record));
+            self.post(caller, reply);
+        } else {
+            self.post(bridge, Command::Claim { record, claim: ClaimId(record.0) });
+        }
+    }
+
+    pub(super) fn use_mail(&mut self, index: usize) {
+        let command = match self.some_record(|mail| mail.open && mail.opening.transport.is_none()) {
+            Some(record) if self.dice.one_in(3) => Command::Read { record },
+            Some(record) if self.dice.one_in(2) => Command::Acknowledge { record },
+            _ => self.message(),
+        };
+        self.post(self.stations[index].as_agent.clone(), command);
+    }
+
+    /// Resumes the latest session of some name, whether or not it may be, or else starts one.
+    pub(super) fn start_agent(&mut self) {
+        let name = NAMES[usize::from(self.dice.one_in(3))];
+        let mut identity = testing::identity(name);
+        for scope in [Scope::Execute, Scope::History, Scope::Wake] {
+            if self.dice.one_in(6) {
+                identity.scopes.remove(&scope);
+            }
+        }
+        let sessions = self.stations.iter().map(|station| station.transport.session);
+        let mut sessions = sessions.filter_map(|id| self.hub.state.session(id));
+        let latest = sessions.rfind(|session| session.name.as_str() == name);
+        let is_hopeless = latest.is_some_and(|session| session.is_open()) && !self.dice.one_in(8);
+        if is_hopeless || self.stations.len() == STATIONS_MAX {
+            return;
+        }
+        let resumable = latest.filter(|session| session.native.is_some());
+        identity.resume = resumable.map(|session| Resume { session: session.id, adopt: false });
+        // A refusal leaves things as they were.
+        let _ = self.begin(identity);
+    }
+
+    fn begin(&mut self, identity: Identity) -> Result<(), Refusal> {
+        let tokens = [(); 3].map(|()| Token::new(self.number().to_string()));
+        let [starter, bridge, agent] = tokens.each_ref().map(Token::credential);
+        let [as_starter, as_bridge, as_agent] = tokens.each_ref().map(Caller::bearer);
+        let (owner, launch, scopes) =
+            (Scenario::owner(), LaunchId(self.mint()), identity.scopes.clone());
+        let (label, identity) = (Label::lossy("operator"), Box::new(identity));
+        let terms =
+            Terms { label, scopes: scopes.clone(), project: None, session: None, expires: None };
+        self.commit(&owner, Command::IssueCredential { credential: starter, terms })?;
+        self.commit(
+            &as_starter,
+            Command::Present { launch, identity: identity.clone(), approve: None },
+        )?;
+        self.commit(&owner, Command::Grant { launch, scopes: scopes.clone() })?;
+        self.commit(&owner, Command::Start { launch })?;
+        self.commit(
+            &as_starter,
+            Command::Begin { launch, identity, bridge, agent, process: None },
+        )?;
+
+        let transport = self.hub.state.launch(launch).unwrap().transport.unwrap();
+        let session = self.hub.state.session(transport.session).unwrap();
+        for earlier in self.stations.iter().filter(|old| old.transport.session == session.id) {
+            let ending = session.generation(earlier.transport.generation).unwrap().ending.as_ref();
+            let is_gone = ending.is_some_and(|ending| !ending.proved || !earlier.agent.is_alive);
+            demand(
+                is_gone,
+                Rule::R9,
+                "a second agent started, and the owner had not ended the first",
+            );
+        }
+        let codec = PretendCodec::new(self.dice.one_in(3), self.dice.one_in(3));
+        let mut relay = Relay::new(Box::new(codec), launch, session.id, &scopes);
+        relay.prompt = self.dice.one_in(2).then(|| PROMPT.into());
+        relay.once = self.dice.one_in(8);
+        relay.open();
+        self.stations.push(Station {
+            transport,
+            launch,
+            credentials: [starter, bridge],
+            as_bridge,
+            as_agent,
+            relay: Some(relay),
+            agent: Agent::spawn(
+                NativeSession::lossy(&session.id.to_string()),
+                !self.dice.one_in(4),
+            ),
+            link: Link::default(),
+            ending: Ending::NotYet,
+        });
+        Ok(())
+    }
+}

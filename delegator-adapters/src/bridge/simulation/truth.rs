@@ -1,0 +1,167 @@
+//! What really happened, kept apart from the log, and the rules that tie the two together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use delegator_core::{
+    ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Record, RecordChange, RecordId,
+    Reply,
+    Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11},
+    Scope, Source, Stage, State, Transport,
+};
+
+use super::{
+    dice::Dice,
+    protocol::{Serial, ToAgent, Want, serial_of},
+};
+
+/// The first message, which the bridge sends by itself.
+pub(super) const PROMPT: &str = "Begin";
+/// How every secret answer starts.
+pub(super) const SECRET: &str = "hunter";
+
+#[track_caller]
+pub(super) fn demand(holds: bool, rule: Rule, words: &str) {
+    assert!(holds, "the run breaks {rule} ({}): {words}", rule.name());
+}
+
+#[derive(Default)]
+pub(super) struct Truth {
+    /// What each serial asked for, and whether it has a record.
+    asks: Vec<(Want, bool)>,
+    /// The owner's latest command that saved a reply, unless it was cancelled.
+    meant: BTreeMap<RecordId, Command>,
+    /// The records whose reply or message the owner was told had been taken back.
+    cancelled: BTreeSet<RecordId>,
+    messages: BTreeSet<String>,
+    written: BTreeSet<RecordId>,
+    /// By the agent's protocol, by its model, and in a turn that then completed.
+    pub(super) accepted: BTreeSet<RecordId>,
+    pub(super) heard: BTreeSet<RecordId>,
+    pub(super) finished: BTreeSet<RecordId>,
+    pub(super) ran: BTreeSet<RecordId>,
+}
+
+impl Truth {
+    pub(super) fn asked(&mut self, want: Want) -> Serial {
+        self.asks.push((want, false));
+        self.asks.len() as Serial - 1
+    }
+
+    pub(super) fn writes(&self) -> usize {
+        self.written.len()
+    }
+
+    /// What the provider's history shows now. It holds what the model was sent, if it can be read.
+    pub(super) fn history(&self, record: RecordId, dice: &mut Dice) -> Vec<Evidence> {
+        let facts: &[Fact] = match (self.heard.contains(&record), self.finished.contains(&record)) {
+            _ if dice.one_in(4) => &[Fact::Inconclusive],
+            (true, true) => &[Fact::Accepted, Fact::Finished],
+            (true, false) => &[Fact::Accepted],
+            (false, _) => &[Fact::Absent],
+        };
+        facts.iter().map(|fact| Evidence::direct(*fact, "a row").seen_in(Source::History)).collect()
+    }
+
+    /// An entry was saved, and `state` holds it.
+    pub(super) fn saved(&mut self, state: &State, command: &Command, entry: &Entry) {
+        let (record, change) = match &entry.event {
+            Event::Record { id, change, .. } => (state.record(*id).unwrap(), change),
+            Event::Captured { text, .. } => {
+                return assert!(!text.contains(SECRET), "a secret was captured");
+            }
+            _ => return,
+        };
+        match change {
+            RecordChange::Opened(_) => self.opened(record),
+            RecordChange::Replied(reply) => {
+                if let Reply::Answer(answer) = reply {
+                    assert!(!answer.0[0].values[0].contains(SECRET), "a secret entered the log");
+                }
+                self.cancelled.remove(&record.id);
+                self.meant.insert(record.id, command.clone());
+            }
+            RecordChange::ReplyDropped | RecordChange::Moved(None)
+                if matches!(command, Command::Cancel { .. }) =>
+            {
+                demand(!self.written.contains(&record.id), R11, "cancel took back a written reply");
+                self.cancelled.insert(record.id);
+            }
+            _ => {}
+        }
+        self.compare(record);
+    }
+
+    fn opened(&mut self, record: &Record) {
+        if let Some(message) = record.message() {
+            let is_new = self.messages.insert(message.text.clone());
+            return demand(is_new, R10, "one message has two records");
+        }
+        let asked = serial_of(record).and_then(|serial| self.asks.get_mut(serial as usize));
+        demand(asked.is_some(), R7, "a request was recorded that no agent made");
+        let had_record = std::mem::replace(&mut asked.unwrap().1, true);
+        demand(!had_record, R10, "one request has two records");
+    }
+
+    /// A bridge wrote a frame to its agent.
+    pub(super) fn written(&mut self, state: &State, transport: Transport, frame: &ToAgent) {
+        let id = match frame {
+            ToAgent::Message { text, .. } if text == PROMPT => return,
+            ToAgent::Refuse { .. } | ToAgent::Interrupt => return,
+            ToAgent::Reply { record, .. } | ToAgent::Message { record, .. } => *record,
+        };
+        demand(self.written.insert(id), R3, "it was written twice");
+        demand(!self.cancelled.contains(&id), R11, "it was written after it was cancelled");
+        let record = state.record(id).filter(|record| record.claim.is_some());
+        demand(record.is_some(), R2, "it was written before its claim was saved");
+        let record = record.unwrap();
+        demand(record.opening.transport == Some(transport), R4, "it went to another generation");
+        let ToAgent::Reply { serial, reply, .. } = frame else { return };
+        demand(serial_of(record) == Some(*serial), R4, "it went to another request");
+
+        let decides = matches!(reply, Reply::Allow { .. } | Reply::Deny { .. });
+        let is_permission = self.asks[*serial as usize].0 == Want::Permission;
+        demand(decides == is_permission, R6, "an answer and a decision stood in for each other");
+        let is_meant = match (self.meant.get(&id), reply) {
+            (Some(Command::Answer { answer, .. }), Reply::Answer(written)) => answer == written,
+            (Some(Command::Allow { choice, .. }), Reply::Allow { choice: written, .. }) => {
+                choice.unwrap_or(0) == *written
+            }
+            (Some(Command::Decline { .. } | Command::Cancel { .. }), Reply::Decline)
+            | (Some(Command::Deny { .. } | Command::Cancel { .. }), Reply::Deny { .. }) => true,
+            _ => false,
+        };
+        demand(is_meant, R7, "what was written is not what the owner said");
+        let generation = state.session(transport.session).unwrap().generation(transport.generation);
+        let may_relay = generation.unwrap().charter.scopes.contains(&Scope::Execute);
+        demand(may_relay || !decides, R8, "a bridge without `execute` wrote a decision");
+    }
+
+    /// No receipt claims more than is so. What it denies must stay false, so ask again at the end.
+    pub(super) fn compare(&self, record: &Record) {
+        let is_in = |set: &BTreeSet<RecordId>| set.contains(&record.id);
+        let claims = |stage| record.has_reached(stage);
+        demand(
+            is_in(&self.accepted) || !claims(Stage::NativeAcknowledged),
+            R5,
+            "a false acknowledgement",
+        );
+        demand(is_in(&self.finished) || !claims(Stage::Completed), R5, "a false completion");
+        demand(
+            !is_in(&self.heard) || !claims(Stage::NotDelivered),
+            R5,
+            "it was delivered after all",
+        );
+        let is_unsent = [Stage::Stale, Stage::Withdrawn, Stage::Refused].into_iter().any(claims);
+        demand(!is_in(&self.written) || !is_unsent, R5, "it was written after all");
+        if record.kind() == Kind::Permission && record.outcome != ActionOutcome::Unknown {
+            let is_true = is_in(&self.ran) == (record.outcome == ActionOutcome::Ran);
+            demand(is_true, R1, "the action's outcome is false");
+        }
+        if let Some(message) = record.message()
+            && message.forwards.is_some_and(|question| self.heard.contains(&question))
+        {
+            let warns = message.text.starts_with("Possible duplicate");
+            demand(warns, R3, "an answer that had arrived was forwarded as new");
+        }
+    }
+}
