@@ -1,6 +1,15 @@
 //! Faults at moments that a sweep around a delivery does not reach.
 
-use std::fs;
+use std::{
+    fs,
+    io::{self, Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 use delegator_adapters::{
     os::process::identify,
@@ -18,6 +27,7 @@ on_agents!([codex, claude, gemini]:
 );
 on_agents!([codex, claude]:
     a_bridge_outlives_a_stopped_hub,
+    a_claim_whose_reply_is_lost_is_written_once,
     ctrl_c_interrupts_and_then_ends,
 );
 
@@ -67,6 +77,52 @@ fn a_bridge_outlives_a_stopped_hub(rig: &Rig) {
     assert_eq!(record["session"]["generation"], 1);
     assert_eq!(record["context"], "One more thing.");
     assert_eq!(rig.model.count(ANSWER), 1);
+}
+
+fn a_claim_whose_reply_is_lost_is_written_once(rig: &Rig) {
+    let claims = Arc::<AtomicUsize>::default();
+    let relay = relay_that_cuts_the_first_claim(rig.hub()["url"].as_str().unwrap(), &claims);
+    let token = rig.home().join("owner.token");
+    let flags = ["--hub", &relay, "--token-file", token.to_str().unwrap()];
+    let run = rig.ready(&flags);
+    // Unlike a second reply to a question, a second write of a message would reach the model.
+    let record = rig.reach(&rig.wake(ANSWER), "completed");
+    run.event("reconnected");
+    rig.reach(&rig.wake("Anything else?"), "completed");
+    assert_eq!(stages(&record), ["saved", "submitted", "native_acknowledged", "completed"]);
+    assert_eq!(claims.load(Ordering::SeqCst), 3);
+    assert_eq!(rig.model.count(ANSWER), 1);
+}
+
+/// Passes connections on to the hub, and counts claims. The first is saved, and its reply dropped.
+fn relay_that_cuts_the_first_claim(hub: &str, claims: &Arc<AtomicUsize>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let (hub, claims) = (hub.trim_start_matches("http://").to_owned(), Arc::clone(claims));
+    let pass_on = move |mut bridge: TcpStream| -> io::Result<()> {
+        let (mut hub, mut chunk) = (TcpStream::connect(&hub)?, vec![0; 64 * 1024]);
+        let (mut replies, mut back) = (hub.try_clone()?, bridge.try_clone()?);
+        let returning = thread::spawn(move || io::copy(&mut replies, &mut back));
+        while let length @ 1.. = bridge.read(&mut chunk)? {
+            let is_claim = String::from_utf8_lossy(&chunk[..length]).contains(r#""claim":"#);
+            if is_claim && claims.fetch_add(1, Ordering::SeqCst) == 0 {
+                bridge.shutdown(Shutdown::Write)?;
+                hub.write_all(&chunk[..length])?;
+                // It ends when the reply has come, and could not be passed back.
+                let _ = returning.join();
+                break;
+            }
+            hub.write_all(&chunk[..length])?;
+        }
+        hub.shutdown(Shutdown::Both)
+    };
+    thread::spawn(move || {
+        for bridge in listener.incoming().flatten() {
+            let pass_on = pass_on.clone();
+            thread::spawn(move || pass_on(bridge));
+        }
+    });
+    url
 }
 
 fn ctrl_c_interrupts_and_then_ends(rig: &Rig) {

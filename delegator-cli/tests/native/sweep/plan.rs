@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use delegator_core::Id;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Victim {
     Bridge,
     Agent,
     Hub,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Delivery {
     Answer,
     Allow,
@@ -20,13 +20,15 @@ pub(super) enum Delivery {
 }
 
 /// What the delay counts from. Unlike a delay alone, this keeps its aim on a busy machine.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Moment {
     CommandStarted,
     Saved,
     Claimed,
     Acknowledged,
     ModelAsked,
+    /// The same, but the model withholds its response until the kill, as a slow one would.
+    ModelThinking,
 }
 
 #[derive(Debug)]
@@ -55,8 +57,8 @@ impl Plan {
             (Claimed, 4),
             (Claimed, 30),
             (Acknowledged, 60),
-            (ModelAsked, 30),
-            (ModelAsked, 200),
+            (ModelAsked, 150),
+            (ModelThinking, 800),
         ];
         let (after, longest) = pick(&moments, dice[0]);
         Self {

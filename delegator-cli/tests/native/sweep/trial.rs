@@ -6,7 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use delegator_adapters::{Link, client::HubClient, scripted_model::Step};
+use delegator_adapters::{
+    Link,
+    client::HubClient,
+    scripted_model::{Gate, Step},
+};
 use delegator_core::{Channel, Page, Query, RecordView, SessionView, Stage, Token};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -35,7 +39,12 @@ pub(super) struct Outcome {
 pub(super) fn run(rig: &Rig, bridge: &mut Running, plan: &Plan) -> Outcome {
     let (record, command) = prepare(rig, plan);
     let session = rig.session(rig.agent);
+    let thought = Gate::default();
+    if plan.after == Moment::ModelThinking {
+        rig.model.play([Step::say("Done.").after(&thought)]);
+    }
     let (mut reply, noticed) = strike(rig, plan, &session, &command);
+    thought.open();
     let look = || {
         let shown = rig.json_command(&["show", &record]).output().unwrap();
         serde_json::from_slice::<Value>(&shown.stdout).unwrap()
@@ -146,7 +155,7 @@ fn strike(
             Moment::Saved => reached(&[Stage::Answered, Stage::Saved]).await,
             Moment::Claimed => reached(&[Stage::Submitted]).await,
             Moment::Acknowledged => reached(&[Stage::NativeAcknowledged]).await,
-            Moment::ModelAsked => rig.model.requested(requests + 1).await,
+            Moment::ModelAsked | Moment::ModelThinking => rig.model.requested(requests + 1).await,
         }
         // The runtime's own timer is too coarse.
         std::thread::sleep(plan.delay);
