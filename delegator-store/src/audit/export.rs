@@ -91,10 +91,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
-        if !self.read_line()? {
-            return Ok(None);
-        }
         let seq = self.end.head.seq + 1;
+        if !self.read_line()? {
+            // A failed export leaves an empty file, which must not pass for a sound log.
+            let empty = || Err(StoreError::damaged(seq, "the export is empty"));
+            return if seq == 1 { empty() } else { Ok(None) };
+        }
         let (entry, chain) = self.parse(seq)?;
         let flags = Flags { first: chain.first, last: chain.last };
         self.payload = journal::encode(&entry)?;

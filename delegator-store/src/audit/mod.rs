@@ -6,7 +6,9 @@
 //! ```
 //! # use delegator_store::{SledStore, audit::Log};
 //! # let folder = tempfile::tempdir()?;
-//! # let _store = SledStore::open(&folder)?;
+//! # let store = SledStore::open(&folder)?;
+//! # let first = delegator_store::testing::samples(0, 1);
+//! # futures::executor::block_on(delegator_store::EventStore::append(&store, 0, &first))?;
 //! let head = Log::open(&folder)?.head()?; // Keep this somewhere else.
 //!
 //! let mut export = Vec::new();

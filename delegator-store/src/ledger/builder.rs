@@ -28,8 +28,9 @@ impl LedgerBuilder {
 
     /// Runs the writer as a task of yours, rather than on a thread of its own.
     ///
-    /// A test on one thread, or on paused time, is then deterministic. Use it with a store that does
-    /// not block, such as [`MemoryStore`](crate::MemoryStore).
+    /// A test on one thread, or on paused time, is then deterministic. It also saves two thread
+    /// wake-ups for each commit, but a [`SledStore`](crate::SledStore) then blocks that task's thread
+    /// during each sync.
     pub fn spawn_with(self, spawn: impl FnOnce(BoxFuture<'static, ()>) + Send + 'static) -> Self {
         Self { spawner: Some(Box::new(spawn)), ..self }
     }

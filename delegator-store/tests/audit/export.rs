@@ -115,6 +115,7 @@ async fn a_line_that_is_missing_repeated_cut_or_foreign_names_its_record() {
     for line in ["", lines[8], lines[10], &lines[9][..50], &doubled, "# approved", "[]", "null"] {
         assert_eq!(fault_with(&lines, 9, line), Some(10), "{line}");
     }
+    assert!(verify("\n").unwrap_err().is_corrupt());
     let newer = export.replacen("\"format\":1", "\"format\":2", 1);
     assert!(verify(&newer).unwrap_err().is_newer_format());
 }
