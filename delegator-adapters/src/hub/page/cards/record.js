@@ -9,9 +9,9 @@ import { questionForm, questionSummary } from "./question.js";
 import { progress, stageWords, trail } from "./receipts.js";
 import { steps } from "./steps.js";
 
-/** Receipts and remarks only grow, so this orders two readings of a record. @param {RecordView} record */
+/** A trail only grows, so this orders two readings of a record. @param {RecordView} record */
 export function version(record) {
-  return record.receipts.length + record.remarks.length;
+  return record.receipts.length + record.remarks.length + (record.question?.forwarded_as ? 1 : 0);
 }
 
 /** @param {RecordView} record */

@@ -1,6 +1,6 @@
 // What the owner can do about a record that is past Pending. The hub's `next` says which comes first.
 
-import { execute, post } from "../api.js";
+import { execute, post, read } from "../api.js";
 import { button, form, h, pairs, textInput } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { composer } from "./composer.js";
@@ -66,12 +66,15 @@ function mail({ id, project, message }, attempt) {
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 export function steps(record, attempt) {
+  /** Forwarding gives the new message, and not this record. @param {string} type */
+  const carryOut = (type) =>
+    execute({ type, record: record.id }).then(() => read({ type: "record", id: record.id }));
   /** @param {string} label @param {string} type @param {string} advice */
   const offer = (label, type, advice) =>
     h(
       "div",
       { class: "row" },
-      button(label, () => attempt(() => execute({ type, record: record.id }))),
+      button(label, () => attempt(() => carryOut(type))),
       h("span", { class: "soft" }, advice),
     );
   if (record.uncertainty) return uncertain(record, attempt);

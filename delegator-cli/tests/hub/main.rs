@@ -1,0 +1,20 @@
+//! The hub over HTTP: who gets in, its logins, settings and notifications, and a bridge elsewhere.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
+
+#[allow(dead_code, reason = "each suite uses its own share")]
+#[path = "../cli/scripts.rs"]
+mod scripts;
+#[path = "../support/mod.rs"]
+mod support;
+#[path = "../support/web.rs"]
+mod web;
+
+mod api;
+mod guard;
+mod limits;
+mod logins;
+mod notify;
+mod remote;
+mod settings;

@@ -1,0 +1,120 @@
+//! `serve --notify`.
+
+use std::fs;
+
+use delegator_adapters::{os::process, testing::scripted::Step};
+use serde_json::Value;
+
+use crate::{
+    scripts::{agent, ask, permission, question},
+    support::{World, eventually, signal},
+};
+
+fn notify(world: &World, command: &str) {
+    world.json(&["serve", "--detach", "--notify", command]);
+}
+
+/// The lines of a file in the home folder, once there are this many.
+fn lines(world: &World, name: &str, count: usize) -> Vec<String> {
+    eventually(&format!("{count} line(s) in {name}"), || {
+        let text = fs::read_to_string(world.path(name)).ok().filter(|text| text.ends_with('\n'))?;
+        Some(text.lines().map(String::from).collect::<Vec<_>>())
+            .filter(|lines| lines.len() >= count)
+    })
+}
+
+fn notices(world: &World, count: usize) -> Vec<Value> {
+    lines(world, "notices", count).iter().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn it_runs_once_for_each_new_thing_and_never_for_a_restart() {
+    let world = World::new();
+    notify(&world, "cat >> ~/notices");
+    let mut first = agent(&world, &[ask(permission("make"))], &["--once"]);
+    let permission = world.next_pending();
+    assert_eq!(notices(&world, 1)[0]["id"], permission);
+
+    // The next hub starts by itself, with the permission still pending.
+    world.json(&["serve", "--stop"]);
+    world.json(&["permissions", "allow", &permission]);
+    first.succeeds();
+    let run = agent(&world, &[Step::GoSilent, ask(question("Which?"))], &[]);
+    let asked = world.next_pending();
+    notices(&world, 2);
+    world.json(&["questions", "answer", &asked, "This"]);
+    world.reach(&asked, "submitted");
+    signal("KILL", run.pid());
+    notices(&world, 3);
+
+    let (_bridge, receipt) = world.waiting_bridge("");
+    notices(&world, 4);
+    world.json(&["grants", "issue", &receipt, "--scope", "bridge"]);
+    signal("KILL", world.hub()["process"]["pid"].as_u64().unwrap());
+    world.json(&["messages", "send", "--to", "owner", "Last"]);
+
+    let all = eventually("the last notice", || {
+        Some(notices(&world, 5)).filter(|all| all.last().unwrap()["summary"] == "Last")
+    });
+    let told: Vec<_> = all
+        .iter()
+        .map(|notice| format!("{} {}", notice["kind"], notice["stage"]).replace('"', ""))
+        .collect();
+    assert_eq!(
+        told,
+        [
+            "permission pending",
+            "question pending",
+            "question uncertain",
+            "bridge waiting",
+            "message saved"
+        ]
+    );
+}
+
+#[test]
+fn an_agents_text_stays_text() {
+    let world = World::new();
+    notify(&world, r#"printf '%s\n' "$DELEGATOR_TITLE: $DELEGATOR_SUMMARY" >> ~/said"#);
+    let _run = agent(
+        &world,
+        &[ask(question(&format!("$(touch ~/ran)\"\n\0\u{202e}{}", "x".repeat(999))))],
+        &[],
+    );
+    assert_eq!(
+        lines(&world, "said", 1),
+        [format!("Question from scripted: $(touch ~/ran)\"   {}…", "x".repeat(182))]
+    );
+    assert!(!world.path("ran").exists());
+}
+
+#[test]
+fn a_command_that_hangs_blocks_nothing_and_ends_with_the_hub() {
+    let world = World::new();
+    notify(&world, "sleep 600 & echo $! >> ~/sleepers; wait");
+    let mut run = agent(&world, &[Step::Ask(vec![question("Which?"); 9])], &["--once"]);
+    let asked = world.pending(9);
+    assert_eq!(lines(&world, "sleepers", 4).len(), 4);
+    for record in &asked {
+        world.json(&["questions", "answer", record["id"].as_str().unwrap(), "This"]);
+    }
+    run.succeeds();
+
+    world.json(&["serve", "--stop"]);
+    for pid in lines(&world, "sleepers", 4) {
+        eventually("the command to be killed", || {
+            process::identify(pid.parse().unwrap()).is_none().then_some(())
+        });
+    }
+}
+
+#[test]
+fn a_command_that_fails_is_logged_and_not_retried() {
+    let world = World::new();
+    notify(&world, "cat >> ~/notices; exit 7");
+    for count in 1..=2 {
+        world.json(&["messages", "send", "--to", "owner", "Hello"]);
+        assert!(lines(&world, "data/hub.log", count)[count - 1].ends_with("exit status: 7"));
+    }
+    assert_eq!(notices(&world, 2).len(), 2);
+}
