@@ -68,8 +68,8 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     let (settings, is_changed) = settings(app, &args)?;
     // Whoever starts a background hub holds this lock for it.
     let starting = (!args.background).then(|| local.lock()).transpose()?;
-    match local.running().filter(|_| !args.background) {
-        Some(Address { background: true, .. }) => _ = stop(app, &local).await?,
+    let replaced = match local.running().filter(|_| !args.background) {
+        Some(Address { background: true, .. }) => stop(app, &local).await?,
         Some(Address { url, .. }) => {
             return Err(Problem::new(
                 "hub_running",
@@ -77,21 +77,23 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
                 "`delegator serve --stop` stops it.",
             ));
         }
-        None => {}
-    }
+        None => false,
+    };
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(tracing_subscriber::filter::LevelFilter::WARN)
         .log_internal_errors(false)
         .init();
 
-    let serving = Serving::start(
-        &app.home,
-        app.out,
-        settings.options(&app.home, args.background),
-        args.background,
-    )
-    .await?;
+    let options = settings.options(&app.home, args.background);
+    let serving = match Serving::start(&app.home, app.out, options, args.background).await {
+        // A mistyped flag must not leave other devices without their hub.
+        Err(problem) if replaced => {
+            drop(starting);
+            return local.find_or_start().await.and(Err(problem));
+        }
+        serving => serving?,
+    };
     // Only now, so that settings which cannot work are never kept.
     if is_changed {
         settings.save(&app.home)?;

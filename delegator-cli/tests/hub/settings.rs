@@ -28,7 +28,7 @@ fn settings_add_up_and_last_until_they_are_reset() {
 #[test]
 fn settings_that_cannot_work_are_refused_and_not_kept() {
     let world = World::new();
-    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, taken) = (world.hub_url(), TcpListener::bind("127.0.0.1:0").unwrap());
     for (flags, cause) in [
         (["--listen", "0.0.0.0:0"], "in clear"),
         (["--public-url", "http://hub.example.com"], "in clear"),
@@ -38,6 +38,7 @@ fn settings_that_cannot_work_are_refused_and_not_kept() {
         let error = world.refused(&[&["serve", "--detach"], &flags[..]].concat());
         assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
         assert_eq!(kept(&world), "");
+        assert_eq!(crate::web::http().get(&url).call().unwrap().status(), 200);
     }
 }
 
