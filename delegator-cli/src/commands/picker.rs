@@ -1,10 +1,11 @@
 //! Answering a form at the terminal.
 
-use console::Term;
+use console::{Key, Term, style};
 use delegator_adapters::Problem;
 use delegator_core::{Answer, Field, FieldAnswer, FieldKind, Question, RecordView};
-use dialoguer::{Input, MultiSelect, Password, Select, theme::ColorfulTheme};
+use dialoguer::{Input, MultiSelect, Select, theme::ColorfulTheme};
 
+use super::signals::Signals;
 use crate::{
     Done,
     output::{record, text},
@@ -13,22 +14,42 @@ use crate::{
 const OWN_WORDS: &str = "Something else…";
 const SKIP: &str = "Leave this out";
 
-pub(super) fn ask(asked: &RecordView, question: &Question) -> Done<Answer> {
+pub(super) async fn ask(asked: &RecordView, question: &Question) -> Done<Answer> {
     let term = Term::stderr();
-    let intro = asked
-        .context
-        .iter()
-        .chain(&question.title)
-        .map(|words| text::quoted(words))
-        .collect::<String>();
+    let intro: String =
+        asked.context.iter().chain(&question.title).map(|words| text::quoted(words)).collect();
     let _ = term.write_line(&format!("{}{intro}", record::heading(asked)));
-    let fields: Result<Option<Vec<_>>, _> = question.fields.iter().map(ask_field).collect();
+    // Caught, so that Ctrl-C does not leave the cursor hidden.
+    let mut signals = Signals::catch()?;
+    let fields = question.fields.clone();
+    let asking = tokio::task::spawn_blocking(move || {
+        fields.iter().map(|field| ask_field(field).ok().flatten()).collect()
+    });
+    let answer = tokio::select! {
+        fields = asking => fields.ok().flatten().map(Answer),
+        _ = signals.next() => None,
+    };
     let _ = term.show_cursor();
-    let left = |why: String| Problem::new("not_answered", why, "It is still pending.");
-    fields
-        .map_err(|error| left(format!("no answer was given: {error}")))?
-        .map(Answer)
-        .ok_or_else(|| left("no answer was given".into()))
+    answer
+        .ok_or_else(|| Problem::new("not_answered", "no answer was given", "It is still pending."))
+}
+
+/// Key by key, because a terminal cuts a long line, and Ctrl-C would leave its echo off.
+fn secret(prompt: &str) -> std::io::Result<String> {
+    let (term, mut text) = (Term::stderr(), String::new());
+    term.write_str(&format!(
+        "{} {} (hidden) ",
+        style("?").yellow().for_stderr(),
+        style(prompt).bold().for_stderr()
+    ))?;
+    loop {
+        match term.read_key()? {
+            Key::Enter => return term.write_line("").map(|()| text),
+            Key::Char(character) => text.push(character),
+            Key::Backspace => _ = text.pop(),
+            _ => {}
+        }
+    }
 }
 
 /// None if the owner backs out.
@@ -45,12 +66,7 @@ fn ask_field(field: &Field) -> dialoguer::Result<Option<FieldAnswer>> {
 
     let mut values = Vec::new();
     if field.kind == FieldKind::Secret {
-        values.extend(unless_empty(
-            Password::with_theme(&theme)
-                .with_prompt(prompt)
-                .allow_empty_password(field.optional)
-                .interact()?,
-        ));
+        values.extend(unless_empty(secret(&prompt)?));
     } else if field.options.is_empty() {
         values.extend(unless_empty(typed(&prompt, field.optional)?));
     } else {

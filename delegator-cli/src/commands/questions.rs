@@ -81,7 +81,7 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
                 && args.fields.is_empty()
                 && !question.form.fields.is_empty() =>
         {
-            prompt(app, &asked, &question.form)?
+            prompt(app, &asked, &question.form).await?
         }
         Some(question) => arrange(&question.form, args)?,
         // The rules say best why this cannot be answered.
@@ -94,15 +94,15 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
     Ok(())
 }
 
-fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {
-    if app.out.json || !std::io::stdin().is_terminal() {
+async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {
+    if app.out.json || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
         return Err(Problem::new(
             USAGE,
             "no answer was given, and there is no terminal to ask on",
             "Give a VALUE for each field, or `--field N=VALUE`.",
         ));
     }
-    picker::ask(asked, question)
+    picker::ask(asked, question).await
 }
 
 fn read_stdin() -> Done<String> {

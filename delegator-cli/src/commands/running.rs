@@ -167,11 +167,15 @@ pub(super) fn describe(event: &Event, name: &str) -> String {
         Event::Record { record } => {
             let mut line =
                 format!("{} {}: {}", record.kind, record.id.0.short(), record::stage(record.stage));
-            if matches!(record.stage, Stage::Pending | Stage::Refused) {
-                line += &format!(
-                    "\n{}",
-                    text::quoted(&console::truncate_str(&record::summary(record), 400, "…"))
-                );
+            match (&record.permission, record.stage) {
+                // Whole, because the next line offers to allow it.
+                (Some(permission), Stage::Pending) => {
+                    line += &format!("\n{}", record::action(&permission.request.action))
+                }
+                (_, Stage::Pending | Stage::Refused) => {
+                    line += &format!("\n{}", text::quoted(&record::summary(record)))
+                }
+                _ => {}
             }
             format!("{}\n{}", line.trim_end(), record::advice(record))
         }

@@ -219,8 +219,8 @@ fn takes(field: &Field) -> String {
     )
 }
 
-fn permission(PermissionView { request, decision, outcome, .. }: &PermissionView) -> String {
-    let mut page = match &request.action {
+pub(crate) fn action(action: &Action) -> String {
+    match action {
         Action::Command { command, folder } => {
             format!(
                 "Run this command{}:\n{}",
@@ -248,7 +248,11 @@ fn permission(PermissionView { request, decision, outcome, .. }: &PermissionView
             format!("Call the tool {} with:\n{}", text::line(name), text::quoted(input))
         }
         other => text::quoted(&format!("{other:?}")),
-    };
+    }
+}
+
+fn permission(PermissionView { request, decision, outcome, .. }: &PermissionView) -> String {
+    let mut page = action(&request.action);
     page.extend(
         request.reason.as_ref().map(|reason| format!("Its reason:\n{}", text::quoted(reason))),
     );
