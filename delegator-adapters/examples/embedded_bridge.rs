@@ -1,3 +1,5 @@
+//! A ledger and a real Codex inside your own program, with no hub.
+
 use delegator_adapters::{Direct, start::*};
 use delegator_core::{Answer, Caller, Command, Stage};
 use delegator_store::{Ledger, SledStore};

@@ -3,9 +3,9 @@
 use std::{error::Error, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use delegator_core::{Channel, Label, Outcome, Query, Request, Token};
+use delegator_core::{Channel, Label, Outcome, Query, Request, Token, View};
 use reqwest::{StatusCode, Url};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use crate::wire::PageLink;
 use crate::{
@@ -29,10 +29,12 @@ pub trait Locate: Send + Sync {
     async fn url(&self, needed: bool) -> Result<String, LinkError>;
 }
 
+struct Fixed(Url);
+
 #[async_trait]
-impl Locate for Url {
+impl Locate for Fixed {
     async fn url(&self, _needed: bool) -> Result<String, LinkError> {
-        Ok(self.to_string())
+        Ok(self.0.to_string())
     }
 }
 
@@ -70,7 +72,7 @@ impl HubClient {
         if is_secure && !cfg!(feature = "tls") {
             return Err(reject("needs a build with the `tls` feature"));
         }
-        Self::new(Arc::new(parsed), is_secure, token, channel)
+        Self::new(Arc::new(Fixed(parsed)), is_secure, token, channel)
     }
 
     /// Connects to a hub on loopback, wherever it is at each call.
@@ -205,7 +207,15 @@ fn cause(error: &(dyn Error + 'static)) -> String {
 #[async_trait]
 impl Link for HubClient {
     async fn execute(&self, request: Request) -> Result<Outcome, LinkError> {
-        self.post(wire::COMMANDS, &request, false).await
+        let mut outcome: serde_json::Value = self.post(wire::COMMANDS, &request, false).await?;
+        // A newer hub's view may be beyond this release, and the command is saved all the same.
+        if let Some(view) =
+            outcome.get_mut("view").filter(|view| View::deserialize(&**view).is_err())
+        {
+            *view = "done".into();
+        }
+        Outcome::deserialize(outcome)
+            .map_err(|error| LinkError::Unknown(format!("cannot read the hub's reply: {error}")))
     }
 
     async fn watch(&self, query: Query, known: Option<String>) -> Result<Watched, LinkError> {

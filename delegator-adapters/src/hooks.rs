@@ -109,10 +109,10 @@ impl HookReport {
             named => named,
         };
         let project = project.unwrap_or_else(|| Config::project_of(Path::new(&folder)));
+        let process = os::process::ancestor_named(provider.as_str());
         let profile =
             Box::new(Profile { project, task, provider, device: os::device(), folder, mode });
-        let report =
-            Command::Report { profile, native, history, status, process: os::process::caller() };
+        let report = Command::Report { profile, native, history, status, process };
         let Ok(session) = SessionView::try_from(link.execute(report.into()).await?.view) else {
             return Ok(None);
         };

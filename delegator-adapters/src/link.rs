@@ -39,6 +39,7 @@ pub trait Link: Send + Sync {
 /// A view, and what to pass to [`Link::watch`] to wait for the next.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Watched {
     /// The view.
     pub view: View,
@@ -147,6 +148,24 @@ impl dyn Link {
             }
             known = Some(fingerprint);
         }
+    }
+
+    /// Reads up to `most` of the caller's unacknowledged messages, and says how many more wait.
+    ///
+    /// # Errors
+    ///
+    /// As [`read`](Self::read).
+    pub async fn read_mail(&self, most: usize) -> Result<(Vec<RecordView>, usize), LinkError> {
+        let waiting: Vec<RecordView> = self.read(Query::Mail).await?;
+        let mut read = Vec::new();
+        for mail in waiting.iter().take(most) {
+            match self.submit(Command::Read { record: mail.id }).await {
+                // It was cancelled a moment ago.
+                Err(LinkError::Refused(Refusal::WrongStage { .. })) => {}
+                result => read.push(result?),
+            }
+        }
+        Ok((read, waiting.len().saturating_sub(most)))
     }
 
     /// Waits until a request is pending, and gives the oldest.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use delegator_core::{
-    Command, Credential, NoteView, Project, Query, RecordView, RequestKey, SessionView, Subject,
-    View,
+    Command, Credential, Message, NoteView, Project, Query, RecordView, RequestKey, SessionView,
+    Subject, View,
 };
 use rmcp::{
     ServerHandler, ServiceExt,
@@ -177,19 +177,12 @@ impl Tools {
     )]
     async fn read_messages(&self) -> Reply {
         reply(async {
-            let waiting: Vec<RecordView> = self.0.read(Query::Mail).await?;
-            let mut messages = Vec::new();
-            for mail in waiting.iter().take(RESULT_ITEMS_MAX) {
-                // One that was cancelled a moment ago must not be shown (R11).
-                match self.0.submit::<RecordView>(Command::Read { record: mail.id }).await {
-                    Ok(RecordView { id, created_at, message: Some(message), .. }) => {
-                        messages.push(json!({ "id": id, "at": created_at, "from": message.from, "reply_to": message.reply_to, "text": message.text }));
-                    }
-                    Err(error) if error.is_passing() => return Err(error.into()),
-                    _ => {}
-                }
-            }
-            Ok(json!({ "messages": messages, "more": waiting.len().saturating_sub(RESULT_ITEMS_MAX) }))
+            let (mail, more) = self.0.read_mail(RESULT_ITEMS_MAX).await?;
+            let describe = |one: &RecordView| {
+                let Message { from, reply_to, text, .. } = one.message.as_ref()?;
+                Some(json!({ "id": one.id, "at": one.created_at, "from": from, "reply_to": reply_to, "text": text }))
+            };
+            Ok(json!({ "messages": mail.iter().filter_map(describe).collect::<Vec<_>>(), "more": more }))
         })
         .await
     }

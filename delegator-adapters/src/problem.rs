@@ -114,6 +114,11 @@ impl From<BridgeError> for Problem {
                     "`delegator inbox` shows any delivery that this left uncertain.",
                 )
             }
+            BridgeError::CutShort => Self::new(
+                "cut_short",
+                &error,
+                "`delegator sessions list --all` shows it, and `run --resume` continues it.",
+            ),
             BridgeError::Refused(refusal) => refusal.clone().into(),
             BridgeError::Unrecorded(_) => Self::new(
                 Self::OUTCOME_UNKNOWN,
@@ -153,7 +158,7 @@ fn hint(refusal: &Refusal) -> String {
         WrongProject { project, .. } => return format!("If you mean that one, pass `--project {project}`."),
         NameTaken { .. } => "Choose another with `--name`.",
         SessionRunning { name } => return format!("End it first: `delegator sessions end {name}`, with `--force` if you know that it is gone."),
-        SessionEnded { name } => return format!("`delegator run PROVIDER --resume {name}` continues it."),
+        SessionEnded { session, .. } => return format!("`delegator run PROVIDER --resume {}` continues it.", session.0.short()),
         SessionObserved { .. } => "Use its own terminal, or send mail without `--wake`.",
         AdoptionNeeded { .. } => "Once its process is gone, pass `--adopt`.",
         UncertainDelivery { record } => {

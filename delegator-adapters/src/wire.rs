@@ -56,7 +56,13 @@ pub(crate) struct ErrorBody {
     /// The code, the cause and the next step.
     pub(crate) error: Problem,
     /// The same with its typed details, if it is the rules that refuse.
+    #[serde(default, deserialize_with = "known_refusal")]
     pub(crate) refusal: Option<Refusal>,
+}
+
+/// A newer hub's refusal may be one that this release does not know. It is still no reason to retry.
+fn known_refusal<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<Refusal>, D::Error> {
+    Ok(Refusal::deserialize(serde_json::Value::deserialize(json)?).ok())
 }
 
 /// Whether a URL's host, without its port, is this machine.

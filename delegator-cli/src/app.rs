@@ -8,7 +8,7 @@ use delegator_adapters::{
     os::{private, process::LAUNCH_VARIABLE},
     start::Config,
 };
-use delegator_core::{Channel, Command, Id, Project, Query, SessionView, Token, View};
+use delegator_core::{Channel, Command, Id, Project, Query, Refusal, SessionView, Token, View};
 
 use crate::{Done, args::Global, home::Home, local_hub::LocalHub, output::Output};
 
@@ -141,10 +141,18 @@ impl std::ops::Deref for Hub {
 }
 
 impl Hub {
-    pub(crate) async fn session(&self, name: &str) -> Done<SessionView> {
-        Ok(self
-            .read(Query::Session { name: name.into(), project: Some(self.project(None).await?) })
-            .await?)
+    /// In the project that was named; else in the current one first, and then wherever the name is unique.
+    pub(crate) async fn session(&self, name: &str, named: Option<Project>) -> Done<SessionView> {
+        let project = Some(self.project(named.clone()).await?);
+        let session: SessionView = self.read(Query::Session { name: name.into(), project }).await?;
+        if named.is_some_and(|named| named != session.profile.project) {
+            return Err(Refusal::WrongProject {
+                name: session.name,
+                project: session.profile.project,
+            }
+            .into());
+        }
+        Ok(session)
     }
 
     /// The project that was named, else the credential's own, else the current folder's.

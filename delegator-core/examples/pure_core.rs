@@ -1,3 +1,5 @@
+//! One question, from Pending to Completed, with no runtime and no I/O.
+
 use delegator_core::*;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -76,6 +76,9 @@ pub enum Command {
         record: RecordId,
         /// Where the history was read. It must be the session's device.
         device: Device,
+        /// Whether the process had been proved gone before the history was read. If not, absence
+        /// proves nothing, because the process may have saved more since.
+        after_exit: bool,
         /// What it shows, in order.
         findings: Vec<Evidence>,
     },

@@ -22,7 +22,8 @@ impl Invalid {
 
 /// Whether a character can hide, reorder or restyle the text around it.
 ///
-/// Names may not hold one. Anything that shows an agent's text should escape them.
+/// Anything that shows an agent's text should escape them. Stored names are checked against this
+/// list, so it is part of the format and never grows.
 pub fn is_deceptive(character: char) -> bool {
     character.is_control()
         || matches!(

@@ -79,7 +79,7 @@ pub enum Refusal {
     #[error("session {name} is still running")]
     SessionRunning { name: SessionName },
     #[error("session {name} has been ended")]
-    SessionEnded { name: SessionName },
+    SessionEnded { name: SessionName, session: crate::SessionId },
     #[error("session {name} is only observed, so nothing can be delivered into it")]
     SessionObserved { name: SessionName },
     #[error("session {name} is only observed, and is never taken over silently")]

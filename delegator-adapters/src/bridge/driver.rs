@@ -111,7 +111,7 @@ pub(super) async fn run(
             () = &mut writer, if !writer.is_terminated() => {}
             Some(control) = controls.recv() => match control {
                 Control::Interrupt => relay.interrupt(),
-                Control::Stop => relay.stop(None),
+                Control::Stop => relay.end(),
                 Control::AgentLeft => relay.agent_left(),
             },
             line = async { lines.as_mut()?.next().await }, if lines.is_some() => match line {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use delegator_core::{Evidence, NativeSession, Record, RecordView, Refusal};
 pub use lease::Lease;
 pub use lines::LINE_BYTES_MAX;
-pub use recovery::{reap, reconcile};
+pub use recovery::{last_config, reap, reconcile};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     sync::mpsc,
@@ -155,6 +155,7 @@ pub enum Notice {
     /// A record was opened, or reached a new stage.
     Record(Box<RecordView>),
     /// The agent finished a piece of text.
+    #[non_exhaustive]
     Said {
         /// The sub-agent that said it; none for the main thread.
         thread: Option<String>,
@@ -190,6 +191,9 @@ pub enum BridgeError {
         /// The end of its standard error, where the bridge started it.
         stderr: String,
     },
+    /// It was to run one turn, and was interrupted or ended before that was done.
+    #[error("the turn was stopped before its work was done")]
+    CutShort,
     /// The rules would not let the generation go on, as when a resumed agent names another session.
     #[error(transparent)]
     Refused(#[from] Refusal),

@@ -25,6 +25,10 @@ impl Scrubber {
         }
     }
 
+    pub(super) fn knows_any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     pub(super) fn scrub(&self, text: &mut String) {
         for secret in &self.0 {
             if text.contains(secret) {

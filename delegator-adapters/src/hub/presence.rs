@@ -8,7 +8,8 @@ use std::{
 };
 
 use delegator_core::{
-    Command, Event, LaunchChange, Liveness, Query, SessionView, Subject, Transport, Work,
+    Channel, Command, Entry, Event, LaunchChange, Liveness, Query, SessionChange, SessionView,
+    Subject, Transport, Work,
 };
 use delegator_store::Ledger;
 use futures::{StreamExt, stream::FuturesUnordered};
@@ -18,7 +19,7 @@ use super::{
     as_hub,
     gauge::{Gauge, Held},
 };
-use crate::{Direct, Link, LinkError, bridge::reap, os::process};
+use crate::{Direct, Link, LinkError, bridge::reap, mint, os::process};
 
 /// How often an absent bridge's process is looked at, if it is on this machine.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -26,6 +27,9 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 const REREAD_EVERY: Duration = Duration::from_secs(60);
 /// How long a bridge may be absent before it counts as unreachable.
 const ABSENCE_MAX: Duration = Duration::from_secs(10);
+
+/// How long an observed session stays listed after its last report, if its process is gone.
+const OBSERVED_KEPT: Duration = Duration::from_secs(10 * 60);
 
 pub(super) struct Presence {
     ledger: Ledger,
@@ -73,13 +77,28 @@ impl Presence {
             .collect();
         loop {
             tokio::select! {
-                entry = entries.next() => match entry.map(|entry| entry.map(|entry| entry.event)) {
-                    Some(Ok(Event::Launch { change: LaunchChange::Used(transport), .. })) => watching.push(self.watch(transport)),
-                    Some(Ok(_)) => {}
-                    Some(Err(_)) | None => return,
-                },
+                entry = entries.next() => {
+                    let Some(Ok(Entry { by, event, .. })) = entry else { return };
+                    match event {
+                        // A bridge inside this process makes no queries over HTTP, and dies with the hub.
+                        Event::Launch { change: LaunchChange::Used(transport), .. } if by.channel != Channel::Library => watching.push(self.watch(transport)),
+                        Event::Session { change: SessionChange::Opened { observed: true, .. }, .. } => self.close_forgotten().await,
+                        _ => {}
+                    }
+                }
                 Some(()) = watching.next() => {}
             }
+        }
+    }
+
+    /// Codex reports no exit, so each new observed session clears away old ones that are gone.
+    async fn close_forgotten(&self) {
+        let sessions: Vec<SessionView> =
+            self.link.read(Query::Sessions { ended: false }).await.unwrap_or_default();
+        for session in sessions.iter().filter(|session| {
+            session.observed && mint::now().since(session.active_at) > OBSERVED_KEPT
+        }) {
+            let _ = reap(&self.link, session).await;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 pub(super) struct Row {
     pub(super) started: u64,
@@ -27,6 +27,18 @@ pub(super) fn row(pid: u32) -> Option<Row> {
         parent: fields.get(1)?.parse().ok()?,
         name: head.split_once('(')?.1.to_owned(),
     })
+}
+
+/// Whether a pid with no row is really gone, rather than hidden from this user or unreadable.
+pub(super) fn is_gone(pid: u32) -> bool {
+    let Some(raw) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return true };
+    let is_zombie = |stat: Vec<u8>| {
+        String::from_utf8_lossy(&stat)
+            .rsplit_once(") ")
+            .is_some_and(|(_, tail)| tail.starts_with(['Z', 'X']))
+    };
+    fs::read(format!("/proc/{pid}/stat")).is_ok_and(is_zombie)
+        || test_kill_process(raw) == Err(rustix::io::Errno::SRCH)
 }
 
 /// The processes that were started with this `NAME=value` in their environment.

@@ -1,7 +1,10 @@
 //! Everything that differs between operating systems: process trees and private files.
 
 pub(crate) mod child;
+// The `delegator` command shares these two. They are no part of the promised API.
+#[doc(hidden)]
 pub mod private;
+#[doc(hidden)]
 pub mod process;
 #[cfg(feature = "hub")]
 pub(crate) mod shell;
@@ -15,7 +18,11 @@ mod table;
 
 use delegator_core::Device;
 
-/// This machine's name in the log: its host name.
+/// This machine's name in the log: `DELEGATOR_DEVICE`, or else its host name.
 pub fn device() -> Device {
-    Device::lossy(&gethostname::gethostname().to_string_lossy())
+    Device::lossy(&std::env::var("DELEGATOR_DEVICE").unwrap_or_else(|_| host_name()))
+}
+
+fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
 }

@@ -11,19 +11,19 @@ pub(super) struct Row {
     pub(super) name: String,
 }
 
-fn table(which: ProcessesToUpdate<'_>, environment: UpdateKind) -> System {
-    let mut system = System::new();
+fn table(which: ProcessesToUpdate<'_>, environment: UpdateKind) -> Option<System> {
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(
         which,
         true,
         ProcessRefreshKind::nothing().with_environ(environment),
     );
-    system
+    Some(system)
 }
 
 /// A living process. A zombie is not one.
 pub(super) fn row(pid: u32) -> Option<Row> {
-    let system = table(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), UpdateKind::Never);
+    let system = table(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), UpdateKind::Never)?;
     let process = system
         .process(Pid::from_u32(pid))
         .filter(|process| process.status() != ProcessStatus::Zombie)?;
@@ -44,9 +44,18 @@ fn group(_pid: u32) -> Option<u32> {
     None
 }
 
+/// Whether a pid with no row is really gone, rather than the table being unreadable.
+pub(super) fn is_gone(pid: u32) -> bool {
+    let pid = Pid::from_u32(pid);
+    let lacks_it = |system: System| {
+        system.process(pid).is_none_or(|process| process.status() == ProcessStatus::Zombie)
+    };
+    table(ProcessesToUpdate::Some(&[pid]), UpdateKind::Never).is_some_and(lacks_it)
+}
+
 /// The processes that were started with this `NAME=value` in their environment.
 pub(super) fn marked(variable: &str) -> Vec<u32> {
-    let system = table(ProcessesToUpdate::All, UpdateKind::Always);
+    let Some(system) = table(ProcessesToUpdate::All, UpdateKind::Always) else { return Vec::new() };
     let marked = system
         .processes()
         .values()
@@ -56,7 +65,7 @@ pub(super) fn marked(variable: &str) -> Vec<u32> {
 
 pub(super) fn signal(pid: u32, force: bool) {
     let system = table(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), UpdateKind::Never);
-    if let Some(process) = system.process(Pid::from_u32(pid)) {
+    if let Some(process) = system.as_ref().and_then(|system| system.process(Pid::from_u32(pid))) {
         process.kill_with(if force { Signal::Kill } else { Signal::Term });
     }
 }

@@ -17,7 +17,7 @@ const KILL_WAIT: Duration = Duration::from_secs(1);
 /// `machine/boot/namespace`, each hashed.
 static REALM: LazyLock<String> = LazyLock::new(|| {
     let [machine, boot, namespace] = table::realm();
-    [format!("{}{machine}", super::device()), boot, namespace]
+    [format!("{}{machine}", super::host_name()), boot, namespace]
         .map(|part| Id::derive(&[part.as_bytes()]).to_string())
         .join("/")
 });
@@ -27,25 +27,24 @@ pub fn identify(pid: u32) -> Option<Process> {
     Some(Process { pid, started: table::row(pid)?.started, realm: REALM.clone() })
 }
 
-/// The nearest ancestor of this process that is no shell: for a hook, the agent that ran it.
-pub fn caller() -> Option<Process> {
-    let mut pid = table::row(std::process::id())?.parent;
-    for _ in 0..8 {
-        let row = table::row(pid)?;
-        if !["sh", "bash", "dash", "zsh", "fish", "cmd.exe", "powershell.exe", "pwsh.exe"]
-            .contains(&row.name.as_str())
-        {
-            break;
-        }
-        pid = row.parent;
-    }
-    identify(pid)
+/// The nearest ancestor of this process whose name holds this word: for a hook, its agent.
+pub(crate) fn ancestor_named(word: &str) -> Option<Process> {
+    let parent = |pid: &u32| Some(table::row(*pid)?.parent);
+    let mut ancestors = std::iter::successors(parent(&std::process::id()), parent).take(4);
+    identify(ancestors.find(|pid| table::row(*pid).is_some_and(|row| row.name.contains(word)))?)
+}
+
+pub(crate) fn is_of_this_boot(process: &Process) -> bool {
+    process.realm == *REALM
 }
 
 /// Whether that very process still runs; none if that cannot be seen from here.
 pub fn is_running(process: &Process) -> Option<bool> {
-    if process.realm == *REALM {
-        return Some(table::row(process.pid).is_some_and(|row| row.started == process.started));
+    if is_of_this_boot(process) {
+        return match table::row(process.pid) {
+            Some(row) => Some(row.started == process.started),
+            None => table::is_gone(process.pid).then_some(false),
+        };
     }
     let parts = |realm: &str| realm.split('/').take(2).map(str::to_owned).collect::<Vec<_>>();
     match (&parts(&process.realm)[..], &parts(&REALM)[..]) {

@@ -104,6 +104,8 @@ impl Candidate {
             let session: SessionView = link
                 .read(Query::Session { name, project: Some(self.identity.profile.project.clone()) })
                 .await?;
+            // Whether it may be resumed is for `start` to find; this only brings the log up to date.
+            let _ = crate::bridge::reap(link, &session).await;
             self.identity.resume = Some(Resume { session: session.id, adopt: self.config.adopt });
         }
         let approve = as_owner.then(|| self.identity.scopes.clone());
@@ -302,7 +304,9 @@ impl Started {
                 tokio::select! { result = &mut running => result, never = left => never }
             }
         };
-        if let Err(BridgeError::Exited { stderr, .. }) = &mut result {
+        if let Err(BridgeError::Exited { stderr, .. }) = &mut result
+            && stderr.is_empty()
+        {
             *stderr = child.stderr();
         }
         result

@@ -12,14 +12,15 @@ use delegator_core::{
 };
 use serde::Serialize;
 
-use super::{
-    running::{self, Event},
-    signals::Signals,
-};
+use super::{running, signals::Signals};
 use crate::{
     Done,
     app::{App, Hub, current_folder, failed_to},
-    output::{record, table, text},
+    output::{
+        record,
+        running::{Event, describe},
+        table, text,
+    },
 };
 
 #[derive(clap::Args)]
@@ -96,7 +97,7 @@ async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
             && shown.replace(receipt.stage) != Some(receipt.stage)
         {
             app.out.show(&Event::Waiting { receipt: Box::new(receipt.clone()) }, |event| {
-                running::describe(event, "")
+                describe(event, "")
             });
         }
     };

@@ -73,9 +73,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
 async fn issue(app: &App, hub: &Hub, args: IssueArgs) -> Done {
     let (project, session) = match args.session {
         Some(name) => {
-            let project = Some(hub.project(args.project).await?);
-            let session: delegator_core::SessionView =
-                hub.read(Query::Session { name, project }).await?;
+            let session = hub.session(&name, args.project).await?;
             (Some(session.profile.project), Some(session.id))
         }
         None if args.all_projects => (None, None),

@@ -17,9 +17,9 @@ use crate::{
 pub(crate) enum Command {
     /// Send a message to a session, or to `owner`
     Send(SendArgs),
-    /// List the latest 200 messages that you may read
+    /// List the latest 200 messages. Those to you are then marked as read
     List {
-        /// Only your unacknowledged mail, whole. It is then marked as read
+        /// Only your unacknowledged mail, whole
         #[arg(long)]
         unread: bool,
     },
@@ -62,17 +62,13 @@ pub(crate) struct SendArgs {
 }
 
 pub(crate) async fn run(app: &App, command: Command) -> Done {
-    use delegator_core::Command::{Acknowledge, Read};
+    use delegator_core::Command::Acknowledge;
     let hub = app.connect().await?;
     match command {
         Command::Send(args) => send(app, &hub, args).await?,
         Command::List { unread: true } => {
-            let mut mail = Vec::<RecordView>::new();
-            for waiting in hub.read::<Vec<RecordView>>(Query::Mail).await? {
-                mail.push(hub.act(waiting.id.0, Read { record: waiting.id }).await?);
-            }
             let whole = |one: &RecordView| format!("{}  {}", one.id.0.short(), record::body(one));
-            app.out.show(&mail, |mail| {
+            app.out.show(&read_mail(&hub).await?, |mail| {
                 if mail.is_empty() {
                     "No mail is waiting.".into()
                 } else {
@@ -81,14 +77,14 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             });
         }
         Command::List { unread: false } => {
-            let mut messages =
+            let has_mail =
+                hub.read::<Credential>(Query::Caller).await?.terms.scopes.contains(&Scope::Message);
+            let mut messages = if has_mail { read_mail(&hub).await? } else { Vec::new() };
+            let latest =
                 hub.read::<Page>(Query::Recent { messages: true, before: None }).await?.records;
             // Mail that still waits is listed however old it is.
-            if hub.read::<Credential>(Query::Caller).await?.terms.scopes.contains(&Scope::Message) {
-                let mut older: Vec<RecordView> = hub.read(Query::Mail).await?;
-                older.retain(|waiting| messages.iter().all(|listed| listed.id != waiting.id));
-                messages.splice(..0, older);
-            }
+            messages.retain(|waiting| latest.iter().all(|listed| listed.id != waiting.id));
+            messages.extend(latest);
             app.out.show(&messages, |messages| record::listing(messages, "No messages."));
         }
         Command::Ack(Target { id }) => {
@@ -99,6 +95,10 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         }
     }
     Ok(())
+}
+
+async fn read_mail(hub: &crate::app::Hub) -> Done<Vec<RecordView>> {
+    Ok(hub.read_mail(usize::MAX).await?.0)
 }
 
 async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {

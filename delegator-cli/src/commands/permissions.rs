@@ -1,8 +1,9 @@
 //! `permissions allow|deny`.
 
+use delegator_adapters::Problem;
 use delegator_core::{RecordView, Reply};
 
-use crate::{Done, app::App, output::record};
+use crate::{Done, USAGE, app::App, output::record};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -33,11 +34,23 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     // A mistyped id is found before anything is decided.
     let mut records = Vec::new();
     for id in ids {
-        records.push(hub.record(id).await?.id);
+        records.push(hub.record(id).await?);
+    }
+    if let Command::Allow { choice: Some(number), .. } = command {
+        let reach = |record: &RecordView| {
+            Some(record.permission.as_ref()?.request.choices.get(number as usize - 1)?.reach)
+        };
+        if records.iter().any(|record| reach(record) != reach(&records[0])) {
+            return Err(Problem::new(
+                USAGE,
+                format!("choice {number} does not reach equally far in each"),
+                "Nothing was saved. Allow them one at a time.",
+            ));
+        }
     }
 
     let mut decided: Vec<RecordView> = Vec::new();
-    for record in records {
+    for record in records.into_iter().map(|record| record.id) {
         let decision = match &command {
             Command::Allow { choice, .. } => {
                 Allow { record, choice: choice.map(|number| number - 1) }

@@ -37,7 +37,7 @@ pub(crate) struct AnswerArgs {
     /// A note for field N, where the agent takes one
     #[arg(long = "note", value_name = "N=TEXT", value_parser = numbered)]
     notes: Vec<(usize, String)>,
-    /// Read the last value from standard input, which keeps a secret out of the process list
+    /// Read the last field's value from standard input, which keeps a secret out of the process list
     #[arg(long)]
     stdin: bool,
 }
@@ -73,7 +73,8 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
     let hub = app.connect().await?;
     let asked = hub.record(&args.id).await?;
     if args.stdin {
-        args.values.push(read_stdin()?);
+        let last = asked.question.as_ref().map_or(1, |question| question.form.fields.len().max(1));
+        args.fields.push((last, read_stdin()?));
     }
     let answer = match asked.question.as_ref().filter(|_| asked.stage == Stage::Pending) {
         Some(question)

@@ -1,6 +1,6 @@
 //! `inbox`, `show`, `wait`, `cancel` and `reconcile`: the commands for records of any kind.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use delegator_adapters::{Problem, bridge, os, start::Environment};
 use delegator_core::{Command, InboxItem, Kind, Page, Query, RecordView, SessionView, Stage, View};
@@ -11,6 +11,9 @@ use crate::{
     app::App,
     output::{launch, record, table, text},
 };
+
+/// Even `--timeout 0` looks once.
+const FIRST_LOOK_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Target {
@@ -131,37 +134,38 @@ pub(crate) async fn show(app: &App, Target { id }: Target) -> Done {
 }
 
 pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -> Done {
-    let hub = app.connect().await?;
-    let mut latest = hub.record(&id).await?;
-    let show = format!("`delegator show {}` gives its receipts.", latest.id.0.short());
-    if latest.awaits(stage) {
-        let query = Query::Record { id: latest.id };
-        let waiting = async {
+    let show = format!("`delegator show {}` gives its receipts.", text::word(&id));
+    let timed_out = |cause: String| Problem::new(TIMED_OUT, cause, &show);
+    let (started, timeout) = (Instant::now(), timeout.unwrap_or(Duration::MAX));
+    let first_look = async {
+        let hub = app.connect().await?;
+        Done::Ok((hub.record(&id).await?, hub))
+    };
+    let looked = tokio::time::timeout(timeout.max(FIRST_LOOK_WAIT), first_look).await;
+    let (mut latest, hub) =
+        looked.map_err(|_| timed_out("the hub did not reply in time".into()))??;
+    let query = Query::Record { id: latest.id };
+    let waiting = async {
+        while latest.awaits(stage) {
+            let seen = |record: &RecordView| {
+                latest = record.clone();
+                !record.awaits(stage)
+            };
             // A hub that was stopped is not started again by a wait alone, so ask anew.
-            loop {
-                let seen = |record: &RecordView| {
-                    latest = record.clone();
-                    !record.awaits(stage)
+            if let Err(error) = hub.read_until(query.clone(), seen).await {
+                latest = if error.is_passing() {
+                    hub.read(query.clone()).await?
+                } else {
+                    return Err(error);
                 };
-                match hub.read_until(query.clone(), seen).await {
-                    Err(error) if error.is_passing() => {
-                        drop(hub.read::<RecordView>(query.clone()).await?)
-                    }
-                    result => return result,
-                }
-            }
-        };
-        match tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await {
-            Ok(result) => drop(result?),
-            Err(_) => {
-                return Err(Problem::new(
-                    TIMED_OUT,
-                    format!("it is still {}, and has not reached {stage}", latest.stage),
-                    show,
-                ));
             }
         }
-    }
+        Ok(())
+    };
+    let waited = tokio::time::timeout(timeout.saturating_sub(started.elapsed()), waiting).await;
+    waited.map_err(|_| {
+        timed_out(format!("it is still {}, and has not reached {stage}", latest.stage))
+    })??;
     if !latest.has_reached(stage) {
         return Err(Problem::new(
             "stage_unreachable",

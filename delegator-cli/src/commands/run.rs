@@ -3,24 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use delegator_adapters::{
-    Problem, bridge, mint,
-    os::{self, process},
+    Problem, bridge, mint, os,
     start::{Config, Environment, Reviewed},
 };
-use delegator_core::{
-    Command, ConfigReview, LaunchView, Provider, Query, RecordView, Scope, SessionName,
-    SessionView, Stage, Subject,
-};
+use delegator_core::{Provider, Query, RecordView, Scope, SessionName, SessionView, Stage};
 
-use super::{
-    messages::Place,
-    running::{self, Event},
-};
+use super::{messages::Place, running};
 use crate::{
     Done,
     app::{App, Hub, absolute, absolute_executable, current_folder, failed_to},
     local_hub::{detached_self, spawn_and_read},
-    output::{record, text},
+    output::{record, running::Event, text},
 };
 
 #[derive(clap::Args)]
@@ -108,17 +101,8 @@ fn with_flags(mut config: Config, args: Args) -> Done<Config> {
 
 /// Reconciles a session, and gives the settings that it last ran with.
 async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> {
-    let project = Some(hub.project(args.place.project.clone()).await?);
-    let session: SessionView = hub.read(Query::Session { name: name.into(), project }).await?;
+    let session = hub.session(name, args.place.project.clone()).await?;
     bridge::reap(hub, &session).await?;
-    if args.adopt
-        && session.observed
-        && session.open
-        && session.agent_process.as_ref().and_then(process::is_running) == Some(false)
-    {
-        hub.act::<SessionView>(session.id.0, Command::End { session: session.id, force: true })
-            .await?;
-    }
     let is_in_doubt = |record: &&RecordView| {
         record.stage == Stage::Uncertain
             && record.session.as_ref().is_some_and(|its| its.id == session.id)
@@ -134,24 +118,14 @@ async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> 
         ));
     }
 
+    let last = bridge::last_config(hub, &session).await;
+    if last.is_none() && !session.observed {
+        app.out.warn("the config that it ran with is gone or changed, so only its folder, mode and scopes are restored");
+    }
     let profile = session.profile;
-    let mut config = Config::new(profile.provider, profile.folder);
+    let mut config = last.unwrap_or_else(|| Config::new(profile.provider, profile.folder));
     config.mode = profile.mode;
-    if let Some(launch) = session.launch {
-        let granted = hub
-            .find::<LaunchView>(&launch.to_string(), Some(Subject::Launch))
-            .await?
-            .identity
-            .config;
-        match &granted {
-            ConfigReview::Private { path, .. } => match Reviewed::file(Path::new(path)) {
-                Ok(reviewed) => config = reviewed.config().clone(),
-                Err(why) => app.out.warn(&format!("only its folder and mode are restored: {why}")),
-            },
-            _ => app
-                .out
-                .warn("it was not started from a config, so only its folder and mode are restored"),
-        }
+    if !session.observed {
         config.scopes = session.scopes;
     }
     (config.project, config.task, config.resume) =

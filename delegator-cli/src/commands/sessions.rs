@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use delegator_core::{HistoryEntry, Liveness, Query, SessionView, Subject};
+use delegator_adapters::LinkError;
+use delegator_core::{HistoryEntry, Liveness, Query, SessionId, SessionView, Subject};
 
 use crate::{
     Done,
@@ -25,7 +26,7 @@ pub(crate) enum Command {
     Log {
         /// The session's name or id
         name: String,
-        /// Keep printing as it says more
+        /// Keep printing as it says more, until it ends
         #[arg(long)]
         follow: bool,
     },
@@ -55,20 +56,16 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             }),
         Command::Log { name, follow } => log(app, &hub, &name, follow).await?,
         Command::Interrupt { name } => {
-            let session = hub.session(&name).await?.id;
+            let session = hub.session(&name, None).await?.id;
             let asked: SessionView = hub.act(session.0, Interrupt { session }).await?;
             app.out.show(&asked, |asked| {
                 format!("The bridge of {} is asked to interrupt its turn.", asked.name)
             });
         }
         Command::End { name, force } => {
-            let session = hub.session(&name).await?.id;
+            let session = hub.session(&name, None).await?.id;
             let fenced: SessionView = hub.act(session.0, End { session, force }).await?;
-            let ending = hub.read_until(
-                Query::Find { prefix: session.0.into(), among: Some(Subject::Session) },
-                |now: &SessionView| !now.open,
-            );
-            let latest = tokio::time::timeout(END_WAIT, ending)
+            let latest = tokio::time::timeout(END_WAIT, ended(&hub, session))
                 .await
                 .ok()
                 .and_then(Result::ok)
@@ -83,13 +80,29 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
+async fn ended(hub: &Hub, session: SessionId) -> Result<SessionView, LinkError> {
+    hub.read_until(
+        Query::Find { prefix: session.0.into(), among: Some(Subject::Session) },
+        |now: &SessionView| !now.open,
+    )
+    .await
+}
+
 async fn log(app: &App, hub: &Hub, name: &str, follow: bool) -> Done {
-    let session = hub.session(name).await?.id;
-    let (mut after, mut all) = (0, Vec::new());
+    let session = hub.session(name, None).await?.id;
+    let (mut after, mut all, mut waits) = (0, Vec::new(), follow);
     loop {
-        let query = Query::History { session, after: Some(after) };
-        let page: Vec<HistoryEntry> =
-            hub.read_until(query, |page: &Vec<_>| !follow || !page.is_empty()).await?;
+        let more = hub.read_until(
+            Query::History { session, after: Some(after) },
+            move |page: &Vec<HistoryEntry>| !waits || !page.is_empty(),
+        );
+        let page = tokio::select! {
+            page = more => page?,
+            closed = ended(hub, session), if waits => {
+                waits = closed.is_ok_and(|session| session.open);
+                continue;
+            }
+        };
         let Some(last) = page.last() else { break };
         after = last.seq;
         if app.out.json && !follow {
@@ -97,6 +110,9 @@ async fn log(app: &App, hub: &Hub, name: &str, follow: bool) -> Done {
         } else {
             page.iter().for_each(|entry| app.out.show(entry, said));
         }
+    }
+    if follow {
+        return Ok(());
     }
     app.out.show(&all, |_| {
         if after == 0 {

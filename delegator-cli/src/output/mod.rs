@@ -3,6 +3,7 @@
 pub(crate) mod launch;
 pub(crate) mod log;
 pub(crate) mod record;
+pub(crate) mod running;
 pub(crate) mod table;
 pub(crate) mod text;
 

@@ -327,10 +327,11 @@ pub(crate) fn advice(record: &RecordView) -> String {
 
 pub(crate) fn next(record: &RecordView) -> Option<String> {
     let id = record.id.0.short();
+    // By id, because a later session may have taken its name.
     let (name, provider) = record
         .session
         .as_ref()
-        .map(|session| (text::word(&session.name), text::word(&session.provider)))
+        .map(|session| (session.id.0.short(), text::word(&session.provider)))
         .unwrap_or_default();
     let command = |words: String| text::command(words);
     Some(match record.next? {

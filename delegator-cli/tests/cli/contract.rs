@@ -13,8 +13,14 @@ use crate::{
 /// Each path in a JSON value, with its type.
 fn shape(path: &str, value: &Value, lines: &mut BTreeSet<String>) {
     let kind = match value {
-        Value::Object(fields) => return fields.iter().for_each(|(key, value)| shape(&format!("{path}.{key}"), value, lines)),
-        Value::Array(items) if !items.is_empty() => return items.iter().for_each(|item| shape(&format!("{path}[]"), item, lines)),
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .for_each(|(key, value)| shape(&format!("{path}.{key}"), value, lines));
+        }
+        Value::Array(items) if !items.is_empty() => {
+            return items.iter().for_each(|item| shape(&format!("{path}[]"), item, lines));
+        }
         Value::Array(_) => "array",
         Value::String(_) => "string",
         Value::Number(_) => "number",
@@ -29,7 +35,11 @@ fn json_fields() {
     let world = World::new();
     let mut lines = BTreeSet::new();
     let mut note = |name: &str, value: Value| shape(name, &value, &mut lines);
-    let mut run = agent(&world, &[Step::Say("Hello".into()), Step::Ask(vec![question("Which?"), permission("make")])], &["--task", "db"]);
+    let mut run = agent(
+        &world,
+        &[Step::Say("Hello".into()), Step::Ask(vec![question("Which?"), permission("make")])],
+        &["--task", "db"],
+    );
     let ids: Vec<_> = world.pending(2).iter().map(id).collect();
     note("record", world.json(&["inbox"])[0].take());
     note("record", world.json(&["questions", "answer", &ids[0], "Postgres"]));
@@ -41,7 +51,10 @@ fn json_fields() {
     note("grants list", world.json(&["grants", "list"]));
     note("board post", world.json(&["board", "post", "Hello"]));
     note("board list", world.json(&["board", "list"]));
-    note("credentials issue", world.json(&["credentials", "issue", "--label", "ci", "--scope", "audit"]));
+    note(
+        "credentials issue",
+        world.json(&["credentials", "issue", "--label", "ci", "--scope", "audit"]),
+    );
     note("credentials list", world.json(&["credentials", "list"]));
     note("open", world.json(&["open"]));
     for command in ["head", "verify", "replay"] {
@@ -52,8 +65,13 @@ fn json_fields() {
     note("session", world.session("scripted"));
     for mut line in run.lines() {
         let event = line["event"].take();
-        line.as_object_mut().unwrap().retain(|key, _| !["event", "record", "session"].contains(&key.as_str()));
-        note(&format!("run event {event}"), if line == serde_json::json!({}) { Value::Null } else { line });
+        line.as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["event", "record", "session"].contains(&key.as_str()));
+        note(
+            &format!("run event {event}"),
+            if line == serde_json::json!({}) { Value::Null } else { line },
+        );
     }
     note("serve --stop", succeeded(world.json_command(&["serve", "--stop"]).output().unwrap()));
     note("error", failed(world.json_command(&["no-such-command"]).output().unwrap(), 2));
@@ -65,11 +83,32 @@ fn json_fields() {
 fn commands_and_flags() {
     fn walk(world: &World, path: &[&str], lines: &mut Vec<String>) {
         let help = world.text(&[path, &["-h"]].concat());
-        let rows = |section: &str| help.split(section).nth(1).unwrap_or_default().lines().skip(1).take_while(|line| !line.is_empty()).collect::<Vec<_>>();
+        let rows = |section: &str| {
+            help.split(section)
+                .nth(1)
+                .unwrap_or_default()
+                .lines()
+                .skip(1)
+                .take_while(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+        };
         let section = if path.is_empty() { "Options for every command:" } else { "Options:" };
-        let flags = rows(section).into_iter().filter_map(|row| row.split_whitespace().next().filter(|word| word.starts_with("--")));
-        lines.push(["delegator"].into_iter().chain(path.iter().copied()).chain(flags).collect::<Vec<_>>().join(" "));
-        for name in rows("Commands:").into_iter().filter_map(|row| row.split_whitespace().next()).filter(|name| *name != "help") {
+        let flags = rows(section)
+            .into_iter()
+            .filter_map(|row| row.split_whitespace().next().filter(|word| word.starts_with("--")));
+        lines.push(
+            ["delegator"]
+                .into_iter()
+                .chain(path.iter().copied())
+                .chain(flags)
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
+        for name in rows("Commands:")
+            .into_iter()
+            .filter_map(|row| row.split_whitespace().next())
+            .filter(|name| *name != "help")
+        {
             walk(world, &[path, &[name]].concat(), lines);
         }
     }
@@ -85,13 +124,21 @@ fn error_codes() {
         if let Ok(entries) = path.read_dir() {
             return entries.for_each(|entry| scan(&entry.unwrap().path(), codes));
         }
-        let source: String = std::fs::read_to_string(path).unwrap_or_default().split_whitespace().collect();
-        for marker in ["Problem::new(\"", "Self::new(\"", "Problem::new(\n\""] {
-            codes.extend(source.split(marker).skip(1).filter_map(|rest| Some(rest.split_once("\",")?.0.to_owned())));
+        let source: String =
+            std::fs::read_to_string(path).unwrap_or_default().split_whitespace().collect();
+        for marker in ["Problem::new(\"", "Self::new(\""] {
+            codes.extend(
+                source
+                    .split(marker)
+                    .skip(1)
+                    .filter_map(|rest| Some(rest.split_once("\",")?.0.to_owned())),
+            );
         }
     }
     let mut codes = BTreeSet::new();
-    for folder in ["src", "../delegator-adapters/src/problem.rs", "../delegator-adapters/src/mcp.rs"] {
+    for folder in
+        ["src", "../delegator-adapters/src/problem.rs", "../delegator-adapters/src/mcp.rs"]
+    {
         scan(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &mut codes);
     }
     insta::assert_snapshot!(codes.into_iter().collect::<Vec<_>>().join("\n"));

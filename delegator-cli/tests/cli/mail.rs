@@ -170,3 +170,29 @@ fn no_mcp_tool_answers_or_allows_and_none_runs_as_the_owner() {
         ]
     );
 }
+
+#[test]
+fn a_recipient_never_sees_mail_that_was_cancelled_unread() {
+    let world = World::new();
+    let _run = agent(&world, &[], &["--name", "api"]);
+    let api = token(&world, &["--scope", "message", "--session", "api"]);
+    let sent = id(&world.json(&["messages", "send", "--to", "api", "Delete it all"]));
+    assert_eq!(succeeded(world.as_holder(&api, &["show", &sent]))["message"]["text"], "");
+    assert_eq!(world.json(&["cancel", &sent])["stage"], "cancelled");
+    assert_eq!(succeeded(world.as_holder(&api, &["messages", "list"]))[0]["message"]["text"], "");
+    assert_eq!(
+        world.refused(&[
+            "credentials",
+            "issue",
+            "--label",
+            "x",
+            "--scope",
+            "message",
+            "--session",
+            "api",
+            "--project",
+            "other"
+        ])["code"],
+        "wrong_project"
+    );
+}

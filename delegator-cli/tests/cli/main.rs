@@ -7,6 +7,7 @@ mod support;
 
 mod authority;
 mod bridges;
+mod contract;
 mod demo;
 mod faults;
 mod log;

@@ -240,3 +240,36 @@ fn ten_bridges_and_twenty_commands_share_a_fresh_folder() {
             .all(|record| record["stage"] == "completed")
     );
 }
+
+#[test]
+fn a_talkative_agent_loses_no_history_and_no_refusal() {
+    let world = World::new();
+    let unknown =
+        Ask::Unsupported { method: "future/method".into(), reason: "unknown method".into() };
+    let steps: Vec<_> =
+        (0..1500).map(|line| Step::Say(line.to_string())).chain([ask(unknown)]).collect();
+    let mut run = agent(&world, &steps, &["--once"]);
+    let mut follower = world.start(&["sessions", "log", "scripted", "--follow"]);
+    run.succeeds();
+    follower.succeeds();
+    assert_eq!(follower.lines().len(), 1501);
+    assert_eq!(run.output().matches("\"said\"").count(), 1501);
+    assert_eq!(world.json(&["inbox", "--all"])[0]["stage"], "refused");
+}
+
+#[test]
+fn standard_input_is_the_last_fields_and_a_cut_turn_is_no_success() {
+    let world = World::new();
+    let mut run = agent(
+        &world,
+        &[ask(form(&[FieldKind::Text, FieldKind::Secret])), Step::Stall],
+        &["--once"],
+    );
+    let saved = succeeded(world.with_input(
+        &["questions", "answer", &world.next_pending(), "--field", "1=bob", "--stdin"],
+        "hunter2",
+    ));
+    assert!(!saved.to_string().contains("hunter2"));
+    world.json(&["sessions", "end", "scripted"]);
+    assert_eq!(run.fails()["code"], "cut_short");
+}

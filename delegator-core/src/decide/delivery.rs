@@ -99,7 +99,7 @@ impl<'a> Deciding<'a> {
         if evidence.fact == Fact::NotWritten && record.claim.is_none() {
             return Ok(Some(id.0));
         }
-        self.weigh(record, channel.generation, std::slice::from_ref(evidence))
+        self.weigh(record, channel.generation, false, std::slice::from_ref(evidence))
     }
 
     /// Appends each piece of evidence with the stage that it leads to.
@@ -107,6 +107,7 @@ impl<'a> Deciding<'a> {
         &mut self,
         record: &Record,
         generation: &Generation,
+        after_exit: bool,
         findings: &[Evidence],
     ) -> Decided {
         check_short(findings.iter().map(|evidence| Some(evidence.detail.as_str())))?;
@@ -118,7 +119,7 @@ impl<'a> Deciding<'a> {
             denied: matches!(record.reply, Some(Reply::Deny { .. })),
             outcome: record.outcome,
             ended: generation.ending.is_some(),
-            exited: generation.ending.as_ref().is_some_and(|ending| ending.proved),
+            exited: after_exit && generation.ending.as_ref().is_some_and(|ending| ending.proved),
         };
         for evidence in findings {
             let verdict = judge(&delivery, evidence);

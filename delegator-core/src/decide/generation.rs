@@ -10,7 +10,7 @@ pub(super) fn require_unfenced(session: &Session, generation: &Generation) -> Re
     if generation.takes_deliveries() {
         Ok(())
     } else {
-        Err(Refusal::SessionEnded { name: session.name.clone() })
+        Err(Refusal::SessionEnded { name: session.name.clone(), session: session.id })
     }
 }
 
@@ -22,7 +22,7 @@ pub(super) fn running(session: &Session) -> Result<(&Generation, Transport), Ref
             Ok((generation, Transport { session: session.id, generation: generation.number }))
         }
         None if session.is_open() => Err(Refusal::SessionObserved { name: name() }),
-        None => Err(Refusal::SessionEnded { name: name() }),
+        None => Err(Refusal::SessionEnded { name: name(), session: session.id }),
     }
 }
 

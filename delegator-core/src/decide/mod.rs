@@ -144,8 +144,8 @@ impl<'a> Deciding<'a> {
             Command::Allow { record, choice } => self.allow(*record, *choice),
             Command::Deny { record, reason } => self.deny(*record, reason.as_deref()),
             Command::Cancel { record } => self.cancel(*record),
-            Command::Reconcile { record, device, findings } => {
-                self.reconcile(*record, device, findings)
+            Command::Reconcile { record, device, after_exit, findings } => {
+                self.reconcile(*record, device, *after_exit, findings)
             }
             Command::Abandon { record, note } => self.abandon(*record, note),
             Command::Forward { record } => self.forward(*record),

@@ -12,6 +12,7 @@ impl Deciding<'_> {
         &mut self,
         id: RecordId,
         device: &Device,
+        after_exit: bool,
         findings: &[Evidence],
     ) -> Decided {
         self.access.require(Scope::Bridge).or(self.access.require(Scope::Owner))?;
@@ -30,7 +31,7 @@ impl Deciding<'_> {
         {
             return Err(Refusal::NotEvidence.into());
         }
-        self.weigh(record, generation, findings)
+        self.weigh(record, generation, after_exit, findings)
     }
 
     pub(super) fn abandon(&mut self, id: RecordId, note: &str) -> Decided {

@@ -38,6 +38,7 @@ pub enum Ask {
 
 impl Ask {
     /// Every piece of free text in it, for measuring and for scrubbing.
+    #[doc(hidden)]
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Question(question) => question.texts_mut(),

@@ -7,10 +7,10 @@ pub(crate) mod view;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Caller, CredentialId, Entry, Event, Halt, HistoryEntry, Id, IdPrefix, InboxItem, Key, Launch,
-    LaunchId, LaunchStage, LaunchView, NoteView, Page, Party, Project, Record, RecordId,
-    RecordView, Refusal, RequestKey, Scope, Session, SessionId, SessionView, Span, Stage, Task,
-    Timestamp, View, Work, access::Access, limits::PAGE_ITEMS_MAX, state::facts::Facts,
+    Body, Caller, CredentialId, Entry, Event, Halt, HistoryEntry, Id, IdPrefix, InboxItem, Key,
+    Launch, LaunchId, LaunchStage, LaunchView, Message, NoteView, Page, Party, Project, Record,
+    RecordId, RecordView, Refusal, RequestKey, Scope, Session, SessionId, SessionView, Span, Stage,
+    Task, Timestamp, View, Work, access::Access, limits::PAGE_ITEMS_MAX, state::facts::Facts,
 };
 
 /// Something to read. Each variant names the [`View`] that it gives.
@@ -26,7 +26,8 @@ pub enum Query {
     Inbox,
     /// [`View::Records`]: every open record, oldest first.
     Open,
-    /// [`View::Records`]: the caller's unacknowledged mail, oldest first.
+    /// [`View::Records`]: the caller's unacknowledged mail, oldest first. Its text is empty until
+    /// [`Command::Read`](crate::Command::Read) gives it.
     Mail,
     /// [`View::Page`]: the latest records, open or closed.
     Recent {
@@ -138,7 +139,7 @@ pub(crate) fn answer(
     let access = Access::establish(facts, caller, now, *query == Query::Work)?;
     let reading = Reading { facts, access, now };
     let Reading { access, .. } = &reading;
-    Ok(match query {
+    let mut view = match query {
         Query::Inbox => View::Inbox(reading.inbox()?),
         Query::Open => {
             reading.require_any(&[Scope::Message, Scope::Bridge])?;
@@ -195,7 +196,9 @@ pub(crate) fn answer(
             let channel = access.own_channel()?;
             View::Work(Work::new(facts.state, channel.transport, channel.generation))
         }
-    })
+    };
+    reading.withhold_unread(&mut view)?;
+    Ok(view)
 }
 
 /// The view of whatever has this id, with no check of who is looking.
@@ -236,6 +239,34 @@ impl<'a> Reading<'a> {
             }
         }
         readable.into_iter().map(|record| RecordView::new(self.facts, record)).collect()
+    }
+
+    /// A recipient sees a message's text only once it is read or claimed, so cancel keeps its word (R11).
+    fn withhold_unread(&self, view: &mut View) -> Result<(), Halt> {
+        if self.access.reads_everything() {
+            return Ok(());
+        }
+        let me = self.access.party()?.identity();
+        let withhold = |stage, message: Option<&mut Message>| {
+            let unread = matches!(stage, Stage::Saved | Stage::Cancelled | Stage::Stale);
+            if let Some(message) = message.filter(|message| unread && message.from.identity() != me)
+            {
+                message.text.clear();
+            }
+        };
+        match view {
+            View::Record(record) => withhold(record.stage, record.message.as_mut()),
+            View::Records(records) | View::Page(Page { records, .. }) => records
+                .iter_mut()
+                .for_each(|record| withhold(record.stage, record.message.as_mut())),
+            View::Trail(record) => {
+                if let Body::Message(message) = &mut record.opening.body {
+                    withhold(record.stage, Some(message));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn inbox(&self) -> Result<Vec<InboxItem>, Halt> {

@@ -15,6 +15,8 @@ use crate::{
 };
 
 /// Everything that a log says, held in memory. For a long log, see [`WorkingSet`](crate::WorkingSet).
+///
+/// Its serialized form is a disposable cache, valid for this release alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
     head: u64,

@@ -217,7 +217,12 @@ impl Turn<'_> {
         let command = match kind {
             0 | 1 => {
                 let findings = (0..=kind).map(|_| self.evidence(Source::History)).collect();
-                Command::Reconcile { record, device: identity("").profile.device, findings }
+                Command::Reconcile {
+                    record,
+                    device: identity("").profile.device,
+                    after_exit: true,
+                    findings,
+                }
             }
             _ => Command::Abandon { record, note: self.text() },
         };

@@ -37,7 +37,7 @@ pub(crate) fn observe(record: RecordId, fact: Fact) -> Command {
 
 pub(crate) fn reconcile(record: RecordId, fact: Fact) -> Command {
     let findings = vec![Evidence::direct(fact, "a row").seen_in(Source::History)];
-    Command::Reconcile { record, device: "desk".parse().unwrap(), findings }
+    Command::Reconcile { record, device: "desk".parse().unwrap(), after_exit: true, findings }
 }
 
 pub(crate) fn abandon(record: RecordId) -> Command {

@@ -59,12 +59,15 @@ impl Relay {
                 Output::Said { thread, text } => self.said(thread, text),
                 Output::Working => self.set_working(true),
                 Output::Idle => self.set_working(false),
-                Output::TurnFailed(failure @ Failure::NotSignedIn(_)) | Output::Failed(failure) => {
-                    self.stop(Some(failure.into()))
+                Output::TurnFailed(mut failure @ Failure::NotSignedIn(_))
+                | Output::Failed(mut failure) => {
+                    let (Failure::NotSignedIn(why) | Failure::Other(why)) = &mut failure;
+                    self.scrubber.scrub(why);
+                    self.stop(Some(failure.into()));
                 }
                 Output::TurnFailed(Failure::Other(mut why)) => {
                     self.scrubber.scrub(&mut why);
-                    self.turn_failure = Some(Failure::Other(why.clone()));
+                    self.turn_failure = Some(Failure::Other(why.clone()).into());
                     self.notice(Notice::TurnFailed(Failure::Other(why)));
                 }
             }
@@ -166,11 +169,12 @@ impl Relay {
                 self.last_words = Some(tail(&text, NOTE_BYTES_MAX).into());
             }
             for piece in crate::hooks::pieces(&text) {
-                self.outbox.send_if_room(Command::Capture {
+                let capture = Command::Capture {
                     session: self.session,
                     thread: thread.clone(),
                     text: piece.into(),
-                });
+                };
+                self.outbox.capture(capture, piece.len());
             }
         }
         self.notice(Notice::Said { thread, text });

@@ -15,7 +15,7 @@ use crate::{
 impl Relay {
     pub(crate) fn work(&mut self, work: Work) {
         if !matches!(work.state, Liveness::Live | Liveness::Unreachable) {
-            self.stop(None);
+            self.end();
         }
         if work.interrupts > self.interrupts {
             self.interrupts = work.interrupts;

@@ -52,7 +52,7 @@ pub(crate) struct Relay {
     now: Timestamp,
     activity_sent_at: Timestamp,
     last_words: Option<String>,
-    turn_failure: Option<Failure>,
+    turn_failure: Option<BridgeError>,
     failure: Option<BridgeError>,
 }
 
@@ -112,9 +112,17 @@ impl Relay {
 
     pub(crate) fn interrupt(&mut self) {
         if self.phase == Phase::Running {
+            if self.is_working() {
+                self.turn_failure = Some(BridgeError::CutShort);
+            }
             let outputs = self.codec.interrupt();
             self.carry_out(outputs);
         }
+    }
+
+    /// Stops on the owner's word, which for a single turn means that its work was not done.
+    pub(crate) fn end(&mut self) {
+        self.stop(self.once.then_some(BridgeError::CutShort));
     }
 
     pub(crate) fn stop(&mut self, failure: Option<BridgeError>) {
@@ -144,10 +152,13 @@ impl Relay {
     pub(crate) fn exited(&mut self, detail: String) {
         self.agent_left();
         self.phase = Phase::Exited;
-        if let Some(BridgeError::Exited { how, .. }) = &mut self.failure {
+        if let Some(BridgeError::Exited { how, stderr, .. }) = &mut self.failure {
+            if self.scrubber.knows_any() {
+                *stderr = "(withheld, because it was given a secret)".into();
+            }
             how.clone_from(&detail);
         }
-        self.outbox.send(Command::Exit { detail });
+        self.outbox.send_last(Command::Exit { detail });
     }
 
     /// How it ended, once the agent is gone and everything is recorded.
@@ -162,6 +173,7 @@ impl Relay {
 
     /// Does whatever has become possible. Every input ends with it.
     fn advance(&mut self) {
+        self.outbox.refill();
         if self.phase != Phase::Running {
             return;
         }
@@ -181,7 +193,7 @@ impl Relay {
             && self.errand().is_none()
             && !self.tracker.awaits_anything()
         {
-            let failure = self.turn_failure.take().map(Into::into);
+            let failure = self.turn_failure.take();
             self.stop(failure);
         }
     }

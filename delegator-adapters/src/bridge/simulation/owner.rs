@@ -91,7 +91,12 @@ impl World {
 
     pub(super) fn reconcile(&mut self, record: RecordId) -> Command {
         let findings = self.truth.history(record, &mut self.dice);
-        Command::Reconcile { record, device: testing::identity("").profile.device, findings }
+        Command::Reconcile {
+            record,
+            device: testing::identity("").profile.device,
+            after_exit: true,
+            findings,
+        }
     }
 
     fn meddle(&mut self) -> Option<Command> {
