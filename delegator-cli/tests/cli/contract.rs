@@ -126,13 +126,19 @@ fn error_codes() {
         }
         let source: String =
             std::fs::read_to_string(path).unwrap_or_default().split_whitespace().collect();
-        for marker in ["Problem::new(\"", "Self::new(\""] {
-            codes.extend(
-                source
-                    .split(marker)
-                    .skip(1)
-                    .filter_map(|rest| Some(rest.split_once("\",")?.0.to_owned())),
-            );
+        let is_code =
+            |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        for marker in [
+            "Problem::new(\"",
+            "Self::new(\"",
+            "(){(\"",
+            "else{(\"",
+            "USAGE:&str=\"",
+            "OUT:&str=\"",
+            "UNKNOWN:&str=\"",
+        ] {
+            let words = source.split(marker).skip(1).filter_map(|rest| rest.split('"').next());
+            codes.extend(words.filter(is_code).map(String::from));
         }
     }
     let mut codes = BTreeSet::new();

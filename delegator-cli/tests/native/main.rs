@@ -22,6 +22,7 @@ macro_rules! on_agents {
 mod support;
 
 mod checks;
+mod embedding;
 mod faults;
 mod messages;
 mod observed;
