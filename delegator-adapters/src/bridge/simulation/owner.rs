@@ -91,10 +91,14 @@ impl World {
 
     pub(super) fn reconcile(&mut self, record: RecordId) -> Command {
         let findings = self.truth.history(record, &mut self.dice);
+        let (state, to) =
+            (&self.hub.state, self.hub.state.record(record).unwrap().opening.transport);
+        let ending =
+            to.and_then(|to| state.session(to.session)?.generation(to.generation)?.ending.as_ref());
         Command::Reconcile {
             record,
             device: testing::identity("").profile.device,
-            after_exit: true,
+            after_exit: ending.is_some_and(|ending| ending.proved),
             findings,
         }
     }
