@@ -94,6 +94,10 @@ proptest! {
             }
         });
         let forwarded: Vec<_> = state.records().filter_map(|r| r.message()?.forwards).collect();
+        for question in &forwarded {
+            let may_forward = [Stage::Stale, Stage::NotDelivered, Stage::Abandoned];
+            assert!(may_forward.iter().any(|stage| state.record(*question).unwrap().has_reached(*stage)));
+        }
         assert_eq!(forwarded.iter().collect::<BTreeSet<_>>().len(), forwarded.len());
     }
 
