@@ -84,6 +84,7 @@ fn among_500_open_records_an_answer_redraws_only_its_own_card() {
         .map(|name| agent(&world, &[Step::Ask(vec![question("Which?"); 125])], &["--name", name]));
     let ids: Vec<_> = world.pending(500).iter().map(id).collect();
     browser.until("document.title === '(500) Delegator'");
+    browser.shows_stage(&ids[499], "pending");
     assert_eq!(
         browser.eval("[...document.querySelectorAll('article')].map((card) => card.dataset.id)"),
         json!(ids)

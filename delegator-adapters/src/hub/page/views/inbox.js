@@ -8,6 +8,9 @@ import { button, emptyState, h, heading, keyedList } from "../dom.js";
 import { dropDrafts } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
 
+/** A long queue is built in slices, so that its first cards can be used at once. */
+const NEW_CARDS_MAX = 40;
+
 /** @param {Item} item */
 function card(item) {
   return /** @type {Live<Item>} */ (item.kind === "bridge" ? bridgeCard(item) : recordCard(item));
@@ -39,6 +42,7 @@ export function inbox() {
   /** Cards that have left both listings, and are followed until they settle. @type {Set<string>} */
   const departed = new Set();
   let isDue = false;
+  let nextSlice = 0;
 
   /** One reply may change many views, and is drawn once. */
   function drawSoon() {
@@ -80,7 +84,9 @@ export function inbox() {
       if (!listed.has(id) && !isSettled(item) && !departed.has(id)) followDeparted(id);
     }
     const items = [...shown.values()];
-    showList(items);
+    showList(items.slice(0, list.childElementCount + NEW_CARDS_MAX));
+    clearTimeout(nextSlice);
+    if (list.childElementCount < items.length) nextSlice = setTimeout(draw);
     empty.hidden = items.length > 0;
     clear.hidden = !items.some(isSettled);
   }
