@@ -4,6 +4,7 @@
 
 mod export;
 mod journal;
+mod releases;
 mod replay;
 
 use delegator_core::{
