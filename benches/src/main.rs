@@ -1,0 +1,46 @@
+//! Measures Delegator against its speed targets. docs/performance.md has the method and the figures.
+
+mod commits;
+mod delivery;
+mod history;
+mod hub;
+mod peers;
+mod replay;
+mod report;
+mod scale;
+
+use std::{env, process::ExitCode};
+
+use anyhow::{Result, ensure};
+
+use crate::{history::Histories, report::Report};
+
+const GROUPS: [&str; 6] = ["commits", "writers", "hub", "scale", "replay", "delivery"];
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<ExitCode> {
+    let chosen: Vec<String> = env::args().skip(1).collect();
+    let is_known = |name: &String| GROUPS.contains(&name.as_str());
+    ensure!(chosen.iter().all(is_known), "name any of: {}", GROUPS.join(" "));
+
+    // Beside the build, since the system's temporary folder may be in memory.
+    let scratch = tempfile::tempdir_in(env::current_exe()?.with_file_name(""))?;
+    let scratch = scratch.path();
+    let mut histories = Histories::new(scratch);
+    let mut report = Report::default();
+    for group in GROUPS {
+        if !chosen.is_empty() && !chosen.iter().any(|name| name == group) {
+            continue;
+        }
+        report.heading(group);
+        match group {
+            "commits" => commits::one_question(scratch, &mut report).await?,
+            "writers" => commits::many_writers(scratch, &mut report).await?,
+            "replay" => replay::run(&mut histories, &mut report).await?,
+            "scale" => scale::run(&mut histories, &mut report).await?,
+            "hub" => hub::run(&mut histories, &mut report).await?,
+            _ => delivery::run(scratch, &mut report).await?,
+        }
+    }
+    Ok(report.exit_code())
+}
