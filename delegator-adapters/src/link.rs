@@ -118,7 +118,7 @@ impl dyn Link {
     ///
     /// # Errors
     ///
-    /// As [`find`](Self::find).
+    /// As `find`.
     pub async fn record(&self, id: &str) -> Result<RecordView, LinkError> {
         if let Ok(key) = id.parse() {
             match self.read(Query::Sent { key }).await {
@@ -133,7 +133,7 @@ impl dyn Link {
     ///
     /// # Errors
     ///
-    /// As [`read`](Self::read).
+    /// As `read`.
     pub async fn read_until<T: TryFrom<View>>(
         &self,
         query: Query,
@@ -154,7 +154,7 @@ impl dyn Link {
     ///
     /// # Errors
     ///
-    /// As [`read`](Self::read).
+    /// As `read`.
     pub async fn read_mail(&self, most: usize) -> Result<(Vec<RecordView>, usize), LinkError> {
         let waiting: Vec<RecordView> = self.read(Query::Mail).await?;
         let mut read = Vec::new();
@@ -172,7 +172,7 @@ impl dyn Link {
     ///
     /// # Errors
     ///
-    /// As [`read`](Self::read).
+    /// As `read`.
     pub async fn next_pending(&self) -> Result<RecordView, LinkError> {
         let is_pending = |record: &RecordView| record.stage == Stage::Pending;
         loop {

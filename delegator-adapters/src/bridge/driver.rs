@@ -233,7 +233,7 @@ async fn consult(
             }
             std::thread::sleep(HISTORY_PAUSE);
         }
-        findings
+        super::scrub::discount_mismatch(&record, findings)
     };
     Ok(tokio::task::spawn_blocking(read).await.unwrap_or_default())
 }

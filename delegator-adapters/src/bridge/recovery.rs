@@ -138,9 +138,11 @@ async fn read_history(
         args,
         env: environment.variables(),
     };
-    let findings = tokio::task::spawn_blocking(move || agent.read_history(&record, &place))
-        .await
-        .unwrap_or_default();
+    let findings = tokio::task::spawn_blocking(move || {
+        super::scrub::discount_mismatch(&record, agent.read_history(&record, &place))
+    })
+    .await
+    .unwrap_or_default();
     Ok(if findings.is_empty() {
         nothing("the provider's history says nothing about it")
     } else {

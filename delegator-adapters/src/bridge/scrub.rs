@@ -1,6 +1,6 @@
 //! Keeps secret answers out of what an agent says afterwards.
 
-use delegator_core::{Answer, FieldKind, Question};
+use delegator_core::{Answer, Ask, Evidence, Fact, FieldKind, Question, Record};
 
 /// A shorter value would match ordinary words, and so give itself away.
 const SECRET_BYTES_MIN: usize = 3;
@@ -25,6 +25,21 @@ impl Scrubber {
         }
     }
 
+    /// The owner chose among scrubbed labels, and the agent must get its own back.
+    pub(super) fn restore_labels(&self, question: &Question, answer: &mut Answer) {
+        for (field, given) in question.fields.iter().zip(&mut answer.0) {
+            for option in &field.options {
+                let mut shown = option.label.clone();
+                self.scrub(&mut shown);
+                given
+                    .values
+                    .iter_mut()
+                    .filter(|value| **value == shown)
+                    .for_each(|value| value.clone_from(&option.label));
+            }
+        }
+    }
+
     pub(super) fn knows_any(&self) -> bool {
         !self.0.is_empty()
     }
@@ -36,4 +51,17 @@ impl Scrubber {
             }
         }
     }
+}
+
+/// A scrubbed request differs from the one in the provider's history, so a mismatch proves nothing.
+pub(super) fn discount_mismatch(record: &Record, mut findings: Vec<Evidence>) -> Vec<Evidence> {
+    let is_scrubbed =
+        |mut ask: Ask| ask.texts_mut().iter().any(|text| text.contains(Answer::SECRET));
+    if record.ask().cloned().is_some_and(is_scrubbed) {
+        findings
+            .iter_mut()
+            .filter(|finding| finding.fact == Fact::Discarded)
+            .for_each(|finding| finding.fact = Fact::Inconclusive);
+    }
+    findings
 }

@@ -93,8 +93,8 @@ pub struct Prepared {
     pub codec: Box<dyn Codec>,
 }
 
-/// Where a session's history is.
-#[derive(Clone, Debug)]
+/// Where a session's history is. It has no `Debug`, because an environment holds keys.
+#[derive(Clone)]
 pub struct HistoryPlace {
     /// The provider's id for the session.
     pub native: NativeSession,

@@ -24,7 +24,7 @@ pub use codec::{Codec, Failure, Output, Undeliverable};
 pub use codex::Codex;
 
 /// The built-in agent that the log calls `name`, if its cargo feature is on.
-pub fn by_name(name: &str) -> Option<Arc<dyn Agent>> {
+pub(crate) fn by_name(name: &str) -> Option<Arc<dyn Agent>> {
     match name {
         #[cfg(feature = "acp")]
         "acp" => Some(Arc::new(Acp)),

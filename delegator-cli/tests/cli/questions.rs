@@ -273,3 +273,21 @@ fn standard_input_is_the_last_fields_and_a_cut_turn_is_no_success() {
     world.json(&["sessions", "end", "scripted"]);
     assert_eq!(run.fails()["code"], "cut_short");
 }
+
+#[test]
+fn an_option_that_holds_an_earlier_secret_is_hidden_and_still_delivered() {
+    let world = World::new();
+    let mut field = delegator_core::Field::new(FieldKind::One, "Which image?");
+    field.options.push(delegator_core::FieldOption {
+        label: "postgres-15".into(),
+        description: String::new(),
+    });
+    let images = Ask::Question(delegator_core::Question::new(vec![field]));
+    let mut run = agent(&world, &[ask(form(&[FieldKind::Secret])), ask(images)], &["--once"]);
+    world.json(&["questions", "answer", &world.next_pending(), "postgres"]);
+    let second = world.next_pending();
+    world.json(&["questions", "answer", &second, "[secret]-15"]);
+    run.succeeds();
+    assert_eq!(world.json(&["show", &second])["stage"], "completed");
+    assert!(!world.text(&["log", "export"]).contains("postgres"));
+}

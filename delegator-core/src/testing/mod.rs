@@ -1,4 +1,4 @@
-//! For testing what you build on the core: a fixture, examples, and [proptest] strategies.
+//! For testing what you build on the core: a fixture, examples, and [mod@proptest] strategies.
 //!
 //! ```
 //! use delegator_core::{Answer, Command, Stage, testing::{self, Scenario}};

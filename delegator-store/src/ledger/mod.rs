@@ -84,7 +84,16 @@ impl Ledger {
         request: impl Into<Request>,
     ) -> Result<Outcome, LedgerError> {
         let (caller, request) = (caller.clone(), request.into());
-        self.submit(|reply| Job::Execute(Order { caller, request, reply })).await
+        let (reply, result) = oneshot::channel();
+        self.jobs
+            .send(Job::Execute(Order { caller, request, reply }))
+            .map_err(|_| LedgerError::Closed)?;
+        // A close replies to all that is queued, so silence means that the writer died, perhaps after appending.
+        let died = || {
+            StoreError::other("the ledger's writer stopped before it replied")
+                .with_unknown_outcome()
+        };
+        result.await.unwrap_or_else(|_| Err(LedgerError::Store(died())))
     }
 
     /// Reads what is durable, as far as the caller may see it.

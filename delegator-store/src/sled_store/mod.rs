@@ -125,6 +125,14 @@ impl SledStore {
     }
 
     fn rebuild(&self, catalog: &mut Result<Catalog>, end: Position, cause: &StoreError) {
+        // If the journal has rotted, the index holds the only good copy of those records.
+        if let Err(damage) = crate::audit::Log::open(&self.folder).and_then(|log| log.verify(None))
+            && damage.is_corrupt()
+        {
+            tracing::warn!(%cause, %damage, "keeping the index's files, because the journal is damaged");
+            *catalog = Err(damage);
+            return;
+        }
         tracing::warn!(%cause, "rebuilding the index from the journal");
         // The old one must let go of its files first.
         *catalog = Err(cause.clone());

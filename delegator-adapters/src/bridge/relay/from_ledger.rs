@@ -153,13 +153,18 @@ impl Relay {
         }
         match payload {
             Some(Payload::Message(text)) => self.codec.message(record, &text),
-            Some(Payload::Reply(reply)) => {
+            Some(Payload::Reply(mut reply)) => {
                 if let (Some(Ask::Question(question)), Reply::Answer(answer)) =
-                    (tracked.request.as_ref().map(|request| &request.ask), &reply)
+                    (tracked.request.as_ref().map(|request| &request.ask), &mut reply)
                 {
+                    self.scrubber.restore_labels(question, answer);
                     self.scrubber.learn(question, answer);
                 }
-                self.codec.reply(&tracked.key, record, &reply)
+                let key = tracked.key.clone();
+                // The record is about to close, so a request that is still alive must not wait on it (R12).
+                self.codec.reply(&key, record, &reply).inspect_err(|_| {
+                    self.refuse_natively(&key, "The reply could not be delivered.")
+                })
             }
             _ => {
                 let key = tracked.key.clone();

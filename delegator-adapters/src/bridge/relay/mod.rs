@@ -158,6 +158,9 @@ impl Relay {
             }
             how.clone_from(&detail);
         }
+        let was_stopped = !matches!(self.failure, Some(BridgeError::Exited { .. }));
+        let detail =
+            if was_stopped { format!("its bridge stopped it, and {detail}") } else { detail };
         self.outbox.send_last(Command::Exit { detail });
     }
 

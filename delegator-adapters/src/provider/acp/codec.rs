@@ -12,7 +12,7 @@ use super::{
 use crate::provider::{
     Codec, Output, RunSettings, Undeliverable,
     shared::{
-        Activity, Json, Outbox, not_now,
+        Activity, Json, Outbox, not_now, parse_frame,
         rpc::{self, Frame},
     },
 };
@@ -111,7 +111,7 @@ impl Codec for AcpCodec {
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
         let mut out = Outbox::default();
-        match Frame::of(&serde_json::from_str(frame).unwrap_or_default()) {
+        match Frame::of(&parse_frame(frame)) {
             Some(Frame::Request { id, method, params }) => {
                 self.end_speech(&mut out);
                 let thread = self.other_session(params);

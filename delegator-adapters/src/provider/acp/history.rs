@@ -35,14 +35,16 @@ fn about_call(
     reply: &Reply,
     place: &HistoryPlace,
 ) -> Result<Vec<Evidence>, String> {
-    let (mut completed, mut echo) = (false, None);
+    let (mut completed, mut echo, mut announced) = (false, None, 0);
     replay(place, |update: &Value| {
         if update["toolCallId"] == call {
+            announced += usize::from(update["sessionUpdate"] == "tool_call");
             completed |= update["status"] == "completed";
             echo = record.question().and_then(|asked| echo_fits(update, asked, reply)).or(echo);
         }
     })?;
-    if !completed || matches!(reply, Reply::Deny { .. }) {
+    // Some agents use the model's own call ids, which may repeat.
+    if announced > 1 || !completed || matches!(reply, Reply::Deny { .. }) {
         return Err(format!("session/load does not show what became of the reply for call {call}"));
     }
     // It got past its request, but may not have run: Gemini completes a cancelled command too.

@@ -3,7 +3,7 @@
 use delegator_core::{Action, Ask, FieldKind, FileChange, Question, Reach, Reply};
 use serde_json::{Value, json};
 
-use crate::provider::shared::{Json, Offer, diff};
+use crate::provider::shared::{Json, Offer, diff, unshown};
 
 /// The permission, the ways to allow it, and the result that denies it.
 pub(super) fn permission(call: &Value, options: &Value) -> Result<(Ask, Offer, Value), String> {
@@ -31,7 +31,26 @@ pub(super) fn permission(call: &Value, options: &Value) -> Result<(Ask, Offer, V
     let rejection = options.list().iter().find(|option| option["kind"] == "reject_once");
     let texts =
         call["content"].list().iter().filter_map(|content| content["content"]["text"].words());
-    let ask = offer.ask(action(call)?, texts.collect(), false);
+    let action = action(call)?;
+    let shown: &[&str] = match action {
+        Action::Command { .. } => &["command", "cwd", "workdir"],
+        _ => &[
+            "content",
+            "diff",
+            "filePath",
+            "file_path",
+            "filepath",
+            "newString",
+            "new_string",
+            "oldString",
+            "old_string",
+        ],
+    };
+    let mut reasons: Vec<_> = texts.collect();
+    if !matches!(action, Action::Tool { .. }) {
+        reasons.extend(unshown(&call["rawInput"], shown));
+    }
+    let ask = offer.ask(action, reasons, false);
     Ok((ask, offer, rejection.map_or_else(cancelled, selected)))
 }
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::provider::{
     Codec, Failure, Output, Undeliverable,
-    shared::{Activity, Json, Outbox, REJECTIONS_MAX, Recent, not_now},
+    shared::{Activity, Json, Outbox, REJECTIONS_MAX, Recent, not_now, parse_frame},
 };
 
 const NOT_SIGNED_IN: &str = "authentication_failed";
@@ -148,7 +148,7 @@ impl Codec for ClaudeCodec {
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
         let mut out = Outbox::default();
-        let frame: Value = serde_json::from_str(frame).unwrap_or_default();
+        let frame: Value = parse_frame(frame);
         let (request, response) = (&frame["request"], &frame["response"]);
         match frame["type"].text() {
             "control_request" => {

@@ -3,7 +3,7 @@
 use delegator_core::{Action, Ask, FileChange, Reach};
 use serde_json::{Value, json};
 
-use crate::provider::shared::{Json, Offer, diff};
+use crate::provider::shared::{Json, Offer, diff, unshown};
 
 pub(super) fn read(request: &Value) -> Result<(Ask, Offer), String> {
     let name = request["tool_name"].words().ok_or("the request names no tool")?;
@@ -12,11 +12,7 @@ pub(super) fn read(request: &Value) -> Result<(Ask, Offer), String> {
     reasons.extend(request["decision_reason"].words().map(|reason| without_styles(&reason)));
     let action = match known_action(&name, input) {
         Some((action, shown)) => {
-            // Such as `dangerouslyDisableSandbox`: the owner sees whatever the action leaves out.
-            let rest = input.as_object().into_iter().flatten();
-            let rest =
-                rest.filter(|(name, value)| !shown.contains(&name.as_str()) && **value != false);
-            reasons.extend(rest.map(|(name, value)| format!("{name}: {value}")));
+            reasons.extend(unshown(input, shown));
             action
         }
         None => Action::Tool { name, input: input.to_string() },

@@ -16,7 +16,7 @@ use super::{
 use crate::provider::{
     Codec, Failure, Output, RunSettings, Undeliverable,
     shared::{
-        Activity, Json, OPEN_MAX, Outbox, REJECTIONS_MAX, Recent, TOO_MANY, not_now,
+        Activity, Json, OPEN_MAX, Outbox, REJECTIONS_MAX, Recent, TOO_MANY, not_now, parse_frame,
         rpc::{self, Frame},
         wrong_kind,
     },
@@ -228,7 +228,7 @@ impl Codec for CodexCodec {
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
         let mut out = Outbox::default();
-        match Frame::of(&serde_json::from_str(frame).unwrap_or_default()) {
+        match Frame::of(&parse_frame(frame)) {
             Some(Frame::Request { id, method, params }) => {
                 self.request(id, method, params, frame, &mut out)
             }

@@ -144,6 +144,10 @@ fn field(name: &str, property: &Value) -> Result<(Field, Vec<Value>), String> {
     let many = property["type"] == "array";
     let mut choices = choices(if many { &property["items"] } else { property });
     let kind = match property["type"].text() {
+        "string" if is_secret(property) && choices.is_empty() => FieldKind::Secret,
+        _ if is_secret(property) => {
+            return Err(format!("the form's secret field {name:?} is not plain text"));
+        }
         _ if !choices.is_empty() && many => FieldKind::Many,
         _ if !choices.is_empty() => FieldKind::One,
         "boolean" => {
@@ -152,9 +156,7 @@ fn field(name: &str, property: &Value) -> Result<(Field, Vec<Value>), String> {
                 .into();
             FieldKind::One
         }
-        "string" if property["format"] == "password" || property["writeOnly"] == true => {
-            FieldKind::Secret
-        }
+
         "string" => FieldKind::Text,
         "integer" => FieldKind::Integer,
         "number" => FieldKind::Number,
@@ -168,6 +170,10 @@ fn field(name: &str, property: &Value) -> Result<(Field, Vec<Value>), String> {
     Ok((Field { header, options, ..Field::new(kind, prompt + &hints(property)) }, values))
 }
 
+fn is_secret(property: &Value) -> bool {
+    property["format"] == "password" || property["writeOnly"] == true
+}
+
 fn heading(name: &str, property: &Value) -> String {
     property["title"].words().unwrap_or_else(|| name.to_owned())
 }
@@ -176,6 +182,7 @@ fn hints(property: &Value) -> String {
     let hints: Vec<_> = HINTS
         .iter()
         .filter(|hint| !property[**hint].is_null())
+        .filter(|hint| **hint != "default" || !is_secret(property))
         .map(|hint| format!("{hint} {}", property[*hint].plain()))
         .collect();
     if hints.is_empty() { String::new() } else { format!(" ({})", hints.join(", ")) }

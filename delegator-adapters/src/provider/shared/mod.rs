@@ -8,6 +8,7 @@
 
 mod diff;
 mod form;
+mod frame;
 mod json;
 mod offer;
 mod outbox;
@@ -22,8 +23,9 @@ use delegator_core::{Evidence, Fact, Source};
 pub(super) use self::{
     diff::diff,
     form::Form,
+    frame::parse_frame,
     json::Json,
-    offer::Offer,
+    offer::{Offer, unshown},
     outbox::{Activity, Outbox},
     recent::Recent,
     rows::{read_rows, scan_rows},

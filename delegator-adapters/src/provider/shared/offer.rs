@@ -42,3 +42,10 @@ impl Offer {
         }
     }
 }
+
+/// The inputs that an action's own form leaves out, such as `dangerouslyDisableSandbox`.
+pub(crate) fn unshown(input: &serde_json::Value, shown: &[&str]) -> Vec<String> {
+    let rest = input.as_object().into_iter().flatten();
+    let rest = rest.filter(|(name, value)| !shown.contains(&name.as_str()) && **value != false);
+    rest.map(|(name, value)| format!("{name}: {value}")).collect()
+}
