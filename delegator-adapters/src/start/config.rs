@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::executable::sha256;
 use crate::os::private;
 
-/// Everything about one run. In a file it is TOML, and [`Config::TEMPLATE`] explains each key.
+/// Everything about one run. In a file it is TOML, and [`Config::write_template`] explains each key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -66,7 +66,7 @@ pub struct Config {
 
 impl Config {
     /// A commented config, with `{folder}` standing for a quoted path.
-    pub const TEMPLATE: &str = include_str!("config.toml");
+    const TEMPLATE: &str = include_str!("config.toml");
 
     /// A new session of this provider in this folder, with the user's own defaults.
     pub fn new(provider: Provider, folder: impl Into<PathBuf>) -> Self {

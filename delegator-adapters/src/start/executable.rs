@@ -43,7 +43,7 @@ impl Checks {
 /// # Errors
 ///
 /// If it is missing, unreadable or cannot be run.
-pub async fn measure(
+pub(super) async fn measure(
     agent: &dyn Agent,
     named: Option<&Path>,
     checks: Option<&Checks>,

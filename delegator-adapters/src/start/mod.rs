@@ -12,7 +12,7 @@ pub use candidate::{Candidate, Started};
 pub use config::{Config, Reviewed};
 use delegator_core::{Provider, Refusal};
 pub use environment::Environment;
-pub use executable::{Checks, measure};
+pub use executable::Checks;
 
 use crate::{
     LinkError,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The agent that a config's `provider` names, among those that this build has.
-pub fn agent_named(provider: &Provider) -> Option<Arc<dyn Agent>> {
+pub(crate) fn agent_named(provider: &Provider) -> Option<Arc<dyn Agent>> {
     #[cfg(feature = "testing")]
     if provider.as_str() == crate::testing::scripted::PROVIDER {
         return Some(Arc::new(crate::testing::scripted::Scripted));
