@@ -38,6 +38,8 @@ const BLOCK_BYTES: usize = 2048;
 const FINGERPRINTS_PER_VALUE: usize = 400;
 const POSTING_SEQS_MAX: usize = 256;
 const CACHE_BYTES: u64 = 16 << 20;
+/// sled's flusher syncs at every turn, even when idle, and no saved event depends on it.
+const FLUSH_MILLIS: u64 = 10_000;
 /// sled's own lock can outlive a dropped handle for a moment.
 const LOCK_TRIES: u32 = 200;
 const LOCK_PAUSE: Duration = Duration::from_millis(10);
@@ -223,7 +225,8 @@ impl Index {
 const MISSING: &str = "an entry is missing";
 
 pub(super) fn open_db(folder: &Path) -> sled::Result<sled::Db> {
-    let open = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).open();
+    let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES);
+    let open = || config().flush_every_ms(Some(FLUSH_MILLIS)).open();
     for _ in 1..LOCK_TRIES {
         match open() {
             // Only the message identifies this error.
