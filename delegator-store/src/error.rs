@@ -36,6 +36,11 @@ pub(crate) enum Cause {
     Io { action: &'static str, path: PathBuf, error: io::Error },
     #[error("{0}; whether it was saved is unknown")]
     OutcomeUnknown(StoreError),
+    #[error(
+        "{} was removed, moved or overwritten while it was open; restart the hub or the program that holds it",
+        .0.display()
+    )]
+    Displaced(PathBuf),
     #[error("the store is closed")]
     Closed,
     #[error("{0}")]

@@ -43,18 +43,27 @@ pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result
     }
 }
 
-/// Names one file during one boot, and so the page cache that holds its folder's unsynced writes.
-/// A restart, a copy or a system that cannot say gives another name, or none.
-pub(crate) fn cache_identity(file: &Metadata) -> Option<String> {
-    #[cfg(target_os = "linux")]
+/// Tells an open file from another that has taken its name, where the system can.
+pub(crate) fn file_identity(file: &Metadata) -> Option<(u64, u64)> {
+    #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
-        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-        Some(format!("{} {} {}", boot.trim(), file.dev(), file.ino()))
+        Some((file.dev(), file.ino()))
     }
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(not(unix))]
     {
         let _ = file;
         None
     }
+}
+
+/// Names one file during one boot, and so the page cache that holds its folder's unsynced writes.
+/// A restart, a copy or a system that cannot say gives another name, or none.
+pub(crate) fn cache_identity(file: &Metadata) -> Option<String> {
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    let (device, inode) = file_identity(file)?;
+    Some(format!("{} {device} {inode}", boot.trim()))
 }

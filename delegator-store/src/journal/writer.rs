@@ -1,11 +1,15 @@
 //! Makes a commit durable with one write and one sync.
 
-use std::{fs::File, io, path::PathBuf};
+use std::{
+    fs::{self, File},
+    io,
+    path::PathBuf,
+};
 
 use super::{Commit, Position};
 use crate::{
-    error::{Context, Result},
-    os,
+    error::{Cause, Context, Result},
+    files, os,
 };
 
 /// The file grows by written zeros, so that most syncs have no change of length to record.
@@ -35,6 +39,7 @@ impl Medium for File {
 pub(crate) struct Writer {
     medium: Box<dyn Medium>,
     path: PathBuf,
+    identity: Option<(u64, u64)>,
     end: Position,
     length: u64,
     /// Whether bytes of a failed commit may lie past `end`.
@@ -51,7 +56,19 @@ impl Writer {
         length: u64,
     ) -> Result<Self> {
         medium.sync().context("sync", &path)?;
-        Ok(Self { medium, path, end, length, unsettled: false })
+        let identity = os::file_identity(&fs::metadata(&path).context("find", &path)?);
+        Ok(Self { medium, path, identity, end, length, unsettled: false })
+    }
+
+    /// Fails unless its path still leads to the file as it left it. A write to a removed file would
+    /// succeed and save nothing, and the folder may be another store's by now.
+    pub(crate) fn check_in_place(&self) -> Result<()> {
+        let found = files::if_present(fs::metadata(&self.path)).context("find", &self.path)?;
+        let is_in_place = found.is_some_and(|found| {
+            os::file_identity(&found) == self.identity
+                && (self.unsettled || found.len() == self.length)
+        });
+        if is_in_place { Ok(()) } else { Err(Cause::Displaced(self.path.clone()).into()) }
     }
 
     pub(crate) fn end(&self) -> Position {

@@ -104,7 +104,10 @@ impl SledStore {
     }
 
     fn with_files<T>(&self, work: impl FnOnce(&mut Files) -> Result<T>) -> Result<T> {
-        work(self.lock_files().as_mut().ok_or(Cause::Closed)?)
+        let mut files = self.lock_files();
+        let files = files.as_mut().ok_or(Cause::Closed)?;
+        files.journal.check_in_place()?;
+        work(files)
     }
 
     /// Reads, and if the index fails, rebuilds it and reads again.
@@ -143,6 +146,7 @@ impl SledStore {
         let mut files = self.lock_files();
         let Some(Files { mut journal, lock: _lock, .. }) = files.take() else { return Ok(()) };
         let catalog = std::mem::replace(&mut *self.lock_catalog(), Err(Cause::Closed.into()));
+        journal.check_in_place()?;
         let is_indexed = catalog.and_then(Catalog::close).unwrap_or(false);
         if !is_indexed {
             trust::withdraw(&self.folder)?;
@@ -199,7 +203,8 @@ impl EventStore for SledStore {
     }
 
     async fn secret_holders(&self) -> Result<Vec<RecordId>> {
-        self.with_files(|files| files.secrets.holders())
+        // A ledger lists them as it recovers, and must still be readable with its journal gone.
+        self.lock_files().as_ref().ok_or(Cause::Closed)?.secrets.holders()
     }
 
     async fn keep_checkpoint(&self, checkpoint: &[u8]) -> Result<()> {

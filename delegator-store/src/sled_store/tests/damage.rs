@@ -226,3 +226,41 @@ fn a_long_rebuild_shows_progress() {
     assert!(reports.len() > 1 && reports.is_sorted_by_key(|progress| progress.done));
     assert!(reports.iter().all(|progress| progress.done <= progress.total));
 }
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_saved_to_a_journal_that_was_removed_replaced_or_cut() {
+    let mishaps: [fn(&Path); 3] = [
+        |journal| fs::remove_file(journal).unwrap(),
+        |journal| {
+            fs::copy(journal, journal.with_extension("copy")).unwrap();
+            fs::rename(journal.with_extension("copy"), journal).unwrap();
+        },
+        |journal| fs::write(journal, journal::MAGIC).unwrap(),
+    ];
+    for mishap in mishaps {
+        let folder = tempfile::tempdir().unwrap();
+        let store = SledStore::open(&folder).unwrap();
+        commit(&store).unwrap();
+        mishap(&folder.path().join(journal::FILE));
+        let error = commit(&store).unwrap_err();
+        assert!(error.to_string().contains("while it was open"), "{error}");
+        assert!(!error.is_outcome_unknown());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_removed_store_leaves_its_successor_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let removed = SledStore::open(&folder).unwrap();
+    (0..30).for_each(|_| _ = commit(&removed).unwrap());
+    fs::remove_dir_all(&folder).unwrap();
+    let saved = commit(&SledStore::open(&folder).unwrap()).unwrap();
+    let before = contents(folder.path());
+
+    assert!(block_on(removed.keep_checkpoint(b"another log's")).is_err());
+    drop(removed);
+    assert_eq!(contents(folder.path()), before);
+    assert_intact(&SledStore::open(&folder).unwrap(), saved);
+}
