@@ -88,6 +88,13 @@ fn a_stale_answer_is_forwarded_once(rig: &Rig) {
     assert_eq!(stages(&stale), ["pending", "answered", "stale"]);
     assert_eq!(stale["next"], "forward");
 
+    // The kill cut the wake message's turn short, perhaps before Claude had saved it in its history.
+    for cut_short in rig.json(&["inbox"]).as_array().unwrap().iter().map(id) {
+        if rig.json(&["reconcile", &cut_short])["stage"] == "uncertain" {
+            rig.json(&["reconcile", &cut_short, "--abandon", "not under test"]);
+        }
+    }
+
     let _second = rig.resume(&session, &[]);
     assert!(!rig.model_got(ANSWER));
     let message = id(&rig.json(&["questions", "forward", &question]));
