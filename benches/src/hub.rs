@@ -84,7 +84,7 @@ impl Hub {
         let mut line = String::new();
         BufReader::new(hub.child.stdout.take().context("no pipe")?).read_line(&mut line)?;
         let said: Value = serde_json::from_str(&line)?;
-        hub.url = said["ready"]["url"].as_str().context(line)?.into();
+        hub.url = said["url"].as_str().context(line)?.into();
         Ok(hub)
     }
 

@@ -49,6 +49,11 @@ impl Home {
         self.0.join("hub.json")
     }
 
+    /// Held by the running hub.
+    pub(crate) fn hub_lock(&self) -> PathBuf {
+        self.0.join("hub.lock")
+    }
+
     pub(crate) fn hub_settings(&self) -> PathBuf {
         self.0.join("hub.toml")
     }

@@ -3,10 +3,15 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader},
+    path::Path,
     process::{Command, Stdio},
 };
 
-use delegator_adapters::{LinkError, Problem, client::Locate, os::process};
+use delegator_adapters::{
+    LinkError, Problem,
+    client::Locate,
+    os::{private, process},
+};
 use delegator_core::Process;
 use serde::{Deserialize, Serialize};
 
@@ -26,12 +31,53 @@ pub(crate) struct Address {
 
 /// What a starting hub tells whoever started it, a line at a time.
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Starting {
-    Rebuilding { done: u64, total: u64 },
-    Repaired(String),
+    Rebuilding {
+        done: u64,
+        total: u64,
+    },
+    Repaired {
+        message: String,
+    },
     Ready(Address),
-    Error(Problem),
+    #[serde(untagged)]
+    Failed {
+        error: Problem,
+    },
+}
+
+/// This process's note that it is the folder's hub.
+pub(crate) struct Noted {
+    home: Home,
+    pub(crate) address: Address,
+    _lock: File,
+}
+
+impl Noted {
+    pub(crate) fn write(home: &Home, address: Address) -> Done<Self> {
+        let lock = lock(&home.hub_lock())?;
+        private::write(&home.hub_address(), &serde_json::json!(address).to_string())
+            .map_err(failed_to("note the hub's address"))?;
+        Ok(Self { home: home.clone(), address, _lock: lock })
+    }
+
+    pub(crate) fn withdraw(self) {
+        // If the folder was removed and made again, the note is another hub's.
+        if noted_address(&self.home).is_some_and(|noted| noted.process == self.address.process) {
+            let _ = std::fs::remove_file(self.home.hub_address());
+        }
+    }
+}
+
+fn noted_address(home: &Home) -> Option<Address> {
+    serde_json::from_slice(&std::fs::read(home.hub_address()).ok()?).ok()
+}
+
+fn lock(path: &Path) -> Done<File> {
+    File::create(path)
+        .and_then(|file| file.lock().map(|()| file))
+        .map_err(failed_to(format!("lock {}", path.display())))
 }
 
 #[derive(Clone)]
@@ -46,8 +92,11 @@ impl LocalHub {
     }
 
     pub(crate) fn running(&self) -> Option<Address> {
-        let address: Address =
-            serde_json::from_slice(&std::fs::read(self.home.hub_address()).ok()?).ok()?;
+        let address = noted_address(&self.home)?;
+        // A copy of the folder has the note of the original's hub, but not its lock.
+        if File::open(self.home.hub_lock()).is_ok_and(|lock| lock.try_lock_shared().is_ok()) {
+            return None;
+        }
         // A sandboxed MCP server may be unable to see the process, which is no reason to doubt it.
         (process::is_running(&address.process) != Some(false)).then_some(address)
     }
@@ -67,10 +116,7 @@ impl LocalHub {
     /// Blocks until no one else is starting a hub. The lock lasts as long as the file.
     pub(crate) fn lock(&self) -> Done<File> {
         self.home.create()?;
-        let path = self.home.start_lock();
-        File::create(&path)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(failed_to(format!("lock {}", path.display())))
+        lock(&self.home.start_lock())
     }
 
     fn start(&self) -> Done<Address> {
@@ -96,9 +142,9 @@ impl LocalHub {
         for line in spawn_and_read(command)? {
             match serde_json::from_str(&line) {
                 Ok(Starting::Rebuilding { done, total }) => progress.show(done, total),
-                Ok(Starting::Repaired(repair)) => self.out.warn(&repair),
+                Ok(Starting::Repaired { message }) => self.out.warn(&message),
                 Ok(Starting::Ready(address)) => return Ok(address),
-                Ok(Starting::Error(problem)) => return Err(problem),
+                Ok(Starting::Failed { error }) => return Err(error),
                 Err(_) => {}
             }
         }

@@ -61,7 +61,7 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
     let serving = Serving::start(&home, out, HubOptions::default(), false).await?;
     let token =
         private::read_token(&home.owner_token()).map_err(failed_to("read the owner's token"))?;
-    let client = HubClient::remote(&serving.address.url, false, token, Channel::Cli)?;
+    let client = HubClient::remote(&serving.noted.address.url, false, token, Channel::Cli)?;
 
     let offers_page = args.answer.is_none() && !out.json;
 

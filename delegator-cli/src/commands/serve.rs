@@ -20,7 +20,7 @@ use crate::{
     app::{App, failed_to},
     home::Home,
     hub_settings::{HubSettings, note_port},
-    local_hub::{Address, LocalHub, Starting},
+    local_hub::{Address, LocalHub, Noted, Starting},
     output::Output,
 };
 
@@ -114,7 +114,7 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
         return Ok(());
     }
     drop(starting);
-    announce(&serving.address, "Ctrl-C");
+    announce(&serving.noted.address, "Ctrl-C");
     serving.until(async move { _ = signals.next().await }).await
 }
 
@@ -168,7 +168,7 @@ pub(super) struct Serving {
     hub: Hub,
     ledger: Ledger,
     home: Home,
-    pub(super) address: Address,
+    pub(super) noted: Noted,
 }
 
 impl Serving {
@@ -198,14 +198,12 @@ impl Serving {
         let process = process::identify(std::process::id())
             .ok_or_else(|| failed_to("identify this process")("it is not in the process table"))?;
         note_port(home, &hub.url());
-        let address = Address { url: hub.url(), process, background };
-        private::write(&home.hub_address(), &serde_json::json!(address).to_string())
-            .map_err(failed_to("note the hub's address"))?;
-        Ok(Self { hub, ledger, home: home.clone(), address })
+        let noted = Noted::write(home, Address { url: hub.url(), process, background })?;
+        Ok(Self { hub, ledger, home: home.clone(), noted })
     }
 
     pub(super) async fn until(self, shutdown: impl Future<Output = ()>) -> Done {
-        let Self { hub, ledger, home, .. } = self;
+        let Self { hub, ledger, home, noted } = self;
         let keep_owner = async {
             // Revoking the owner's token replaces it, so the owner is never locked out.
             while let Ok(owner) = ensure_owner(&ledger, &home).await {
@@ -218,7 +216,7 @@ impl Serving {
             () = hub.serve(shutdown) => {}
             () = keep_owner => {}
         }
-        let _ = std::fs::remove_file(home.hub_address());
+        noted.withdraw();
         ledger.close().await.map_err(ledger_problem)
     }
 }
@@ -242,7 +240,7 @@ fn open_store(home: &Home, out: Output) -> Done<SledStore> {
     };
     for repair in store.repairs() {
         out.warn(&repair.to_string());
-        out.show(&Starting::Repaired(repair.to_string()), |_| String::new());
+        out.show(&Starting::Repaired { message: repair.to_string() }, |_| String::new());
     }
     Ok(store)
 }
@@ -279,7 +277,12 @@ pub(super) fn ledger_problem(error: LedgerError) -> Problem {
 }
 
 pub(super) fn store_problem(error: StoreError) -> Problem {
-    let (code, hint) = if error.is_corrupt() {
+    let (code, hint) = if error.is_corrupt() && error.seq() == Some(1) {
+        (
+            "damaged_log",
+            "Nothing was changed. Restore `store/journal` from a backup, or move `store/` aside to start afresh.",
+        )
+    } else if error.is_corrupt() {
         (
             "damaged_log",
             "Nothing was changed. `delegator log export` saves what precedes the damage; restore the rest from a backup.",
