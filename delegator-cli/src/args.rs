@@ -1,6 +1,6 @@
 //! The command line. Each command's own arguments are beside its code.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 use delegator_core::NativeSession;
@@ -56,7 +56,7 @@ pub(crate) enum Command {
     Inbox(records::InboxArgs),
     /// Print a one-time link to the inbox page
     Open(open::Args),
-    /// Show a record and its receipts
+    /// Show a record and its receipts, or a waiting bridge, a session or a credential
     Show(records::Target),
     /// Wait until a record has a receipt of some stage
     Wait(records::WaitArgs),
@@ -103,4 +103,12 @@ pub(crate) enum Command {
     },
     #[command(hide = true, name = delegator_adapters::testing::scripted::ARGUMENT)]
     ScriptedAgent { session: NativeSession },
+}
+
+/// Elsewhere zero may mean "for ever", so it is not taken to mean "already over".
+pub(crate) fn lifetime(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("it would expire at once; give a time such as 12h or 30d".into()),
+        parsed => parsed.map_err(|error| error.to_string()),
+    }
 }

@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use delegator_adapters::Problem;
+use delegator_core::is_deceptive;
 
 use crate::{app::App, args::Cli, output::Output};
 
@@ -23,7 +24,7 @@ const TIMED_OUT: &str = "timed_out";
 
 fn main() -> ExitCode {
     let (out, problem) = match Cli::try_parse() {
-        Ok(cli) => (Output::new(cli.global.json), run(cli).err()),
+        Ok(cli) => (Output::new(cli.global.json), run(cli).err().or_else(output::lost_output)),
         Err(error) => misused(&error),
     };
     let Some(problem) = problem else { return ExitCode::SUCCESS };
@@ -41,7 +42,9 @@ fn misused(error: &clap::Error) -> (Output, Option<Problem>) {
     // From a hook, status 2 would block the agent's action.
     let lenient = Cli::command().ignore_errors(true).try_get_matches();
     let is_hook = lenient.is_ok_and(|matches| matches.subcommand_name() == Some("report"));
-    if !error.use_stderr() || !(json || is_hook) {
+    // Clap would repeat such an argument to the terminal as it is.
+    let is_unsafe = std::env::args_os().any(|arg| arg.to_string_lossy().contains(is_deceptive));
+    if !error.use_stderr() || !(json || is_hook || is_unsafe) {
         error.exit();
     }
     let message = error.to_string();

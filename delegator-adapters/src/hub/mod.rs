@@ -76,7 +76,9 @@ impl Hub {
             .map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
         let loopback = |port| TcpListener::bind(SocketAddr::from(([127, 0, 0, 1], port)));
         let listener = match options.listen {
-            Some(address) => TcpListener::bind(address).await?,
+            Some(address) => TcpListener::bind(address)
+                .await
+                .map_err(|error| io::Error::new(error.kind(), format!("{address}: {error}")))?,
             None => match loopback(options.preferred_port.unwrap_or(0)).await {
                 Ok(listener) => listener,
                 Err(_) => loopback(0).await?,

@@ -146,11 +146,11 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
     };
     let results = [
         (
-            "private config",
+            "private_config",
             reviewed.map(|_| "absolute, your own, private, and every key is known".into()),
         ),
-        ("compatible executable", executable),
-        ("identity receipt", receipt.await),
+        ("compatible_executable", executable),
+        ("identity_receipt", receipt.await),
     ];
 
     let failure = results.iter().find_map(|(_, result): &(_, Done<String>)| result.clone().err());
@@ -160,7 +160,7 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
         detail: result.unwrap_or_else(|why| why.message),
     });
     let owners =
-        [("fresh grant", "issue"), ("start signal", "start")].map(|(condition, verb)| Condition {
+        [("fresh_grant", "issue"), ("start_signal", "start")].map(|(condition, verb)| Condition {
             condition,
             met: None,
             detail: format!(
@@ -172,7 +172,7 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
         let mark = met.map_or(style("owner").dim(), |met| {
             if met { style("ok").green() } else { style("FAILED").red() }
         });
-        [mark.to_string(), (*condition).into(), text::line(detail)]
+        [mark.to_string(), condition.replace('_', " "), text::line(detail)]
     };
     // With `--json` there is one value: the report, or else the first failure.
     if !app.out.json || failure.is_none() {

@@ -41,8 +41,8 @@ pub(crate) struct IssueArgs {
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
     /// How long it lasts, such as 12h or 30d
-    #[arg(long, value_name = "TIME", default_value = "90d")]
-    expires: humantime::Duration,
+    #[arg(long, value_name = "TIME", default_value = "90d", value_parser = crate::args::lifetime)]
+    expires: std::time::Duration,
 }
 
 #[derive(Serialize)]
@@ -79,7 +79,7 @@ async fn issue(app: &App, hub: &Hub, args: IssueArgs) -> Done {
         None if args.all_projects => (None, None),
         None => (Some(hub.project(args.project).await?), None),
     };
-    let expires = Some(mint::now().after(*args.expires));
+    let expires = Some(mint::now().after(args.expires));
     let terms = Terms {
         label: args.label,
         scopes: args.scopes.into_iter().collect(),

@@ -17,11 +17,13 @@ use super::serve::{ledger_problem, store_problem};
 use crate::{
     Done,
     app::App,
-    output::{log, text},
+    output::{self, log, text},
 };
 
 /// No hub announces a commit to these commands, so `--follow` looks at the file this often.
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
+const WHAT_TO_NAME: &str =
+    "Name a file as `delegator log export` wrote it, a journal, or a data folder.";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -124,7 +126,7 @@ fn tail(app: &App, mut log: Log<'_>, lines: usize, follow: bool) -> Result<(), S
     loop {
         for entry in &entries {
             let line = if app.out.json { text::json(entry) } else { log::entry(entry) };
-            if writeln!(io::stdout(), "{line}").is_err() {
+            if !output::print(&line) {
                 return Ok(());
             }
         }
@@ -161,16 +163,17 @@ impl Source {
                 error,
                 "Check that the hash came from `delegator log head` on this same log.",
             ),
+            (true, Some(1)) if self.file.is_some() => {
+                Problem::new("damaged_log", error, WHAT_TO_NAME)
+            }
             (true, Some(_)) if self.file.is_some() => Problem::new(
                 "damaged_log",
                 error,
                 "The records before it are sound. Compare the file with its original.",
             ),
-            (false, None) if self.file.is_some() && !error.is_full() => Problem::new(
-                "io",
-                error,
-                "Name a file that `delegator log export` wrote, a journal, or a data folder.",
-            ),
+            (false, None) if self.file.is_some() && !error.is_full() => {
+                Problem::new("io", error, WHAT_TO_NAME)
+            }
             _ => store_problem(error),
         }
     }

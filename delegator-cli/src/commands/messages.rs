@@ -130,7 +130,7 @@ async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
         .await
         .map_err(|error| inspect_if_unknown(error, text::word(&key)))?;
     if let View::Record(sent) = outcome.view {
-        app.out.show(&*sent, |sent| record::saved("Your message is", sent));
+        app.out.show(&*sent, |sent| record::saved("Your message", sent));
     }
     Ok(())
 }

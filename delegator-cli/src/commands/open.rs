@@ -17,8 +17,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", default_value = LABEL)]
     label: Label,
     /// How long the login lasts, such as 12h or 30d
-    #[arg(long, value_name = "TIME", default_value = "30d")]
-    expires: humantime::Duration,
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = crate::args::lifetime)]
+    expires: std::time::Duration,
     /// Link to the hub's own address, even if it has a public URL
     #[arg(long)]
     local: bool,
@@ -26,7 +26,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(app: &App, args: Args) -> Done {
     let link =
-        app.client(Channel::Cli).await?.page_link(args.label, *args.expires, args.local).await?;
+        app.client(Channel::Cli).await?.page_link(args.label, args.expires, args.local).await?;
     if args.qr
         && ["http://127.", "http://[::1]"].iter().any(|loopback| link.url.starts_with(loopback))
     {

@@ -3,7 +3,11 @@
 use delegator_adapters::Problem;
 use delegator_core::{RecordView, Reply};
 
-use crate::{Done, USAGE, app::App, output::record};
+use crate::{
+    Done, USAGE,
+    app::App,
+    output::{record, text},
+};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -32,9 +36,12 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     let hub = app.connect().await?;
     let (Command::Allow { ids, .. } | Command::Deny { ids, .. }) = &command;
     // A mistyped id is found before anything is decided.
-    let mut records = Vec::new();
+    let mut records: Vec<RecordView> = Vec::new();
     for id in ids {
-        records.push(hub.record(id).await?);
+        let record = hub.record(id).await?;
+        if records.iter().all(|earlier| earlier.id != record.id) {
+            records.push(record);
+        }
     }
     if let Command::Allow { choice: Some(number), .. } = command {
         let reach = |record: &RecordView| {
@@ -59,11 +66,14 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         };
         let saved = hub.act(record.0, decision).await.map_err(|mut problem| {
             if ids.len() > 1 {
+                let saved = match &decided[..] {
+                    [] => "none".into(),
+                    saved => text::list(saved.iter().map(|saved| saved.id.0.short())),
+                };
                 problem.message = format!(
-                    "{}: {} (the {} before it were saved, and none after)",
+                    "{}: {}\nSaved before it: {saved}. None after it was tried.",
                     record.0.short(),
-                    problem.message,
-                    decided.len()
+                    problem.message
                 );
             }
             problem
@@ -72,7 +82,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         decided.push(saved);
     }
     match &decided[..] {
-        [one] => app.out.show(one, |_| String::new()),
+        [one] if ids.len() == 1 => app.out.show(one, |_| String::new()),
         several => app.out.show(several, |_| String::new()),
     }
     Ok(())
@@ -84,11 +94,11 @@ fn describe(saved: &RecordView) -> String {
         .as_ref()
         .map(|permission| (&permission.decision, permission.request.passes_reason))
     {
-        Some((Some(Reply::Allow { reach, .. }), _)) => format!("Your allow (reach: {reach}) is"),
+        Some((Some(Reply::Allow { reach, .. }), _)) => format!("Your allow (reach: {reach})"),
         Some((Some(Reply::Deny { reason: Some(_) }), false)) => {
-            "This agent takes no reason, so yours is only recorded. Your denial is".into()
+            "This agent takes no reason, so yours is only recorded. Your denial".into()
         }
-        _ => "Your denial is".into(),
+        _ => "Your denial".into(),
     };
     format!("{}\n{}", record::summary(saved), record::saved(&what, saved))
 }

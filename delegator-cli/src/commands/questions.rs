@@ -12,6 +12,9 @@ use crate::{
     output::record,
 };
 
+/// Past the limit, so that a byte order mark and line ends do not count against it.
+const STDIN_BYTES_MAX: usize = 2 * TEXT_BYTES_MAX;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Answer a question. With no value, it prompts
@@ -55,8 +58,8 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
     let (what, id) = match command {
         Command::Answer(args) => return answer(&app, args).await,
         Command::Bridge(args) => return bridge::run(app, args).await,
-        Command::Decline(ref target) => ("Your refusal to answer is", &target.id),
-        Command::Forward(ref target) => ("A message with your answer is", &target.id),
+        Command::Decline(ref target) => ("Your refusal to answer", &target.id),
+        Command::Forward(ref target) => ("A message with your answer", &target.id),
     };
     let hub = app.connect().await?;
     let record = hub.record(id).await?.id;
@@ -90,8 +93,7 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
     };
     let revision = asked.question.map(|question| question.revision);
     let command = delegator_core::Command::Answer { record: asked.id, revision, answer };
-    app.out
-        .show(&hub.act(asked.id.0, command).await?, |saved| record::saved("Your answer is", saved));
+    app.out.show(&hub.act(asked.id.0, command).await?, |saved| record::saved("Your answer", saved));
     Ok(())
 }
 
@@ -107,13 +109,24 @@ async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answ
 }
 
 fn read_stdin() -> Done<String> {
-    let mut text = String::new();
-    // Past the limit, so that the rules refuse a long answer rather than this cutting it.
-    std::io::stdin()
-        .take(4 * TEXT_BYTES_MAX as u64)
-        .read_to_string(&mut text)
-        .map_err(failed_to("read standard input"))?;
-    Ok(text.trim_end_matches(['\r', '\n']).into())
+    let unread = failed_to("read standard input");
+    let terminal = console::Term::stderr();
+    if std::io::stdin().is_terminal() && terminal.is_term() {
+        let asked = terminal.write_str("The value (not shown): ");
+        return asked.and_then(|()| terminal.read_secure_line()).map_err(unread);
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().take(STDIN_BYTES_MAX as u64 + 1).read_to_end(&mut bytes).map_err(unread)?;
+    if bytes.len() > STDIN_BYTES_MAX {
+        let message = format!("standard input is over an answer's limit of {TEXT_BYTES_MAX} bytes");
+        let hint = "It is still pending. Put long text in a file, and give its path instead.";
+        return Err(Problem::new("too_large", message, hint));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| {
+        let hint = "It is still pending. Save the value as UTF-8.";
+        Problem::new("invalid_answer", "standard input is not UTF-8 text", hint)
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }
 
 /// Puts each value in its field. Whether they make an answer is for the rules to say.

@@ -6,7 +6,9 @@ use delegator_adapters::{
     Problem, bridge, mint, os,
     start::{Config, Environment, Reviewed},
 };
-use delegator_core::{Provider, Query, RecordView, Scope, SessionName, SessionView, Stage};
+use delegator_core::{
+    Next, Provider, Query, RecordView, Refusal, Scope, SessionName, SessionView, Stage,
+};
 
 use super::{messages::Place, running};
 use crate::{
@@ -66,6 +68,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(app: &App, args: Args) -> Done {
+    if args.prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
+        return Err(Refusal::Blank { what: "the prompt".into() }.into());
+    }
     let hub = app.connect().await?;
     let base = match &args.resume {
         Some(name) => resumed(app, &hub, name, &args).await?,
@@ -74,6 +79,9 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     let detach = args.detach;
     let config = with_flags(base, args)?;
     Reviewed::embedded(config.clone())?;
+    if config.once && config.prompt.is_none() {
+        app.out.warn("there is no prompt, so `--once` waits for a `messages send --wake`");
+    }
     let path = app.home.run_file(mint::id(), "toml");
     config.write(&path).map_err(failed_to(format!("write {}", path.display())))?;
     if detach { in_background(app, &path).await } else { running::as_owner(app, &hub, &path).await }
@@ -107,6 +115,7 @@ async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> 
         record.stage == Stage::Uncertain
             && record.session.as_ref().is_some_and(|its| its.id == session.id)
     };
+    let mut unsettled = None;
     for uncertain in hub.read::<Vec<RecordView>>(Query::Open).await?.iter().filter(is_in_doubt) {
         let settled =
             bridge::reconcile(hub, uncertain.id, &os::device(), &Environment::inherited()).await?;
@@ -116,7 +125,18 @@ async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> 
             settled.id.0.short(),
             record::stage(settled.stage)
         ));
+        if settled.next == Some(Next::Abandon) {
+            let (id, mut problem) = (
+                settled.id.0.short(),
+                Problem::from(Refusal::UncertainDelivery { record: settled.id }),
+            );
+            problem.hint = format!(
+                "Its history proves nothing. Read `delegator show {id}`; `delegator reconcile {id} --abandon NOTE` closes it."
+            );
+            unsettled.get_or_insert(problem);
+        }
     }
+    unsettled.map_or(Ok(()), Err)?;
 
     let last = bridge::last_config(hub, &session).await;
     if last.is_none() && !session.observed {

@@ -49,11 +49,13 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     use delegator_core::Command::{End, Interrupt};
     let hub = app.connect().await?;
     match command {
-        Command::List { all } => app
-            .out
-            .show(&hub.read::<Vec<SessionView>>(Query::Sessions { ended: all }).await?, |all| {
-                listing(all)
-            }),
+        Command::List { all } => {
+            let sessions: Vec<SessionView> = hub.read(Query::Sessions { ended: all }).await?;
+            app.out.show(&sessions, |sessions| match sessions.is_empty() && all {
+                true => "There has been no session. `delegator run` starts one.".into(),
+                false => listing(sessions),
+            });
+        }
         Command::Log { name, follow } => log(app, &hub, &name, follow).await?,
         Command::Interrupt { name } => {
             let session = hub.session(&name, None).await?.id;

@@ -23,7 +23,8 @@ pub(crate) fn head(head: &Head) -> String {
 
 pub(crate) fn verified(verified: &Verified) -> String {
     let Head { seq, hash } = verified.head;
-    let mut lines = vec![format!("The chain of {seq} records is sound. It ends in {hash}")];
+    let mut lines =
+        vec![format!("The chain of {} is sound. It ends in {hash}", text::count(seq, "record"))];
     lines.push(match verified.anchor {
         Some(anchor) if anchor == seq => {
             "That is the given head, so the log was neither cut short nor rewritten.".into()
@@ -41,10 +42,10 @@ pub(crate) fn verified(verified: &Verified) -> String {
 
 pub(crate) fn replayed(replayed: &Replayed, grep: Option<&str>) -> String {
     let until = replayed.at.map(|at| format!(", up to {}", text::moment(at))).unwrap_or_default();
-    let rules = if replayed.violations.is_empty() { "keep" } else { "break" };
+    let rules = if replayed.violations.is_empty() { "keeps" } else { "breaks" };
     let mut sections = vec![format!(
-        "Replayed {} events{until}. Their chain is sound, and they {rules} the rules R1 to R12.",
-        replayed.head.seq
+        "Replayed {}{until}. The chain is sound, and the log {rules} the rules R1 to R12.",
+        text::count(replayed.head.seq, "event")
     )];
     match grep {
         Some(grep) => sections.extend(matches(replayed, grep)),

@@ -7,12 +7,33 @@ pub(crate) mod running;
 pub(crate) mod table;
 pub(crate) mod text;
 
-use std::io::Write;
+use std::{
+    io::{self, Write},
+    sync::OnceLock,
+};
 
 use console::style;
 use delegator_adapters::Problem;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+/// Why standard output lost something. It is told at exit, since it must not stop a bridge or a hub.
+static LOST: OnceLock<io::Error> = OnceLock::new();
+
+/// Prints a line, and says whether it went out.
+pub(crate) fn print(line: &str) -> bool {
+    let Err(error) = writeln!(io::stdout(), "{line}") else { return true };
+    // A reader that has seen enough, as `head` has, is no failure.
+    if error.kind() != io::ErrorKind::BrokenPipe {
+        let _ = LOST.set(error);
+    }
+    false
+}
+
+pub(crate) fn lost_output() -> Option<Problem> {
+    let message = format!("cannot write to standard output: {}", LOST.get()?);
+    Some(Problem::new("io", message, "The command was carried out; only its output is lost."))
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
@@ -31,22 +52,21 @@ impl Output {
         for_people: impl FnOnce(&T) -> String,
     ) {
         let text = if self.json { text::json(value) } else { for_people(value) };
-        // A closed pipe must not stop a bridge or a hub.
         if !text.is_empty() {
-            let _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
+            print(text.trim_end_matches('\n'));
         }
     }
 
     /// Prints a line for people alone.
     pub(crate) fn say(self, line: impl AsRef<str>) {
         if !self.json {
-            let _ = writeln!(std::io::stdout(), "{}", line.as_ref());
+            print(line.as_ref());
         }
     }
 
     pub(crate) fn warn(self, message: &str) {
         let _ = writeln!(
-            std::io::stderr(),
+            io::stderr(),
             "{} {}",
             style("note:").yellow().for_stderr(),
             text::line(message)
@@ -54,14 +74,13 @@ impl Output {
     }
 
     pub(crate) fn problem(self, problem: &Problem) {
-        if self.json {
-            return self.show(&serde_json::json!({ "error": problem }), |_| String::new());
+        if self.json && print(&text::json(&serde_json::json!({ "error": problem }))) {
+            return;
         }
         let (error, hint) =
             (style("error:").red().bold().for_stderr(), style("hint:").cyan().for_stderr());
         let message = text::lines(&problem.message).collect::<Vec<_>>().join("\n       ");
-        let _ =
-            writeln!(std::io::stderr(), "{error} {message}\n{hint}  {}", text::line(&problem.hint));
+        let _ = writeln!(io::stderr(), "{error} {message}\n{hint}  {}", text::line(&problem.hint));
     }
 
     pub(crate) fn progress(self, work: &'static str) -> Progress {

@@ -366,7 +366,7 @@ pub(crate) fn saved(what: &str, record: &RecordView) -> String {
     let note = if away { " Its bridge is out of reach, so it waits." } else { "" };
     match record.stage {
         Stage::Answered | Stage::Saved => {
-            format!("{what} saved, not yet delivered.{note} Its receipts: {follow}")
+            format!("{what} is saved, not yet delivered.{note} Its receipts: {follow}")
         }
         later => {
             format!("{what} was saved before, and is now: {}. Its receipts: {follow}", stage(later))

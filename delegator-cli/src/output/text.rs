@@ -97,3 +97,7 @@ pub(crate) fn word(name: impl ToString) -> String {
         .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
     if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) }
 }
+
+pub(crate) fn count(number: u64, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}

@@ -117,3 +117,15 @@ fn revoking_the_owners_token_replaces_it() {
     });
     assert_ne!(id(&succeeded(listed)[0]), owner);
 }
+
+#[test]
+fn a_list_of_permissions_stops_at_a_refusal_and_names_what_was_saved() {
+    let world = World::new();
+    let asks = vec![permission("a"), question("b"), permission("c")];
+    let _run = agent(&world, &[Step::Ask(asks)], &[]);
+    let ids: Vec<_> = world.pending(3).iter().map(id).collect();
+    let error = world.refused(&["permissions", "allow", &ids[0], &ids[0], &ids[1], &ids[2]]);
+    let saved = format!("Saved before it: {}.", &ids[0][..8]);
+    assert!(error["message"].as_str().unwrap().contains(&saved), "{error}");
+    assert_eq!(world.json(&["show", &ids[2]])["stage"], "pending");
+}

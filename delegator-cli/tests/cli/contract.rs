@@ -73,6 +73,7 @@ fn json_fields() {
             if line == serde_json::json!({}) { Value::Null } else { line },
         );
     }
+    note("serve", world.json(&["serve", "--detach"]));
     note("serve --stop", succeeded(world.json_command(&["serve", "--stop"]).output().unwrap()));
     note("error", failed(world.json_command(&["no-such-command"]).output().unwrap(), 2));
     insta::assert_snapshot!(lines.into_iter().collect::<Vec<_>>().join("\n"));

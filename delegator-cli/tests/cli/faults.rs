@@ -188,3 +188,41 @@ fn a_damaged_log_is_named_and_left_as_it_is() {
     );
     assert_eq!(std::fs::read(store.join("journal")).unwrap(), journal);
 }
+
+#[test]
+fn a_copy_of_a_live_data_folder_gets_a_hub_of_its_own() {
+    let (original, copy) = (World::new(), World::new());
+    original.json(&["board", "post", "both"]);
+    let mut cp = std::process::Command::new("cp");
+    assert!(cp.arg("-a").args([original.home(), copy.home()]).status().unwrap().success());
+
+    copy.json(&["board", "post", "only the copy"]);
+    assert_ne!(copy.hub()["process"], original.hub()["process"]);
+    let notes = |world: &World| world.json(&["board", "list"]).as_array().unwrap().len();
+    assert_eq!((notes(&original), notes(&copy)), (1, 2));
+}
+
+#[test]
+fn nothing_reads_saved_once_the_journal_is_removed() {
+    let world = World::new();
+    world.json(&["board", "post", "one"]);
+    std::fs::remove_dir_all(world.home().join("store")).unwrap();
+    let error = world.refused(&["messages", "send", "--to", "owner", "lost"]);
+    assert!(error["message"].as_str().unwrap().contains("journal was removed"), "{error}");
+
+    assert_eq!(world.json(&["serve", "--detach"])["event"], "ready");
+    world.json(&["messages", "send", "--to", "owner", "kept"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let world = World::new();
+    world.json(&["board", "post", "one"]);
+    for args in [["log", "head"], ["log", "tail"], ["board", "list"]] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = world.json_command(&args).stdout(full).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("standard output"), "{output:?}");
+    }
+}

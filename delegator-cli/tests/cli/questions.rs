@@ -291,3 +291,23 @@ fn an_option_that_holds_an_earlier_secret_is_hidden_and_still_delivered() {
     assert_eq!(world.json(&["show", &second])["stage"], "completed");
     assert!(!world.text(&["log", "export"]).contains("postgres"));
 }
+
+#[test]
+fn standard_input_reads_the_same_whichever_editor_saved_it() {
+    let world = World::new();
+    let mut run = agent(&world, &[ask(question("Token?"))], &["--once"]);
+    let answer = ["questions", "answer", &world.next_pending(), "--stdin"];
+    let endless = "x".repeat(128 * 1024 + 1);
+    assert_eq!(failed(world.with_input(&answer, &endless), 1)["code"], "too_large");
+    let saved = succeeded(world.with_input(&answer, "\u{feff}abc\r\n"));
+    assert_eq!(saved["question"]["answer"][0]["values"][0], "abc");
+    run.succeeds();
+}
+
+#[test]
+fn a_usage_error_repeats_no_escape_sequence() {
+    let output = World::new().command(&["inbox", "x\u{202e}\u{9b}"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(said.contains(r"x\u{202e}\u{9b}"), "{said}");
+}
