@@ -41,6 +41,7 @@ pub(crate) struct LinkRequest {
 /// A link to the inbox page that signs one browser in.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[cfg_attr(not(feature = "client"), allow(unreachable_pub, reason = "the client exports it"))]
 #[non_exhaustive]
 pub struct PageLink {
     /// The page's address, with the one-time code in its fragment.
