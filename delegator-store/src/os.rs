@@ -43,27 +43,35 @@ pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result
     }
 }
 
-/// Tells an open file from another that has taken its name, where the system can.
-pub(crate) fn file_identity(file: &Metadata) -> Option<(u64, u64)> {
+/// Tells a file from another that has taken its name, where the system can, and gives its length.
+pub(crate) fn inode_and_length(path: &Path) -> io::Result<(u64, u64)> {
+    // Once its times have been read, Linux updates them at the next write, which slows that sync.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+        if let Ok(file) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO | StatxFlags::SIZE) {
+            return Ok((file.stx_ino, file.stx_size));
+        }
+    }
+    let file = std::fs::metadata(path)?;
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        Some((file.dev(), file.ino()))
-    }
+    return Ok((std::os::unix::fs::MetadataExt::ino(&file), file.len()));
     #[cfg(not(unix))]
-    {
-        let _ = file;
-        None
-    }
+    Ok((0, file.len()))
 }
 
 /// Names one file during one boot, and so the page cache that holds its folder's unsynced writes.
 /// A restart, a copy or a system that cannot say gives another name, or none.
 pub(crate) fn cache_identity(file: &Metadata) -> Option<String> {
-    if !cfg!(target_os = "linux") {
-        return None;
+    #[cfg(target_os = "linux")]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+        Some(format!("{} {} {}", boot.trim(), file.dev(), file.ino()))
     }
-    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    let (device, inode) = file_identity(file)?;
-    Some(format!("{} {device} {inode}", boot.trim()))
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = file;
+        None
+    }
 }

@@ -1,10 +1,6 @@
 //! Makes a commit durable with one write and one sync.
 
-use std::{
-    fs::{self, File},
-    io,
-    path::PathBuf,
-};
+use std::{fs::File, io, path::PathBuf};
 
 use super::{Commit, Position};
 use crate::{
@@ -39,7 +35,7 @@ impl Medium for File {
 pub(crate) struct Writer {
     medium: Box<dyn Medium>,
     path: PathBuf,
-    identity: Option<(u64, u64)>,
+    inode: u64,
     end: Position,
     length: u64,
     /// Whether bytes of a failed commit may lie past `end`.
@@ -56,17 +52,17 @@ impl Writer {
         length: u64,
     ) -> Result<Self> {
         medium.sync().context("sync", &path)?;
-        let identity = os::file_identity(&fs::metadata(&path).context("find", &path)?);
-        Ok(Self { medium, path, identity, end, length, unsettled: false })
+        let (inode, _) = os::inode_and_length(&path).context("find", &path)?;
+        Ok(Self { medium, path, inode, end, length, unsettled: false })
     }
 
     /// Fails unless its path still leads to the file as it left it. A write to a removed file would
     /// succeed and save nothing, and the folder may be another store's by now.
     pub(crate) fn check_in_place(&self) -> Result<()> {
-        let found = files::if_present(fs::metadata(&self.path)).context("find", &self.path)?;
-        let is_in_place = found.is_some_and(|found| {
-            os::file_identity(&found) == self.identity
-                && (self.unsettled || found.len() == self.length)
+        let found =
+            files::if_present(os::inode_and_length(&self.path)).context("find", &self.path)?;
+        let is_in_place = found.is_some_and(|(inode, length)| {
+            inode == self.inode && (self.unsettled || length == self.length)
         });
         if is_in_place { Ok(()) } else { Err(Cause::Displaced(self.path.clone()).into()) }
     }
