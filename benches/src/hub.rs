@@ -144,10 +144,17 @@ fn executable() -> Result<PathBuf> {
         Command::new(env!("CARGO"))
             .args(["build", "--quiet", "--release", "--package", "delegator-cli", "--target-dir"])
             .arg(target)
+            // `cargo run` sets these, and a build script that reads them would run again.
+            .env_clear()
+            .envs(env::vars_os().filter(|(name, _)| !is_set_by_cargo_run(&name.to_string_lossy())))
             .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
             .status()
             .is_ok_and(|status| status.success())
     };
     ensure!(*BUILT.get_or_init(build), "the `delegator` command did not build");
     Ok(path)
+}
+
+fn is_set_by_cargo_run(name: &str) -> bool {
+    name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
 }

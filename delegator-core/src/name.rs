@@ -1,8 +1,8 @@
 //! Short names that are safe to print on one line.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::limits::NAME_BYTES_MAX;
 
@@ -35,20 +35,36 @@ pub fn is_deceptive(character: char) -> bool {
 }
 
 fn is_name(text: &str) -> bool {
+    // Every entry has one, and nearly all are plain words.
+    let is_plain = || text.bytes().all(|byte| byte.is_ascii_graphic());
     (1..=NAME_BYTES_MAX).contains(&text.len())
-        && text.trim() == text
-        && !text.chars().any(is_deceptive)
+        && (is_plain() || (text.trim() == text && !text.chars().any(is_deceptive)))
 }
 
+/// Parses a name from the reader's own buffer.
+struct NameVisitor<T>(fn(&str) -> Result<T, Invalid>);
+
+impl<T> de::Visitor<'_> for NameVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        self.0(text).map_err(E::custom)
+    }
+}
+
+// Every entry, receipt and view repeats several names, so copies share their text.
 macro_rules! names {
     ($($(#[$doc:meta])* $name:ident = $what:literal,)*) => {$(
         $(#[$doc])*
         ///
         /// It is 1 to 128 bytes, with no control character and no space at either end.
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-        #[serde(try_from = "String")]
-        pub struct $name(String);
+        pub struct $name(Arc<str>);
 
         impl $name {
             /// The name as text.
@@ -58,9 +74,12 @@ macro_rules! names {
 
             /// The nearest valid name, for text that nobody typed as one, such as a folder's name.
             pub fn lossy(text: &str) -> Self {
+                if is_name(text) {
+                    return Self(text.into());
+                }
                 let text = text.replace(is_deceptive, "_");
                 let text = text[..text.floor_char_boundary(NAME_BYTES_MAX)].trim();
-                Self(if text.is_empty() { "_" } else { text }.to_owned())
+                Self(if text.is_empty() { "_" } else { text }.into())
             }
         }
 
@@ -68,11 +87,7 @@ macro_rules! names {
             type Error = Invalid;
 
             fn try_from(text: String) -> Result<Self, Invalid> {
-                if !is_name(&text) {
-                    let rule = "1 to 128 bytes, with no control character and no space at either end";
-                    return Err(Invalid::new($what, rule));
-                }
-                Ok(Self(text))
+                text.parse()
             }
         }
 
@@ -80,7 +95,23 @@ macro_rules! names {
             type Err = Invalid;
 
             fn from_str(text: &str) -> Result<Self, Invalid> {
-                text.to_owned().try_into()
+                if !is_name(text) {
+                    let rule = "1 to 128 bytes, with no control character and no space at either end";
+                    return Err(Invalid::new($what, rule));
+                }
+                Ok(Self(text.into()))
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(&self.0)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str(NameVisitor(Self::from_str))
             }
         }
 

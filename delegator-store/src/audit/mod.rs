@@ -21,6 +21,7 @@
 
 mod export;
 mod json;
+mod judge;
 mod replay;
 mod search;
 mod source;
@@ -131,18 +132,17 @@ impl<'a> Log<'a> {
     /// Verifies the log, checks it against R1 to R12, and gives the state that it ends in.
     ///
     /// Memory follows the open records and the matches, plus a few dozen bytes for each closed record
-    /// and the sessions' own state.
+    /// and the sessions' own state. The rules are checked on a second thread.
     ///
     /// # Errors
     ///
     /// As for [`verify`](Self::verify). A broken rule is no error, but is in the result.
     pub fn replay(mut self, replay: &Replay) -> Result<Replayed, StoreError> {
-        let mut replayer = Replayer::new(replay);
+        let mut replayer = Replayer::new(replay)?;
         let head = self.scan(replay.until.unwrap_or(u64::MAX), |frame, entry| {
-            replayer.take(entry, frame.payload);
-            Ok(())
+            replayer.take(entry, frame.payload)
         })?;
-        Ok(replayer.finish(head))
+        replayer.finish(head)
     }
 
     /// Checks, by the log's own credentials, that a caller may read all of it.

@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, HashMap, hash_map};
 
 use delegator_core::{
-    Caller, Checker, Entry, Event, Halt, Lookup, Query, RecordChange, RecordId, RecordView,
-    Refusal, SessionView, Stage, Timestamp, View, Violation, WorkingSet,
+    Caller, Entry, Event, Halt, Lookup, Query, RecordChange, RecordId, RecordView, Refusal,
+    SessionView, Stage, Timestamp, View, Violation, WorkingSet,
 };
 use serde::Serialize;
 
-use super::search::Search;
-use crate::Head;
+use super::{judge::Judge, search::Search};
+use crate::{Head, error::Result};
 
 /// How far to replay, and what to look for. The default is the whole log.
 #[derive(Clone, Debug, Default)]
@@ -63,11 +63,9 @@ struct Trail {
     is_match: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Replayer<'a> {
     search: Option<Search<'a>>,
-    checker: Checker,
-    violations: Vec<Violation>,
+    judge: Judge,
     set: WorkingSet,
     trails: HashMap<RecordId, Trail>,
     /// The stage of each record whose trail was dropped, which late evidence may yet change.
@@ -78,18 +76,31 @@ pub(super) struct Replayer<'a> {
 }
 
 impl<'a> Replayer<'a> {
-    pub(super) fn new(replay: &'a Replay) -> Self {
-        Self { search: replay.grep.as_deref().map(Search::new), ..Self::default() }
+    pub(super) fn new(replay: &'a Replay) -> Result<Self> {
+        Ok(Self {
+            search: replay.grep.as_deref().map(Search::new),
+            judge: Judge::start()?,
+            set: WorkingSet::default(),
+            trails: HashMap::new(),
+            closed: HashMap::new(),
+            matching_entries: Vec::new(),
+            match_count: 0,
+            at: None,
+        })
     }
 
-    pub(super) fn take(&mut self, entry: Entry, payload: &[u8]) {
-        if let Err(violation) = self.checker.check(&entry)
-            && self.violations.len() < Replay::VIOLATIONS_MAX
-        {
-            self.violations.push(violation);
-        }
+    pub(super) fn take(&mut self, entry: Entry, payload: &[u8]) -> Result<()> {
         self.at = Some(entry.at);
         let is_match = self.search.as_ref().is_some_and(|search| search.finds(&entry, payload));
+        if self.judge.add(entry, is_match, payload.len()) { self.keep_judged() } else { Ok(()) }
+    }
+
+    fn keep_judged(&mut self) -> Result<()> {
+        self.judge.exchange()?.into_iter().for_each(|(entry, is_match)| self.keep(entry, is_match));
+        Ok(())
+    }
+
+    fn keep(&mut self, entry: Entry, is_match: bool) {
         let Some(entry) = self.add_to_trail(entry, is_match) else { return };
         if is_match && admit(&mut self.match_count) {
             self.matching_entries.push(entry.clone());
@@ -126,12 +137,15 @@ impl<'a> Replayer<'a> {
         None
     }
 
-    pub(super) fn finish(mut self, head: Head) -> Replayed {
+    pub(super) fn finish(mut self, head: Head) -> Result<Replayed> {
+        // The batch that is out, and then the last.
+        self.keep_judged()?;
+        self.keep_judged()?;
         let (auditor, now) = (Caller::host("audit"), self.at.unwrap_or(Timestamp::from_millis(0)));
         let mut replayed = Replayed {
             head,
             at: self.at,
-            violations: self.violations,
+            violations: self.judge.violations,
             stages: BTreeMap::new(),
             sessions: Vec::new(),
             open: Vec::new(),
@@ -159,7 +173,7 @@ impl<'a> Replayer<'a> {
         if let Ok(View::Sessions(sessions)) = sessions {
             replayed.sessions = sessions;
         }
-        replayed
+        Ok(replayed)
     }
 }
 
