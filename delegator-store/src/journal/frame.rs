@@ -95,8 +95,7 @@ pub(crate) fn link(previous: ChainHash, flags: Flags, payload: &[u8]) -> ChainHa
 }
 
 pub(crate) fn encode(entry: &Entry) -> Result<Vec<u8>> {
-    postcard::to_extend(entry, Vec::with_capacity(256))
-        .map_err(|error| unstorable(entry.seq, error.to_string()))
+    postcard::to_allocvec(entry).map_err(|error| unstorable(entry.seq, error.to_string()))
 }
 
 /// Reads a payload whose hash has been verified. One that this release cannot read is therefore

@@ -1,13 +1,13 @@
 //! Opening a ledger.
 
-use std::{fmt, sync::Arc, thread, time::SystemTime};
+use std::{fmt, sync::Arc, time::SystemTime};
 
 use delegator_core::Timestamp;
 use futures::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::{Ledger, LedgerError, writer::Writer};
-use crate::{EventStore, Head, StoreError};
+use super::{Ledger, LedgerError, thread, writer::Writer};
+use crate::{EventStore, Head};
 
 pub(super) type Clock = Box<dyn Fn() -> Timestamp + Send + Sync>;
 type Spawner = Box<dyn FnOnce(BoxFuture<'static, ()>) + Send>;
@@ -49,22 +49,11 @@ impl LedgerBuilder {
         let writer = Box::pin(Writer::new(Arc::clone(&store), clock, announce).run(started, queue));
         match self.spawner {
             Some(spawn) => spawn(writer),
-            None => spawn_thread(writer)?,
+            None => thread::spawn(writer)?,
         }
         start.await.unwrap_or(Err(LedgerError::Closed))?;
         Ok(Ledger { jobs, head, store })
     }
-}
-
-fn spawn_thread(writer: BoxFuture<'static, ()>) -> Result<(), StoreError> {
-    // A store that talks to a server may need the runtime that it was made in.
-    let runtime = tokio::runtime::Handle::try_current().ok();
-    let run = move || {
-        let _context = runtime.as_ref().map(tokio::runtime::Handle::enter);
-        futures::executor::block_on(writer);
-    };
-    let thread = thread::Builder::new().name("delegator-ledger".into()).spawn(run);
-    thread.map(drop).map_err(StoreError::other)
 }
 
 impl fmt::Debug for LedgerBuilder {

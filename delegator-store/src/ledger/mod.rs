@@ -4,6 +4,7 @@ mod builder;
 mod checkpoint;
 mod memory;
 mod secrets;
+mod thread;
 mod watch;
 mod writer;
 

@@ -1,8 +1,8 @@
 //! Replay gives what the ledger showed, and finds what an auditor asks for.
 
 use delegator_core::{
-    ActionOutcome, Caller, Entry, Event, Query, RecordChange, RecordView, Refusal, Rule, Scope,
-    Stage, Timestamp, Token, View,
+    ActionOutcome, Caller, Command, Entry, Event, Query, RecordChange, RecordView, Refusal,
+    Request, Rule, Scope, Stage, State, Timestamp, Token, View,
 };
 use delegator_store::{
     EventStore, Ledger, LedgerError, MemoryStore, SledStore,
@@ -84,6 +84,25 @@ async fn a_sound_chain_that_claims_twice_breaks_a_rule() {
     SledStore::open(&folder).unwrap().append(0, &entries).await.unwrap();
     let violation = &replay(Log::open(&folder).unwrap(), None, None).violations[0];
     assert_eq!((violation.rule, violation.seq), (Rule::R3, entries[at + 1].seq));
+}
+
+#[tokio::test]
+async fn a_long_log_is_judged_to_its_last_entry() {
+    let post = Command::Post { project: "shop".parse().unwrap(), task: None, text: "Hi".into() };
+    let request = Request { id: Some("once".parse().unwrap()), command: post };
+    let decided = State::default().decide(&Caller::host("me"), &request, Timestamp::from_millis(0));
+    let first = decided.unwrap().entries()[0].clone();
+    let repeats = [1024, 1025, 2500];
+    let entry = |seq| {
+        let request = first.request.filter(|_| seq == 1 || repeats.contains(&seq));
+        Entry { seq, request, ..first.clone() }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let entries: Vec<_> = (1..=2500).map(entry).collect();
+    SledStore::open(&folder).unwrap().append(0, &entries).await.unwrap();
+    let replayed = replay(Log::open(&folder).unwrap(), None, Some("Hi"));
+    assert!(replayed.violations.iter().map(|violation| violation.seq).eq(repeats));
+    assert_eq!(replayed.matching_entries, entries);
 }
 
 #[tokio::test]
