@@ -55,6 +55,8 @@ async fn measure(home: &Path, bridges: usize, questions: usize) -> Result<Sample
         let (output, input) = start_agent(number, arrived.clone())?;
         running.spawn(bridge.attach(output, input, async { "its input closed".into() }));
     }
+    // If the bridges stop early, that is then an error and not a wait.
+    drop((asked, arrived));
 
     let mut samples = Samples::default();
     // Every bridge is connected and waiting before the first answer.

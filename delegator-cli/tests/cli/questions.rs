@@ -2,7 +2,7 @@ use delegator_adapters::testing::scripted::Step;
 use delegator_core::{Ask, FieldKind};
 
 use crate::{
-    scripts::{agent, ask, form, question, received, script},
+    scripts::{agent, ask, form, permission, question, received, script},
     support::{World, failed, id, signal, stages, succeeded},
 };
 
@@ -310,4 +310,19 @@ fn a_usage_error_repeats_no_escape_sequence() {
     assert_eq!(output.status.code(), Some(2));
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(said.contains(r"x\u{202e}\u{9b}"), "{said}");
+}
+
+#[test]
+fn only_requests_that_still_wait_count_against_their_limit() {
+    let world = World::new();
+    let crowd = Step::Ask(vec![permission("make"); 129]);
+    let mut run = agent(&world, &[crowd, ask(question("One more?"))], &["--once"]);
+    let waiting: Vec<_> = world.pending(128).iter().map(id).collect();
+    let deny = ["permissions", "deny"].into_iter().chain(waiting.iter().map(String::as_str));
+    world.json(&deny.collect::<Vec<_>>());
+
+    world.json(&["questions", "answer", &world.next_pending(), "Yes"]);
+    run.succeeds();
+    let stages = world.json(&["log", "replay"])["stages"].take();
+    assert_eq!(stages, serde_json::json!({ "completed": 129, "refused": 1 }));
 }

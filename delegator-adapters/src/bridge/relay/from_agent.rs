@@ -8,7 +8,7 @@ use delegator_core::{
 
 use super::{
     Effect, Phase, Relay,
-    tracked::{EVIDENCE_MAX, REQUESTS_OPEN_MAX, Write},
+    tracked::{EVIDENCE_MAX, Write},
 };
 use crate::{
     bridge::Notice,
@@ -109,11 +109,8 @@ impl Relay {
         if self.phase >= Phase::Stopping {
             return self.refuse_natively(&request.key, "the session is ending");
         }
-        if self.tracker.open_requests() >= REQUESTS_OPEN_MAX {
-            return self.refuse(
-                &request,
-                &format!("the agent already has {REQUESTS_OPEN_MAX} requests open"),
-            );
+        if let Some(why) = self.tracker.crowding() {
+            return self.refuse(&request, &why);
         }
         // A reply to the earlier revision must never reach the new one (R4).
         if let Some(earlier) = self.tracker.by_key(&request.key) {

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use delegator_core::{ClaimId, NativeRequest, RecordId, Stage};
 
-/// Requests that one agent may have open at once. Further ones are refused natively.
-pub(super) const REQUESTS_OPEN_MAX: usize = 128;
+/// Requests of one agent that may wait for a reply at once. Further ones are refused natively.
+const REQUESTS_WAITING_MAX: usize = 128;
+/// The same, with those that have had their reply. Some stay open until a long turn ends.
+const REQUESTS_OPEN_MAX: usize = 1024;
 /// Settled records that are remembered, so that late evidence still finds them.
 const SETTLED_KEPT: usize = 256;
 /// Evidence recorded for one record. An agent that repeats itself cannot fill the log.
@@ -71,8 +73,14 @@ impl Tracker {
         self.0.iter_mut().rfind(|tracked| tracked.record == record)
     }
 
-    pub(super) fn open_requests(&self) -> usize {
-        self.0.iter().filter(|tracked| !tracked.settled && !tracked.is_message).count()
+    /// Why there is no room for another request, if there is none.
+    pub(super) fn crowding(&self) -> Option<String> {
+        let open = || self.0.iter().filter(|tracked| !tracked.settled && !tracked.is_message);
+        if open().filter(|tracked| tracked.write != Write::Spent).count() >= REQUESTS_WAITING_MAX {
+            return Some(format!("the agent already has {REQUESTS_WAITING_MAX} requests waiting"));
+        }
+        let is_full = open().count() >= REQUESTS_OPEN_MAX;
+        is_full.then(|| format!("the agent already has {REQUESTS_OPEN_MAX} requests open"))
     }
 
     pub(super) fn is_claiming_message(&self) -> bool {
