@@ -28,8 +28,8 @@ impl LedgerBuilder {
 
     /// Runs the writer as a task of yours, rather than on a thread of its own.
     ///
-    /// A test on one thread, or on paused time, is then deterministic. It also saves two thread
-    /// wake-ups for each commit, but a [`SledStore`](crate::SledStore) then blocks that task's thread
+    /// A test on one thread, or on paused time, is then deterministic. It also saves a hand-over between
+    /// threads for each commit, but a [`SledStore`](crate::SledStore) then blocks that task's thread
     /// during each sync.
     pub fn spawn_with(self, spawn: impl FnOnce(BoxFuture<'static, ()>) + Send + 'static) -> Self {
         Self { spawner: Some(Box::new(spawn)), ..self }
