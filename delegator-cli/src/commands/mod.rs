@@ -16,6 +16,7 @@ pub(crate) mod records;
 pub(crate) mod report;
 pub(crate) mod run;
 mod running;
+mod secret;
 pub(crate) mod serve;
 pub(crate) mod sessions;
 mod signals;

@@ -1,11 +1,13 @@
 //! Answering a form at the terminal.
 
-use console::{Key, Term, style};
+use std::io::IsTerminal;
+
+use console::Term;
 use delegator_adapters::Problem;
 use delegator_core::{Answer, Field, FieldAnswer, FieldKind, Question, RecordView};
 use dialoguer::{Input, MultiSelect, Select, theme::ColorfulTheme};
 
-use super::signals::Signals;
+use super::{secret, signals::Signals};
 use crate::{
     Done,
     output::{record, text},
@@ -13,6 +15,10 @@ use crate::{
 
 const OWN_WORDS: &str = "Something else…";
 const SKIP: &str = "Leave this out";
+
+pub(super) fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
 
 pub(super) async fn ask(asked: &RecordView, question: &Question) -> Done<Answer> {
     let term = Term::stderr();
@@ -30,26 +36,11 @@ pub(super) async fn ask(asked: &RecordView, question: &Question) -> Done<Answer>
         _ = signals.next() => None,
     };
     let _ = term.show_cursor();
-    answer
-        .ok_or_else(|| Problem::new("not_answered", "no answer was given", "It is still pending."))
+    answer.ok_or_else(not_answered)
 }
 
-/// Key by key, because a terminal cuts a long line, and Ctrl-C would leave its echo off.
-fn secret(prompt: &str) -> std::io::Result<String> {
-    let (term, mut text) = (Term::stderr(), String::new());
-    term.write_str(&format!(
-        "{} {} (hidden) ",
-        style("?").yellow().for_stderr(),
-        style(prompt).bold().for_stderr()
-    ))?;
-    loop {
-        match term.read_key()? {
-            Key::Enter => return term.write_line("").map(|()| text),
-            Key::Char(character) => text.push(character),
-            Key::Backspace => _ = text.pop(),
-            _ => {}
-        }
-    }
+pub(super) fn not_answered() -> Problem {
+    Problem::new("not_answered", "no answer was given", "It is still pending.")
 }
 
 /// None if the owner backs out.
@@ -66,7 +57,8 @@ fn ask_field(field: &Field) -> dialoguer::Result<Option<FieldAnswer>> {
 
     let mut values = Vec::new();
     if field.kind == FieldKind::Secret {
-        values.extend(unless_empty(secret(&prompt)?));
+        let Some(text) = secret::ask(&prompt)? else { return Ok(None) };
+        values.extend(unless_empty(text));
     } else if field.options.is_empty() {
         values.extend(unless_empty(typed(&prompt, field.optional)?));
     } else {

@@ -1,11 +1,11 @@
 //! `questions answer|decline|forward`.
 
-use std::io::{IsTerminal, Read};
+use std::io::Read;
 
 use delegator_adapters::Problem;
 use delegator_core::{Answer, FieldAnswer, Question, RecordView, Stage, limits::TEXT_BYTES_MAX};
 
-use super::{bridge, picker, records::Target};
+use super::{bridge, picker, records::Target, secret};
 use crate::{
     Done, USAGE,
     app::{App, failed_to},
@@ -98,7 +98,7 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
 }
 
 async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {
-    if app.out.json || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+    if app.out.json || !picker::has_terminal() {
         return Err(Problem::new(
             USAGE,
             "no answer was given, and there is no terminal to ask on",
@@ -110,10 +110,8 @@ async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answ
 
 fn read_stdin() -> Done<String> {
     let unread = failed_to("read standard input");
-    let terminal = console::Term::stderr();
-    if std::io::stdin().is_terminal() && terminal.is_term() {
-        let asked = terminal.write_str("The value (not shown): ");
-        return asked.and_then(|()| terminal.read_secure_line()).map_err(unread);
+    if picker::has_terminal() {
+        return secret::ask("The value").map_err(unread)?.ok_or_else(picker::not_answered);
     }
     let mut bytes = Vec::new();
     std::io::stdin().take(STDIN_BYTES_MAX as u64 + 1).read_to_end(&mut bytes).map_err(unread)?;

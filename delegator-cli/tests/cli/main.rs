@@ -14,3 +14,5 @@ mod log;
 mod mail;
 mod questions;
 mod scripts;
+#[cfg(target_os = "linux")]
+mod terminal;

@@ -1,0 +1,72 @@
+//! The hidden prompt, on a real terminal device.
+
+use std::{
+    fs::File,
+    io::{Read, Write},
+    os::unix::fs::OpenOptionsExt,
+};
+
+use delegator_core::FieldKind;
+use rustix::{
+    fs::OFlags,
+    pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt},
+    termios::{LocalModes, tcgetattr},
+};
+
+use crate::{
+    scripts::{agent, ask, form},
+    support::World,
+};
+
+/// Sends the keys once the prompt is up. Gives the exit status and what the terminal showed after it.
+fn type_at_prompt(world: &World, args: &[&str], keys: &str) -> (Option<i32>, String) {
+    let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::CLOEXEC).unwrap());
+    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    let terminal = File::options()
+        .read(true)
+        .write(true)
+        .custom_flags(OFlags::NOCTTY.bits().cast_signed())
+        .open(ptsname(&keyboard, []).unwrap().to_str().unwrap())
+        .unwrap();
+    let mut child =
+        world.command(args).stdin(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
+
+    let mut shown = Vec::new();
+    while !shown.ends_with(b"(hidden) ") {
+        let mut byte = [0];
+        keyboard.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
+    keyboard.write_all(keys.as_bytes()).unwrap();
+    let status = child.wait().unwrap().code();
+    assert!(tcgetattr(&keyboard).unwrap().local_modes.contains(LocalModes::ECHO));
+    shown.clear();
+    // A terminal that nobody holds any more ends in an error.
+    let _ = keyboard.read_to_end(&mut shown);
+    (status, String::from_utf8(shown).unwrap())
+}
+
+#[test]
+fn a_long_paste_is_saved_whole_and_never_shown() {
+    let world = World::new();
+    let _run = agent(&world, &[ask(form(&[FieldKind::Text]))], &[]);
+    let (id, paste) = (world.next_pending(), "Z".repeat(6000));
+    let answer = ["questions", "answer", &id, "--stdin"];
+    let (status, shown) = type_at_prompt(&world, &answer, &format!("{paste}\r"));
+    assert_eq!((status, shown.trim()), (Some(0), ""));
+    assert_eq!(world.json(&["show", &id])["question"]["answer"][0]["values"][0], paste);
+}
+
+#[test]
+fn ctrl_c_leaves_the_question_pending_and_the_echo_on() {
+    let world = World::new();
+    let _run = agent(&world, &[ask(form(&[FieldKind::Secret]))], &[]);
+    let id = world.next_pending();
+    for flags in [&[][..], &["--stdin"]] {
+        let answer = [&["questions", "answer", &id], flags].concat();
+        let (status, shown) = type_at_prompt(&world, &answer, "half\u{3}");
+        assert_eq!(status, Some(1));
+        assert!(shown.contains("no answer was given"), "{shown}");
+        assert_eq!(world.json(&["show", &id])["stage"], "pending");
+    }
+}
