@@ -170,6 +170,21 @@ fn automatic_review_stays_only_if_the_user_chose_it() {
 }
 
 #[test]
+fn a_resumed_session_is_asked_its_id_before_any_message() {
+    let mut settings = settings();
+    settings.resume = Some("asked-for".parse().unwrap());
+    let status = json!({"sections": [{"rows": [{"label": "Session ID", "value": "another"}]}]});
+    for (status, bound) in [(status, "another"), (json!({}), "asked-for")] {
+        let mut desk = Desk::open(&Claude, &settings);
+        respond(&mut desk, json!({}));
+        assert_eq!(desk.last_written()["request"]["subtype"], "get_status");
+        assert!(desk.bound.is_empty() && !desk.codec.accepts_messages());
+        respond(&mut desk, status);
+        assert_eq!(desk.bound, [(bound.parse().unwrap(), None)]);
+    }
+}
+
+#[test]
 fn a_default_run_keeps_the_users_settings() {
     let mut settings = settings();
     let args = Claude.prepare(&settings).unwrap().args.join(" ");

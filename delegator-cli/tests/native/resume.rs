@@ -47,7 +47,9 @@ fn an_agent_that_announces_another_session_is_given_nothing(rig: &Rig) {
         (session["native"].as_str().unwrap(), "01234567-89ab-4def-8123-456789abcdef");
     let executable = rig.next_version(&format!("sed -u s/{native}/{other}/g"));
     let flags = ["Go on.", "--resume", &id(&session), "--exe", &executable, "--allow-untested"];
-    assert_eq!(rig.run(&flags).fails()["code"], "wrong_native_session");
+    let mut run = rig.run(&flags);
+    assert_eq!(run.fails()["code"], "wrong_native_session");
+    assert!(run.lines().iter().all(|line| line["event"] != "ready"), "{}", run.output());
     assert_eq!(rig.session(rig.agent)["native"], native);
     assert!(!rig.model_got("Go on."));
 }

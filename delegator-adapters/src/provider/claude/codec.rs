@@ -35,9 +35,9 @@ pub(super) struct ClaudeCodec {
 }
 
 impl ClaudeCodec {
-    pub(super) fn new(session: String, mode_is_named: bool) -> Self {
+    pub(super) fn new(session: String, handshake: Handshake) -> Self {
         Self {
-            handshake: Handshake::new(mode_is_named),
+            handshake,
             session,
             bound: false,
             running: false,
@@ -160,8 +160,8 @@ impl Codec for ClaudeCodec {
                 );
             }
             "control_response" if self.handshake.awaits(response) => {
-                self.bound =
-                    self.handshake.step(response, &mut out) && out.bind(&self.session, None);
+                self.bound = self.handshake.step(response, &mut self.session, &mut out)
+                    && out.bind(&self.session, None);
             }
             "control_response" => self.requests.echoed(response, &mut out),
             "control_cancel_request" => {

@@ -76,10 +76,11 @@ impl Agent for Claude {
         }));
         args.extend(settings.args.iter().cloned());
         let mode_is_named = args.iter().any(|arg| arg.starts_with("--permission-mode"));
+        let handshake = handshake::Handshake::new(mode_is_named, settings.resume.is_some());
         Ok(Prepared {
             args,
             env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into())],
-            codec: Box::new(codec::ClaudeCodec::new(session, mode_is_named)),
+            codec: Box::new(codec::ClaudeCodec::new(session, handshake)),
         })
     }
 
