@@ -1,12 +1,21 @@
 //! Authority: from a caller to what it may do and see (R4, R8).
 
 use crate::{
-    Actor, Caller, Credential, Generation, Halt, Id, Party, Project, Record, Refusal, RequestKey,
-    Scope, Session, SessionId, Timestamp, Transport, model::authority::Proof, state::facts::Facts,
+    id::{Id, SessionId},
+    model::{
+        authority::{Actor, Caller, Credential, Proof, Scope},
+        message::Party,
+        record::{Record, Transport},
+        refusal::Refusal,
+        session::{Generation, Session},
+    },
+    name::{Project, RequestKey},
+    state::{lookup::Halt, reader::StateReader},
+    time::Timestamp,
 };
 
 pub(crate) struct Access<'a> {
-    facts: Facts<'a>,
+    reader: StateReader<'a>,
     pub(crate) actor: Actor,
     /// None for the host, which may do anything anywhere.
     pub(crate) credential: Option<&'a Credential>,
@@ -23,7 +32,7 @@ pub(crate) struct OwnChannel<'a> {
 impl<'a> Access<'a> {
     /// Establishes the caller. `outlasts_revocation` is for what a fenced bridge may still do.
     pub(crate) fn establish(
-        facts: Facts<'a>,
+        reader: StateReader<'a>,
         caller: &Caller,
         now: Timestamp,
         outlasts_revocation: bool,
@@ -32,15 +41,15 @@ impl<'a> Access<'a> {
         let id = match &caller.proof {
             Proof::Host(label) => {
                 return Ok(Self {
-                    facts,
+                    reader,
                     actor: Actor { label: label.clone(), channel, credential: None },
                     credential: None,
                 });
             }
             Proof::Bearer(id) => *id,
         };
-        facts.exists(id.0)?;
-        let credential = facts.state.credential(id).ok_or(Refusal::UnknownCredential)?;
+        reader.exists(id.0)?;
+        let credential = reader.state.credential(id).ok_or(Refusal::UnknownCredential)?;
         if credential.revoked && !outlasts_revocation {
             return Err(Refusal::CredentialRevoked.into());
         }
@@ -48,7 +57,7 @@ impl<'a> Access<'a> {
             return Err(Refusal::CredentialExpired { at }.into());
         }
         let actor = Actor { label: credential.terms.label.clone(), channel, credential: Some(id) };
-        Ok(Self { facts, actor, credential: Some(credential) })
+        Ok(Self { reader, actor, credential: Some(credential) })
     }
 
     pub(crate) fn has(&self, scope: Scope) -> bool {
@@ -93,7 +102,8 @@ impl<'a> Access<'a> {
 
     pub(crate) fn own_channel(&self) -> Result<OwnChannel<'a>, Halt> {
         self.require(Scope::Bridge)?;
-        let session = self.facts.session(self.bound_session().ok_or(Refusal::NotOwningChannel)?)?;
+        let session =
+            self.reader.session(self.bound_session().ok_or(Refusal::NotOwningChannel)?)?;
         let generation = session
             .generations
             .iter()
@@ -107,7 +117,7 @@ impl<'a> Access<'a> {
     }
 
     /// Whether the caller may speak for what is on a generation's device.
-    pub(crate) fn oversees(&self, generation: &Generation) -> bool {
+    pub(crate) fn may_speak_for(&self, generation: &Generation) -> bool {
         let charter = &generation.charter;
         let runs_it = [charter.starter, Some(charter.bridge)].contains(&self.actor.credential);
         self.has(Scope::Owner) || (self.has(Scope::Bridge) && runs_it)
@@ -116,7 +126,7 @@ impl<'a> Access<'a> {
     /// Who the caller is to other senders and recipients.
     pub(crate) fn party(&self) -> Result<Party, Halt> {
         Ok(match (self.bound_session(), self.actor.credential) {
-            (Some(id), _) => Party::Session { id, name: self.facts.session(id)?.name.clone() },
+            (Some(id), _) => Party::Session { id, name: self.reader.session(id)?.name.clone() },
             (None, Some(credential)) if !self.has(Scope::Owner) => {
                 Party::Program { credential, label: self.actor.label.clone() }
             }
@@ -153,14 +163,14 @@ impl<'a> Access<'a> {
         }
         // Reconciling on another device needs the record, but only once its bridge has claimed it.
         match record.opening.transport.filter(|_| record.claim.is_some()) {
-            Some(transport) => Ok(self.oversees(self.facts.generation(transport)?.1)),
+            Some(transport) => Ok(self.may_speak_for(self.reader.generation(transport)?.1)),
             None => Ok(false),
         }
     }
 
     pub(crate) fn may_list(&self, session: &Session) -> bool {
         let started_it =
-            session.generations.last().is_some_and(|generation| self.oversees(generation));
+            session.generations.last().is_some_and(|generation| self.may_speak_for(generation));
         self.sees(&session.profile.project)
             && (self.reads_everything() || self.has(Scope::Message) || started_it)
     }

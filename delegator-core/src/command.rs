@@ -3,9 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, ClaimId, CredentialId, Device, Evidence, Identity, LaunchId, NativeRequest,
-    NativeSession, Process, Profile, Project, RecordId, RequestKey, Scopes, SessionId, SessionName,
-    Status, Task, Terms,
+    id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
+    model::{
+        authority::{Scopes, Terms},
+        evidence::Evidence,
+        launch::Identity,
+        question::Answer,
+        record::{NativeRequest, Transport},
+        session::{Process, Profile, Status},
+    },
+    name::{Device, NativeSession, Project, RequestKey, SessionName, Task},
 };
 
 /// A command, with the id that makes it safe to send again.
@@ -60,7 +67,7 @@ pub enum Command {
     Deny {
         /// The permission.
         record: RecordId,
-        /// Why.
+        /// The reason, which is recorded, and passed on where the provider takes one.
         reason: Option<String>,
     },
     /// `owner`: drops an unclaimed reply or message, declines a pending request, or, after the
@@ -87,7 +94,7 @@ pub enum Command {
     Abandon {
         /// The record.
         record: RecordId,
-        /// Why.
+        /// Why the owner gives up on it, for the log.
         note: String,
     },
     /// `owner`: passes an undelivered answer to the resumed session as a new message, once.
@@ -213,7 +220,7 @@ pub enum Command {
     /// The host alone: a generation's bridge connected or stopped answering.
     Presence {
         /// The generation.
-        transport: crate::Transport,
+        transport: Transport,
         /// Whether it is connected.
         reachable: bool,
     },
@@ -221,7 +228,7 @@ pub enum Command {
     /// were both seen to be gone, on their own device.
     ProcessGone {
         /// The generation.
-        transport: crate::Transport,
+        transport: Transport,
         /// Where that was seen.
         device: Device,
     },

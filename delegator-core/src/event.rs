@@ -3,9 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActionOutcome, Actor, BoardNote, Charter, ClaimId, CredentialId, Ending, Evidence, Grant, Id,
-    Identity, LaunchId, Liveness, NativeSession, Opening, Process, Profile, Project, RecordId,
-    Reply, SessionId, SessionName, Status, Step, Terms, Timestamp, Transport,
+    id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
+    model::{
+        authority::{Actor, Terms},
+        evidence::Evidence,
+        launch::{Grant, Identity},
+        message::BoardNote,
+        permission::ActionOutcome,
+        record::{Body, Opening, Reply, Transport},
+        session::{Charter, Ending, Liveness, Process, Profile, Status},
+        stage::Step,
+    },
+    name::{NativeSession, Project, SessionName, Task},
+    time::Timestamp,
 };
 
 /// One event, with its place in the log, its time and its author.
@@ -31,7 +41,7 @@ pub struct Entry {
 pub enum Event {
     /// About a question, permission or message.
     Record {
-        /// Which.
+        /// The record's id.
         id: RecordId,
         /// What happened.
         change: RecordChange,
@@ -40,21 +50,21 @@ pub enum Event {
     },
     /// About a session.
     Session {
-        /// Which.
+        /// The session's id.
         id: SessionId,
         /// What happened.
         change: SessionChange,
     },
     /// About an identity receipt and its grant.
     Launch {
-        /// Which.
+        /// The identity receipt's id.
         id: LaunchId,
         /// What happened.
         change: LaunchChange,
     },
     /// About a credential.
     Credential {
-        /// Which.
+        /// The credential's id.
         id: CredentialId,
         /// What happened.
         change: CredentialChange,
@@ -127,7 +137,7 @@ pub enum SessionChange {
     },
     /// It was seen doing something.
     Seen {
-        /// What.
+        /// What it was seen doing.
         status: Status,
         /// An observed agent's process.
         process: Option<Process>,
@@ -138,7 +148,7 @@ pub enum SessionChange {
     Ended {
         /// The generation's number.
         generation: u32,
-        /// How.
+        /// How it ended, and whether that is proved.
         ending: Ending,
     },
     /// The owner asked to interrupt its turn.
@@ -212,8 +222,8 @@ impl Key {
     pub(crate) const MESSAGES: Self = Self::Topic(Id::from_bytes(*b"messages        "));
     pub(crate) const SESSIONS: Self = Self::Topic(Id::from_bytes(*b"sessions        "));
 
-    pub(crate) fn board(project: &Project, task: Option<&crate::Task>) -> Self {
-        let task = task.map_or("", crate::Task::as_str);
+    pub(crate) fn board(project: &Project, task: Option<&Task>) -> Self {
+        let task = task.map_or("", Task::as_str);
         Self::Topic(Id::derive(&["board", project.as_str(), task].map(str::as_bytes)))
     }
 
@@ -244,8 +254,8 @@ impl Entry {
     pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
         let topics = match &self.event {
             Event::Record { change: RecordChange::Opened(opening), .. } => match opening.body {
-                crate::Body::Request { .. } => [Some(Key::REQUESTS), None],
-                crate::Body::Message(_) => [Some(Key::MESSAGES), None],
+                Body::Request { .. } => [Some(Key::REQUESTS), None],
+                Body::Message(_) => [Some(Key::MESSAGES), None],
             },
             Event::Session { change: SessionChange::Opened { name, .. }, .. } => {
                 [Some(Key::SESSIONS), Some(Key::named(name))]

@@ -14,6 +14,9 @@
 //! | Replay a log | [`State::apply`] on each [`Entry`], and [`Checker`] to judge it by each [`Rule`] |
 //! | Read a receipt | [`Record`], and [`Stage`] for what each one does and does not prove |
 //! | Weigh native evidence | [`judge`] |
+//! | Know what the owner can do about a record | each [`Offer`] in its [`RecordView`] |
+//! | Write a reply at most once, in a bridge of your own | [`WriteGuard`] |
+//! | Notice that a bridge has gone | [`Presence`] |
 //! | Keep only open work in memory | [`WorkingSet`], which also answers a [`Query`] |
 //!
 //! `delegator-store` makes the log durable, and `delegator-adapters` connects real agents.
@@ -25,24 +28,29 @@ mod access;
 mod check;
 mod command;
 mod decide;
+mod engine;
 mod event;
 mod id;
 pub mod limits;
 mod model;
 mod name;
+mod offer;
+mod presence;
 mod query;
 mod reconcile;
-mod refusal;
 #[cfg(feature = "schema")]
 mod schema;
 mod state;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod time;
+mod wire;
+mod write_guard;
 
 pub use check::{Checker, Rule, Violation};
 pub use command::{Command, Request};
-pub use decide::{Decision, Outcome, Payload};
+pub use decide::{Decision, Payload};
+pub use engine::outcome::Outcome;
 pub use event::{CredentialChange, Entry, Event, Key, LaunchChange, RecordChange, SessionChange};
 pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId};
 pub use model::{
@@ -55,6 +63,7 @@ pub use model::{
     permission::{Action, ActionOutcome, Choice, FileChange, Permission, Reach},
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
     record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
+    refusal::{Refusal, TooManyRequests},
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
 };
@@ -62,6 +71,8 @@ pub use name::{
     Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
     is_deceptive,
 };
+pub use offer::Offer;
+pub use presence::{Presence, Whereabouts};
 pub use query::{
     Query, Subject,
     record::{
@@ -70,9 +81,11 @@ pub use query::{
     view::{HistoryEntry, InboxItem, LaunchView, NoteView, Page, Ready, SessionView, View, Work},
 };
 pub use reconcile::{Delivery, Verdict, judge};
-pub use refusal::Refusal;
 pub use state::{
     State,
-    working::{Halt, Lookup, Span, Touched, WorkingSet},
+    lookup::{Halt, Lookup, Span},
+    working::{Touched, WorkingSet},
 };
 pub use time::Timestamp;
+pub use wire::WireVersion;
+pub use write_guard::{WriteGuard, check_room_for_request};

@@ -14,6 +14,13 @@ pub const REQUEST_BYTES_MAX: usize = 1024 * 1024;
 pub const LIST_ITEMS_MAX: usize = 256;
 /// Rows in one listing of past records, notes or history.
 pub const PAGE_ITEMS_MAX: usize = 200;
+/// Requests of one generation that may wait for their reply to be written.
+pub const REQUESTS_WAITING_MAX: usize = 128;
+/// The same, together with those that have had their reply, which may stay open until a long turn ends.
+pub const REQUESTS_OPEN_MAX: usize = 1024;
+/// Pieces of evidence that a bridge takes from its agent about one record, so that an agent which
+/// repeats itself cannot fill the log.
+pub const EVIDENCE_MAX: usize = 64;
 /// Unacknowledged mail that one sender may have waiting for one recipient.
 pub const MAIL_WAITING_MAX: usize = 200;
 /// Times that agents may wake one session in a minute.
@@ -24,3 +31,5 @@ pub const WAKES_UNATTENDED_MAX: u32 = 100;
 pub const GRANT_LIFETIME: Duration = Duration::from_secs(10 * 60);
 /// How long a working session may be silent before listings say so.
 pub const QUIET_AFTER: Duration = Duration::from_secs(5 * 60);
+/// How long a bridge may have no query for work open before it counts as unreachable.
+pub const ABSENCE_MAX: Duration = Duration::from_secs(10);

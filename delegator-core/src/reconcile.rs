@@ -2,7 +2,11 @@
 //!
 //! Live frames and saved history go through the same function, so there is one set of rules.
 
-use crate::{ActionOutcome, Evidence, Fact, Source, Stage, Step};
+use crate::model::{
+    evidence::{Evidence, Fact, Source},
+    permission::ActionOutcome,
+    stage::{Stage, Step},
+};
 
 /// What the rules need to know about a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +49,8 @@ impl Delivery {
     #[must_use]
     pub fn after(mut self, verdict: Verdict) -> Self {
         if let Some(Step { stage, open }) = verdict.step {
-            (self.stage, self.open) = (stage, open);
+            self.stage = stage;
+            self.open = open;
             self.acknowledged |= stage == Stage::NativeAcknowledged;
         }
         self.outcome = verdict.outcome.unwrap_or(self.outcome);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use crate::{Id, Timestamp};
+use crate::{id::Id, time::Timestamp};
 
 impl JsonSchema for Id {
     fn schema_name() -> Cow<'static, str> {

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::ChainHash;
+use crate::head::ChainHash;
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use delegator_core::Entry;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{StoreError, journal::Commit};
+use crate::{error::StoreError, journal::Commit};
 
 /// A log's last position, and the hash that vouches for everything up to it.
 ///

@@ -39,7 +39,7 @@ pub mod testing;
 
 pub use error::StoreError;
 pub use head::{ChainHash, Head, InvalidHash};
-pub use ledger::{Ledger, LedgerBuilder, LedgerError};
+pub use ledger::{Attendance, Ledger, LedgerBuilder, LedgerError};
 pub use memory::MemoryStore;
 pub use progress::Progress;
 pub use sled_store::{Repair, SledStore};

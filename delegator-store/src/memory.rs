@@ -10,10 +10,11 @@ use async_trait::async_trait;
 use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
 
 use crate::{
-    EventStore, Head,
     error::{Cause, Result},
+    head::Head,
     journal::{self, Commit},
     segment::Segment,
+    store::EventStore,
 };
 
 /// An [`EventStore`] in memory, for tests and for embedders that need no history.

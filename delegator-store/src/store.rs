@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
 
-use crate::{Head, StoreError};
+use crate::{error::StoreError, head::Head};
 
 /// An append-only log of entries, with its indexes and two kinds of private value beside it.
 ///

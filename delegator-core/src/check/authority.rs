@@ -9,8 +9,14 @@ use super::{
     sessions::Sessions,
 };
 use crate::{
-    CredentialChange, CredentialId, Entry, Event, LaunchChange, Liveness, Party, Project,
-    RecordChange, Scope, SessionChange, SessionId, Terms,
+    event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
+    id::{CredentialId, SessionId},
+    model::{
+        authority::{Scope, Terms},
+        message::Party,
+        session::Liveness,
+    },
+    name::Project,
 };
 
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,11 @@ use super::{
     records::{Progress, Standing},
     sessions::Run,
 };
-use crate::{ActionOutcome, Evidence, Fact, Source, Stage, Step};
+use crate::model::{
+    evidence::{Evidence, Fact, Source},
+    permission::ActionOutcome,
+    stage::{Stage, Step},
+};
 
 pub(super) fn check(
     standing: Standing,

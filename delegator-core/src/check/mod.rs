@@ -11,7 +11,11 @@ use std::{collections::HashSet, mem};
 
 pub use self::rule::{Rule, Violation};
 use self::{authority::Authority, records::Records, sessions::Sessions};
-use crate::{Entry, Event, Id, RecordChange, Scope};
+use crate::{
+    event::{Entry, Event, RecordChange},
+    id::Id,
+    model::authority::Scope,
+};
 
 /// A reused request id is found if the two uses are at most this many ids apart.
 const REQUESTS_KEPT: usize = 1 << 15;

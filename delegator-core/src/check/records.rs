@@ -13,8 +13,17 @@ use super::{
     sessions::{Run, Sessions},
 };
 use crate::{
-    Ask, Body, FieldKind, Liveness, Message, Opening, Party, Reach, RecordChange, RecordId, Reply,
-    Scope, Stage, Step,
+    event::RecordChange,
+    id::RecordId,
+    model::{
+        authority::Scope,
+        message::{Message, Party},
+        permission::Reach,
+        question::FieldKind,
+        record::{Ask, Body, Opening, Reply},
+        session::Liveness,
+        stage::{Stage, Step},
+    },
 };
 
 #[derive(Clone, Debug, Default)]

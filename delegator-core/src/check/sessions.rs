@@ -9,8 +9,16 @@ use super::{
     ensure,
 };
 use crate::{
-    Charter, Compatibility, ConfigReview, CredentialId, Grant, LaunchChange, LaunchId, Liveness,
-    NativeSession, Project, Scope, Scopes, SessionChange, SessionId, Status, Timestamp, Transport,
+    event::{LaunchChange, SessionChange},
+    id::{CredentialId, LaunchId, SessionId},
+    model::{
+        authority::{Scope, Scopes},
+        launch::{Compatibility, ConfigReview, Grant},
+        record::Transport,
+        session::{Charter, Liveness, Status},
+    },
+    name::{NativeSession, Project},
+    time::Timestamp,
 };
 
 #[derive(Clone, Debug, Default)]

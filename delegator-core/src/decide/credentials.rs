@@ -1,7 +1,15 @@
 //! Issuing and revoking credentials.
 
 use super::{Decided, Deciding};
-use crate::{CredentialChange, CredentialId, Event, Halt, LaunchChange, Refusal, Scope, Terms};
+use crate::{
+    event::{CredentialChange, Event, LaunchChange},
+    id::CredentialId,
+    model::{
+        authority::{Scope, Terms},
+        refusal::Refusal,
+    },
+    state::lookup::Halt,
+};
 
 pub(super) fn invalid_terms(reason: impl Into<String>) -> Halt {
     Refusal::InvalidTerms { reason: reason.into() }.into()
@@ -18,7 +26,7 @@ impl Deciding<'_> {
             if terms.scopes.contains(&Scope::Owner) {
                 return Err(invalid_terms("an agent's session never holds `owner`"));
             }
-            if terms.project.as_ref() != Some(&self.facts.session(session)?.profile.project) {
+            if terms.project.as_ref() != Some(&self.reader.session(session)?.profile.project) {
                 return Err(invalid_terms(
                     "a session's credential works only in that session's project",
                 ));
@@ -40,9 +48,9 @@ impl Deciding<'_> {
 
     pub(super) fn revoke_credential(&mut self, id: CredentialId) -> Decided {
         self.access.require(Scope::Owner)?;
-        self.access.within(self.facts.credential(id)?.terms.project.as_ref())?;
-        self.retire(id)?;
-        let state = self.facts.state;
+        self.access.within(self.reader.credential(id)?.terms.project.as_ref())?;
+        self.revoke(id)?;
+        let state = self.reader.state;
         for launch in state.open_launches().filter(|launch| launch.presenter == Some(id)) {
             self.events.push(Event::Launch { id: launch.id, change: LaunchChange::Revoked });
         }
@@ -56,8 +64,8 @@ impl Deciding<'_> {
         Ok(Some(id.0))
     }
 
-    pub(super) fn retire(&mut self, id: CredentialId) -> Result<(), Halt> {
-        if !self.facts.credential(id)?.revoked {
+    pub(super) fn revoke(&mut self, id: CredentialId) -> Result<(), Halt> {
+        if !self.reader.credential(id)?.revoked {
             self.events.push(Event::Credential { id, change: CredentialChange::Revoked });
         }
         Ok(())

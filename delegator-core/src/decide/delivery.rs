@@ -1,15 +1,24 @@
 //! The bridge's side of the delivery machine: ask, claim, and give evidence (R3, R4, R5, R7).
 
-use super::{
-    Decided, Deciding, check_short, generation::require_unfenced, within_limit, wrong_stage,
-};
+use super::{Decided, Deciding, check_short, within_limit};
 use crate::{
-    Ask, Body, ClaimId, Delivery, Evidence, Fact, FieldKind, Generation, Halt, Kind, Liveness,
-    NativeRequest, Opening, Payload, Record, RecordChange, RecordId, Refusal, Reply, Scope,
-    SessionChange, Stage, Step,
     access::OwnChannel,
-    judge,
+    decide::Payload,
+    event::{RecordChange, SessionChange},
+    id::{ClaimId, RecordId},
     limits::{LIST_ITEMS_MAX, REQUEST_BYTES_MAX, TEXT_BYTES_MAX},
+    model::{
+        authority::Scope,
+        evidence::{Evidence, Fact},
+        question::FieldKind,
+        record::{Ask, Body, Kind, NativeRequest, Opening, Record, Reply, Transport},
+        refusal::Refusal,
+        session::{Generation, Liveness},
+        stage::{Stage, Step},
+    },
+    reconcile::{Delivery, judge},
+    state::lookup::Halt,
+    write_guard::check_room_for_request,
 };
 
 impl<'a> Deciding<'a> {
@@ -20,22 +29,25 @@ impl<'a> Deciding<'a> {
         context: Option<&str>,
     ) -> Decided {
         let OwnChannel { session, generation, transport } = self.access.own_channel()?;
-        if self.facts.exists(id.0)? {
-            let same = self.facts.state.record(id).is_some_and(|old| {
+        if self.reader.exists(id.0)? {
+            let same = self.reader.state.record(id).is_some_and(|old| {
                 old.opening.transport == Some(transport) && old.native() == Some(native)
             });
             return if same { Ok(Some(id.0)) } else { Err(Refusal::IdConflict.into()) };
         }
-        require_unfenced(session, generation)?;
+        session.require_unfenced(generation)?;
         let native = checked(native.clone())?;
         within_limit("the context, in bytes,", context.map_or(0, str::len), TEXT_BYTES_MAX)?;
 
-        let mut unclaimed = self.facts.state.open_on(transport).filter(|old| old.claim.is_none());
+        let mut unclaimed = self.reader.state.open_on(transport).filter(|old| old.claim.is_none());
         let earlier = unclaimed.find(|old| old.native().is_some_and(|old| old.key == native.key));
         let revision = earlier.map_or(1, |earlier| earlier.revision().saturating_add(1));
         let step = match native.ask {
             Ask::Unsupported { .. } => Step::closed(Stage::Refused),
-            Ask::Question(_) | Ask::Permission(_) => Step::open(Stage::Pending),
+            Ask::Question(_) | Ask::Permission(_) => {
+                self.require_room(transport)?;
+                Step::open(Stage::Pending)
+            }
         };
         let unrelayable =
             matches!(native.ask, Ask::Permission(_)) && !self.access.has(Scope::Execute);
@@ -64,19 +76,28 @@ impl<'a> Deciding<'a> {
         Ok(Some(id.0))
     }
 
+    /// An Uncertain record takes no room: it waits for the owner, and no longer for the agent.
+    fn require_room(&self, transport: Transport) -> Result<(), Refusal> {
+        let open = self.reader.state.open_on(transport);
+        let requests = open
+            .filter(|record| record.kind() != Kind::Message && record.stage != Stage::Uncertain);
+        check_room_for_request(requests.map(|record| record.claim.is_none()))
+    }
+
+    /// The claim's place in the whole sequence is told at [`WriteGuard`](crate::WriteGuard).
     pub(super) fn claim(&mut self, id: RecordId, claim: ClaimId) -> Decided {
         let (channel, record) = self.own_record(id)?;
         if record.claim.is_some_and(|held| held != claim) {
             return Err(Refusal::AlreadyClaimed.into());
         }
-        require_unfenced(channel.session, channel.generation)?;
+        channel.session.require_unfenced(channel.generation)?;
         if record.kind() == Kind::Permission {
             self.access.require(Scope::Execute)?;
         }
         // A claim whose reply was lost is still the bridge's, even if the silence made it Uncertain.
         let is_retry = record.is_unconfirmed();
         if !is_retry && !record.is_claimable() {
-            return Err(wrong_stage(record));
+            return Err(record.wrong_stage().into());
         }
         self.payload = match (record.message(), &record.reply) {
             (Some(message), _) => Some(Payload::Message(message.envelope(id))),
@@ -99,11 +120,11 @@ impl<'a> Deciding<'a> {
         if evidence.fact == Fact::NotWritten && record.claim.is_none() {
             return Ok(Some(id.0));
         }
-        self.weigh(record, channel.generation, false, std::slice::from_ref(evidence))
+        self.record_evidence(record, channel.generation, false, std::slice::from_ref(evidence))
     }
 
     /// Appends each piece of evidence with the stage that it leads to.
-    pub(super) fn weigh(
+    pub(super) fn record_evidence(
         &mut self,
         record: &Record,
         generation: &Generation,
@@ -122,12 +143,13 @@ impl<'a> Deciding<'a> {
             exited: after_exit && generation.ending.as_ref().is_some_and(|ending| ending.proved),
         };
         for evidence in findings {
-            let verdict = judge(&delivery, evidence);
+            let evidence = record.discount(evidence.clone());
+            let verdict = judge(&delivery, &evidence);
             delivery = delivery.after(verdict);
             let outcome = verdict.outcome.filter(|_| record.kind() == Kind::Permission);
             self.change_record(
                 record.id,
-                RecordChange::Observed { evidence: evidence.clone(), outcome },
+                RecordChange::Observed { evidence, outcome },
                 verdict.step,
             )?;
         }
@@ -136,7 +158,7 @@ impl<'a> Deciding<'a> {
 
     fn own_record(&self, id: RecordId) -> Result<(OwnChannel<'a>, &'a Record), Halt> {
         let channel = self.access.own_channel()?;
-        let record = self.facts.record(id)?;
+        let record = self.reader.record(id)?;
         if record.opening.transport != Some(channel.transport) {
             return Err(Refusal::NotOwningChannel.into());
         }

@@ -2,43 +2,33 @@
 
 use super::{Decided, Deciding, check_short};
 use crate::{
-    Device, Ending, Generation, Halt, Liveness, NativeSession, Process, Refusal, Scope, Session,
-    SessionChange, SessionId, Stage, Status, Step, Transport, access::OwnChannel,
+    access::OwnChannel,
+    event::SessionChange,
+    id::SessionId,
+    model::{
+        authority::Scope,
+        record::Transport,
+        refusal::Refusal,
+        session::{Ending, Generation, Liveness, Process, Session, Status},
+        stage::{Stage, Step},
+    },
+    name::{Device, NativeSession},
+    state::lookup::Halt,
 };
-
-pub(super) fn require_unfenced(session: &Session, generation: &Generation) -> Result<(), Refusal> {
-    if generation.takes_deliveries() {
-        Ok(())
-    } else {
-        Err(Refusal::SessionEnded { name: session.name.clone(), session: session.id })
-    }
-}
-
-/// The generation that a bridge holds for a session now.
-pub(super) fn running(session: &Session) -> Result<(&Generation, Transport), Refusal> {
-    let name = || session.name.clone();
-    match session.running() {
-        Some(generation) => {
-            Ok((generation, Transport { session: session.id, generation: generation.number }))
-        }
-        None if session.is_open() => Err(Refusal::SessionObserved { name: name() }),
-        None => Err(Refusal::SessionEnded { name: name(), session: session.id }),
-    }
-}
 
 impl<'a> Deciding<'a> {
     pub(super) fn spawned(&mut self, process: &Process) -> Decided {
         check_short([Some(process.realm.as_str())])?;
-        self.note_of_own_session(SessionChange::Spawned(process.clone()))
+        self.change_own_session(SessionChange::Spawned(process.clone()))
     }
 
     pub(super) fn activity(&mut self, working: bool) -> Decided {
         let status = if working { Status::Working } else { Status::Idle };
-        self.note_of_own_session(SessionChange::Seen { status, process: None })
+        self.change_own_session(SessionChange::Seen { status, process: None })
     }
 
     pub(super) fn gap(&mut self, bytes: u64) -> Decided {
-        self.note_of_own_session(SessionChange::Gap { bytes })
+        self.change_own_session(SessionChange::Gap { bytes })
     }
 
     pub(super) fn bind(&mut self, announced: &NativeSession, history: Option<&str>) -> Decided {
@@ -51,15 +41,15 @@ impl<'a> Deciding<'a> {
             }
             .into());
         }
-        require_unfenced(session, generation)?;
+        session.require_unfenced(generation)?;
         self.require_sole_holder(session.id, &session.profile.provider, announced)?;
-        self.note_of_own_session(SessionChange::Bound {
+        self.change_own_session(SessionChange::Bound {
             native: announced.clone(),
             history: history.map(Into::into),
         })
     }
 
-    fn note_of_own_session(&mut self, change: SessionChange) -> Decided {
+    fn change_own_session(&mut self, change: SessionChange) -> Decided {
         let channel = self.access.own_channel()?;
         self.change_session(channel.session.id, change);
         Ok(None)
@@ -74,7 +64,7 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn process_gone(&mut self, transport: Transport, device: &Device) -> Decided {
         self.access.require(Scope::Bridge).or(self.access.require(Scope::Owner))?;
-        self.overseen(transport, device)?;
+        self.generation_on_device(transport, device)?;
         self.close_generation(
             transport,
             Ending { proved: true, detail: "its bridge died, and its agent is gone".into() },
@@ -83,14 +73,14 @@ impl<'a> Deciding<'a> {
     }
 
     /// A generation on the device from which the caller speaks for it.
-    pub(super) fn overseen(
+    pub(super) fn generation_on_device(
         &self,
         transport: Transport,
         device: &Device,
     ) -> Result<(&'a Session, &'a Generation), Halt> {
-        let (session, generation) = self.facts.generation(transport)?;
+        let (session, generation) = self.reader.generation(transport)?;
         self.access.within(Some(&session.profile.project))?;
-        if !self.access.oversees(generation) {
+        if !self.access.may_speak_for(generation) {
             return Err(Refusal::NotOwningChannel.into());
         }
         if *device != session.profile.device {
@@ -103,7 +93,7 @@ impl<'a> Deciding<'a> {
         if self.access.credential.is_some() {
             return Err(Refusal::HostOnly.into());
         }
-        let liveness = self.facts.generation(transport)?.1.liveness;
+        let liveness = self.reader.generation(transport)?.1.liveness;
         match (liveness, reachable) {
             (Liveness::Unreachable, true) => {
                 self.change_session(transport.session, SessionChange::Became(Liveness::Live))
@@ -114,21 +104,21 @@ impl<'a> Deciding<'a> {
             _ => {}
         }
         if !reachable {
-            self.doubt_deliveries(transport, "its bridge stopped answering");
+            self.mark_deliveries_uncertain(transport, "its bridge stopped answering");
         }
         Ok(None)
     }
 
     pub(super) fn interrupt(&mut self, id: SessionId) -> Decided {
         let session = self.owned_session(id)?;
-        require_unfenced(session, running(session)?.0)?;
+        session.require_deliverable()?;
         self.change_session(id, SessionChange::InterruptRequested);
         Ok(Some(id.0))
     }
 
     pub(super) fn end(&mut self, id: SessionId, force: bool) -> Decided {
         let session = self.owned_session(id)?;
-        match running(session) {
+        match session.require_running() {
             Ok((_, transport)) if force => self.close_generation(
                 transport,
                 Ending { proved: false, detail: "the owner declared it ended".into() },
@@ -143,7 +133,7 @@ impl<'a> Deciding<'a> {
 
     fn owned_session(&self, id: SessionId) -> Result<&'a Session, Halt> {
         self.access.require(Scope::Owner)?;
-        let session = self.facts.session(id)?;
+        let session = self.reader.session(id)?;
         self.access.within(Some(&session.profile.project))?;
         Ok(session)
     }
@@ -155,14 +145,14 @@ impl<'a> Deciding<'a> {
     ) -> Result<(), Halt> {
         if generation.takes_deliveries() {
             self.change_session(session, SessionChange::Became(Liveness::Fenced));
-            self.retire(generation.charter.agent)?;
+            self.revoke(generation.charter.agent)?;
         }
         Ok(())
     }
 
     /// Ends a generation, or upgrades the owner's word to proof. Leaves no request waiting (R12).
     fn close_generation(&mut self, transport: Transport, ending: Ending) -> Result<(), Halt> {
-        let generation = self.facts.generation(transport)?.1;
+        let generation = self.reader.generation(transport)?.1;
         if generation.ending.as_ref().is_some_and(|earlier| earlier.proved || !ending.proved) {
             return Ok(());
         }
@@ -171,17 +161,17 @@ impl<'a> Deciding<'a> {
             transport.session,
             SessionChange::Ended { generation: transport.generation, ending },
         );
-        for record in self.facts.state.open_on(transport).filter(|record| record.claim.is_none()) {
+        for record in self.reader.state.open_on(transport).filter(|record| record.claim.is_none()) {
             self.move_record(record.id, Step::closed(Stage::Stale), &why);
         }
-        self.doubt_deliveries(transport, &why);
-        self.retire(generation.charter.bridge)?;
-        self.retire(generation.charter.agent)
+        self.mark_deliveries_uncertain(transport, &why);
+        self.revoke(generation.charter.bridge)?;
+        self.revoke(generation.charter.agent)
     }
 
-    fn doubt_deliveries(&mut self, transport: Transport, why: &str) {
+    fn mark_deliveries_uncertain(&mut self, transport: Transport, why: &str) {
         for record in self
-            .facts
+            .reader
             .state
             .open_on(transport)
             .filter(|record| record.claim.is_some() && record.stage != Stage::Uncertain)

@@ -2,10 +2,20 @@
 
 use super::{Decided, Deciding, check_short, credentials::invalid_terms};
 use crate::{
-    Charter, ConfigReview, CredentialId, Event, Grant, Halt, Id, Identity, Label, Launch,
-    LaunchChange, LaunchId, LaunchStage, NativeSession, Party, Process, Profile, Project, Provider,
-    Refusal, Resume, Scope, Scopes, Session, SessionChange, SessionId, SessionName, Stage, Terms,
-    Transport, limits::GRANT_LIFETIME,
+    event::{Event, LaunchChange, SessionChange},
+    id::{CredentialId, Id, LaunchId, SessionId},
+    limits::GRANT_LIFETIME,
+    model::{
+        authority::{Scope, Scopes, Terms},
+        launch::{ConfigReview, Grant, Identity, Launch, LaunchStage, Resume},
+        message::Party,
+        record::Transport,
+        refusal::Refusal,
+        session::{Charter, Process, Profile, Session},
+        stage::Stage,
+    },
+    name::{Label, NativeSession, Project, Provider, SessionName},
+    state::lookup::Halt,
 };
 
 const BRIDGE_SCOPES: [Scope; 3] = [Scope::Bridge, Scope::Execute, Scope::History];
@@ -53,7 +63,7 @@ impl<'a> Deciding<'a> {
         }
         if let Some(presenter) = presenter
             && let Some(scope) =
-                scopes.difference(&self.facts.credential(presenter)?.terms.scopes).next()
+                scopes.difference(&self.reader.credential(presenter)?.terms.scopes).next()
         {
             return Err(invalid_terms(format!("the bridge's own credential lacks `{scope}`")));
         }
@@ -78,7 +88,7 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn revoke_grant(&mut self, id: LaunchId) -> Decided {
         self.access.require(Scope::Bridge).or(self.access.require(Scope::Owner))?;
-        let launch = self.facts.launch(id)?;
+        let launch = self.reader.launch(id)?;
         let gives_up = launch.is_open() && launch.presenter == self.access.actor.credential;
         if !gives_up {
             self.owned_launch(id)?;
@@ -87,7 +97,7 @@ impl<'a> Deciding<'a> {
             self.change_launch(id, LaunchChange::Revoked);
         }
         if let Some(transport) = launch.transport {
-            self.fence(transport.session, self.facts.generation(transport)?.1)?;
+            self.fence(transport.session, self.reader.generation(transport)?.1)?;
         }
         Ok(Some(id.0))
     }
@@ -102,9 +112,9 @@ impl<'a> Deciding<'a> {
         self.access.require_starter(&identity.profile.project)?;
         check_identity(identity)?;
         check_short([process.map(|process| process.realm.as_str())])?;
-        self.facts.exists(id.0)?;
+        self.reader.exists(id.0)?;
         let launch = self
-            .facts
+            .reader
             .state
             .launch(id)
             .filter(|launch| launch.presenter == self.access.actor.credential);
@@ -177,7 +187,7 @@ impl<'a> Deciding<'a> {
     }
 
     fn resumable(&self, resume: Resume, profile: &Profile) -> Result<&'a Session, Halt> {
-        let session = self.facts.session(resume.session)?;
+        let session = self.reader.session(resume.session)?;
         self.access.within(Some(&session.profile.project))?;
         let (name, old) = (session.name.clone(), &session.profile);
         let refuse = |reason: String| Err(Refusal::NotResumable { reason }.into());
@@ -195,7 +205,7 @@ impl<'a> Deciding<'a> {
         if session.is_open() {
             return Err(Refusal::SessionRunning { name }.into());
         }
-        let mut open = self.facts.state.open_records();
+        let mut open = self.reader.state.open_records();
         if let Some(record) = open
             .find(|record| record.stage == Stage::Uncertain && record.session() == Some(session.id))
         {
@@ -215,7 +225,7 @@ impl<'a> Deciding<'a> {
         provider: &Provider,
         native: &NativeSession,
     ) -> Result<(), Refusal> {
-        let mut others = self.facts.state.open_sessions().filter(|other| other.id != id);
+        let mut others = self.reader.state.open_sessions().filter(|other| other.id != id);
         match others.find(|other| {
             other.profile.provider == *provider && other.native.as_ref() == Some(native)
         }) {
@@ -227,7 +237,7 @@ impl<'a> Deciding<'a> {
     fn is_taken(&self, project: &Project, name: &SessionName) -> bool {
         name.as_str().eq_ignore_ascii_case(Party::OWNER)
             || self
-                .facts
+                .reader
                 .state
                 .open_sessions()
                 .any(|other| other.profile.project == *project && other.name == *name)
@@ -247,7 +257,7 @@ impl<'a> Deciding<'a> {
 
     fn owned_launch(&self, id: LaunchId) -> Result<&'a Launch, Halt> {
         self.access.require(Scope::Owner)?;
-        let launch = self.facts.launch(id)?;
+        let launch = self.reader.launch(id)?;
         self.access.within(Some(&launch.identity.profile.project))?;
         Ok(launch)
     }

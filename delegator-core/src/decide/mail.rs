@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
-use super::{
-    Decided, Deciding, check_text,
-    generation::{require_unfenced, running},
-    wrong_stage,
-};
+use super::{Decided, Deciding, check_text};
 use crate::{
-    BoardNote, Body, Event, Halt, Id, Kind, Message, Opening, Party, Project, RecordChange,
-    RecordId, Refusal, Scope, Session, SessionChange, SessionId, SessionName, Stage, Step, Task,
-    Transport,
+    event::{Event, RecordChange, SessionChange},
+    id::{Id, RecordId, SessionId},
     limits::{MAIL_WAITING_MAX, TEXT_BYTES_MAX, WAKES_PER_MINUTE_MAX, WAKES_UNATTENDED_MAX},
+    model::{
+        authority::Scope,
+        message::{BoardNote, Message, Party},
+        record::{Body, Kind, Opening, Transport},
+        refusal::Refusal,
+        session::Session,
+        stage::{Stage, Step},
+    },
+    name::{Project, SessionName, Task},
+    state::lookup::Halt,
 };
 
 /// Where a sender believes its recipient to be.
@@ -39,7 +44,7 @@ impl<'a> Deciding<'a> {
         let id = RecordId(request_id.ok_or(Refusal::MissingRequestId)?);
         check_text("the message", text, TEXT_BYTES_MAX)?;
         if let Some(earlier) = reply_to {
-            self.check_reply(earlier, address.project)?;
+            self.check_reply_to(earlier, address.project)?;
         }
         let recipient = self.recipient(address)?;
         let to = recipient.map_or(Party::Owner, |session| Party::Session {
@@ -55,7 +60,7 @@ impl<'a> Deciding<'a> {
             forwards: None,
         };
 
-        let waiting = self.facts.state.open_records().filter_map(|record| record.message());
+        let waiting = self.reader.state.open_records().filter_map(|record| record.message());
         let same_route = |other: &&Message| {
             other.from.identity() == message.from.identity()
                 && other.to.identity() == message.to.identity()
@@ -78,7 +83,7 @@ impl<'a> Deciding<'a> {
             )?,
             None => {
                 let sender =
-                    self.access.bound_session().map(|id| self.facts.session(id)).transpose()?;
+                    self.access.bound_session().map(|id| self.reader.session(id)).transpose()?;
                 let task = sender.and_then(|sender| sender.profile.task.as_ref());
                 // The owner has no session to wake: their inbox shows all mail at once.
                 self.save_message(
@@ -104,7 +109,7 @@ impl<'a> Deciding<'a> {
             };
         }
         let named =
-            || self.facts.state.open_sessions().filter(|session| session.name == *address.name);
+            || self.reader.state.open_sessions().filter(|session| session.name == *address.name);
         let Some(session) = named().find(|session| session.profile.project == *address.project)
         else {
             return Err(match named().find(|session| self.access.sees(&session.profile.project)) {
@@ -124,8 +129,8 @@ impl<'a> Deciding<'a> {
         Ok(Some(session))
     }
 
-    fn check_reply(&self, id: RecordId, project: &Project) -> Result<(), Halt> {
-        let earlier = self.facts.record(id)?;
+    fn check_reply_to(&self, id: RecordId, project: &Project) -> Result<(), Halt> {
+        let earlier = self.reader.record(id)?;
         if earlier.opening.project != *project || !self.access.may_read(earlier)? {
             return Err(Refusal::UnknownId { id: id.to_string() }.into());
         }
@@ -142,8 +147,7 @@ impl<'a> Deciding<'a> {
         session: &Session,
         message: Message,
     ) -> Result<(), Halt> {
-        let (generation, transport) = running(session)?;
-        require_unfenced(session, generation)?;
+        let transport = session.require_deliverable()?;
         let by_owner = message.from == Party::Owner;
         if !by_owner {
             self.check_wake_rate(session)?;
@@ -194,7 +198,7 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn receive(&mut self, id: RecordId, stage: Stage) -> Decided {
         self.access.require(Scope::Message)?;
-        let record = self.facts.record(id)?;
+        let record = self.reader.record(id)?;
         self.access.within(Some(&record.opening.project))?;
         let message = record
             .message()
@@ -203,7 +207,7 @@ impl<'a> Deciding<'a> {
             return Err(Refusal::NotRecipient.into());
         }
         if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Abandoned) {
-            return Err(wrong_stage(record));
+            return Err(record.wrong_stage().into());
         }
         if record.stage == Stage::Saved {
             self.change_record(id, RecordChange::Moved(None), Step::open(Stage::Read))?;

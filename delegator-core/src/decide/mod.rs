@@ -13,9 +13,21 @@ mod retry;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Caller, Command, Entry, Event, Halt, Id, NoteView, Record, RecordChange, RecordId,
-    Refusal, Reply, Request, Scope, SessionChange, SessionId, Step, Timestamp, View,
-    access::Access, limits::NOTE_BYTES_MAX, model::question::is_blank, state::facts::Facts,
+    access::Access,
+    command::{Command, Request},
+    event::{Entry, Event, RecordChange, SessionChange},
+    id::{Id, RecordId, SessionId},
+    limits::NOTE_BYTES_MAX,
+    model::{
+        authority::{Caller, Scope},
+        question::{Answer, is_blank},
+        record::{Record, Reply},
+        refusal::Refusal,
+        session::Session,
+        stage::{Stage, Step},
+    },
+    state::{lookup::Halt, reader::StateReader},
+    time::Timestamp,
 };
 
 /// What a command comes to: the entries to append, all or none.
@@ -23,10 +35,11 @@ use crate::{
 pub struct Decision {
     entries: Vec<Entry>,
     secret: Option<(RecordId, Answer)>,
-    subject: Option<Id>,
-    /// A board note is no subject, so it is shown from its entry.
-    note: Option<NoteView>,
-    payload: Option<Payload>,
+    /// What to show the caller afterwards.
+    pub(crate) subject: Option<Id>,
+    /// The entry of the board note that it posts. A note has no id, so it cannot be the subject.
+    pub(crate) note: Option<Entry>,
+    pub(crate) payload: Option<Payload>,
 }
 
 impl Decision {
@@ -39,27 +52,6 @@ impl Decision {
     pub fn secret(&self) -> Option<&(RecordId, Answer)> {
         self.secret.as_ref()
     }
-
-    pub(crate) fn outcome(&self, facts: Facts<'_>, now: Timestamp) -> Result<Outcome, Halt> {
-        let view = match self.subject {
-            Some(id) => crate::query::subject(facts, id, now)?,
-            None => self.note.clone().map_or(View::Done, |note| View::Note(Box::new(note))),
-        };
-        Ok(Outcome { repeated: self.entries.is_empty(), view, payload: self.payload.clone() })
-    }
-}
-
-/// What a command's caller is told.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Outcome {
-    /// Whether it had all been done before, so that nothing new was saved.
-    pub repeated: bool,
-    /// The record, session, launch or credential that it was about, as it now stands.
-    pub view: View,
-    /// For a claim: what to write.
-    pub payload: Option<Payload>,
 }
 
 /// What a claim entitles its bridge to write, once.
@@ -76,24 +68,9 @@ pub enum Payload {
     Concealed(RecordId),
 }
 
-impl Outcome {
-    /// The record whose secret answer this claim still needs.
-    pub fn concealed(&self) -> Option<RecordId> {
-        match self.payload {
-            Some(Payload::Concealed(record)) => Some(record),
-            _ => None,
-        }
-    }
-
-    /// Fills in the answer that [`Decision::secret`] gave.
-    pub fn reveal(&mut self, answer: Answer) {
-        self.payload = Some(Payload::Reply(Reply::Answer(answer)));
-    }
-}
-
 /// One command, being decided.
 struct Deciding<'a> {
-    facts: Facts<'a>,
+    reader: StateReader<'a>,
     access: Access<'a>,
     now: Timestamp,
     events: Vec<Event>,
@@ -105,18 +82,18 @@ struct Deciding<'a> {
 type Decided = Result<Option<Id>, Halt>;
 
 pub(crate) fn decide(
-    facts: Facts<'_>,
+    reader: StateReader<'_>,
     caller: &Caller,
     request: &Request,
     now: Timestamp,
 ) -> Result<Decision, Halt> {
     let command = &request.command;
     let outlasts_revocation = matches!(command, Command::Observe { .. } | Command::Exit { .. });
-    let access = Access::establish(facts, caller, now, outlasts_revocation)?;
+    let access = Access::establish(reader, caller, now, outlasts_revocation)?;
     let request_id = request.id.as_ref().map(|key| access.request_id(key));
-    let first = request_id.map(|id| facts.request(id)).transpose()?.flatten();
+    let first = request_id.map(|id| reader.request(id)).transpose()?.flatten();
     let mut deciding =
-        Deciding { facts, access, now, events: Vec::new(), secret: None, payload: None };
+        Deciding { reader, access, now, events: Vec::new(), secret: None, payload: None };
     let subject = match first {
         Some(first) => deciding.retry(command, &first.event, request_id)?,
         None => deciding.route(command, request_id)?,
@@ -131,8 +108,9 @@ pub(crate) fn decide(
         request: request.take(),
         event,
     };
-    let entries: Vec<_> = (facts.state.head() + 1..).zip(events).map(number).collect();
-    let note = first.or(entries.first()).and_then(NoteView::new);
+    let entries: Vec<_> = (reader.state.head() + 1..).zip(events).map(number).collect();
+    let note =
+        first.or(entries.first()).filter(|entry| matches!(entry.event, Event::Posted(_))).cloned();
     Ok(Decision { entries, secret, subject, note, payload })
 }
 
@@ -181,8 +159,8 @@ impl<'a> Deciding<'a> {
                     mail::Address { project, task: task.as_ref(), name: to, session: *session };
                 self.send(request_id, &address, text, *wake, *reply_to)
             }
-            Command::Read { record } => self.receive(*record, crate::Stage::Read),
-            Command::Acknowledge { record } => self.receive(*record, crate::Stage::Acknowledged),
+            Command::Read { record } => self.receive(*record, Stage::Read),
+            Command::Acknowledge { record } => self.receive(*record, Stage::Acknowledged),
             Command::Post { project, task, text } => self.post(project, task.as_ref(), text),
             Command::Report { profile, native, history, status, process } => {
                 self.report(profile, native, history.as_deref(), *status, process.as_ref())
@@ -196,14 +174,18 @@ impl<'a> Deciding<'a> {
     /// A record that the caller may act on as its owner.
     fn owned_record(&self, id: RecordId) -> Result<&'a Record, Halt> {
         self.access.require(Scope::Owner)?;
-        let record = self.facts.record(id)?;
+        let record = self.reader.record(id)?;
         self.access.within(Some(&record.opening.project))?;
         Ok(record)
     }
 
+    fn session_of(&self, record: &Record) -> Result<Option<&'a Session>, Halt> {
+        record.session().map(|id| self.reader.session(id)).transpose()
+    }
+
     /// Ids of every kind share one space, so a new one must be unused by all.
     fn require_unused(&self, id: Id) -> Result<(), Halt> {
-        if self.facts.exists(id)? { Err(Refusal::IdConflict.into()) } else { Ok(()) }
+        if self.reader.exists(id)? { Err(Refusal::IdConflict.into()) } else { Ok(()) }
     }
 
     fn change_record(&mut self, id: RecordId, change: RecordChange, step: Option<Step>) -> Decided {
@@ -218,14 +200,6 @@ impl<'a> Deciding<'a> {
     fn change_session(&mut self, id: SessionId, change: SessionChange) {
         self.events.push(Event::Session { id, change });
     }
-}
-
-/// Says where a record stands and, if its last receipt does, why.
-fn wrong_stage(record: &Record) -> Halt {
-    let why = record.receipts.last().and_then(|last| {
-        last.note.clone().or(last.evidence.as_ref().map(|evidence| evidence.detail.clone()))
-    });
-    Refusal::WrongStage { kind: record.kind(), stage: record.stage, why }.into()
 }
 
 fn within_limit(what: &str, size: usize, limit: usize) -> Result<(), Refusal> {

@@ -2,8 +2,15 @@
 
 use super::{Decided, Deciding, check_short, check_text};
 use crate::{
-    Event, NativeSession, Process, Profile, Refusal, Scope, Session, SessionChange, SessionId,
-    Status, limits::TEXT_BYTES_MAX,
+    event::{Event, SessionChange},
+    id::SessionId,
+    limits::TEXT_BYTES_MAX,
+    model::{
+        authority::Scope,
+        refusal::Refusal,
+        session::{Process, Profile, Session, Status},
+    },
+    name::NativeSession,
 };
 
 impl Deciding<'_> {
@@ -25,7 +32,7 @@ impl Deciding<'_> {
         ])?;
         let id = Session::observed_id(&profile.device, &profile.provider, native);
         self.access.as_session(Some(id))?;
-        let known = self.facts.exists(id.0)?.then(|| self.facts.session(id)).transpose()?;
+        let known = self.reader.exists(id.0)?.then(|| self.reader.session(id)).transpose()?;
         known.map_or(Ok(()), |session| self.access.within(Some(&session.profile.project)))?;
         // Hooks fire under a bridge too, and the bridge knows better.
         if known.is_some_and(|session| session.running().is_some())
@@ -50,7 +57,7 @@ impl Deciding<'_> {
     pub(super) fn capture(&mut self, id: SessionId, thread: Option<&str>, text: &str) -> Decided {
         self.access.require(Scope::History)?;
         self.access.as_session(Some(id))?;
-        let session = self.facts.session(id)?;
+        let session = self.reader.session(id)?;
         self.access.within(Some(&session.profile.project))?;
         if !session.observed && self.access.own_channel().is_err() {
             return Err(Refusal::NotOwningChannel.into());

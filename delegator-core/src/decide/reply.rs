@@ -1,9 +1,19 @@
 //! The owner's replies, and taking them back (R6, R11).
 
-use super::{Decided, Deciding, check_text, wrong_stage};
+use super::{Decided, Deciding, check_text};
 use crate::{
-    Answer, Ask, Halt, Kind, Permission, Question, Reach, Record, RecordChange, RecordId, Refusal,
-    Reply, Stage, Step, limits::NOTE_BYTES_MAX,
+    event::RecordChange,
+    id::RecordId,
+    limits::NOTE_BYTES_MAX,
+    model::{
+        permission::{Permission, Reach},
+        question::{Answer, Question},
+        record::{Ask, Kind, Record, Reply},
+        refusal::Refusal,
+        stage::{Stage, Step},
+    },
+    offer::check_reply,
+    state::lookup::Halt,
 };
 
 impl<'a> Deciding<'a> {
@@ -52,7 +62,7 @@ impl<'a> Deciding<'a> {
     pub(super) fn cancel(&mut self, id: RecordId) -> Decided {
         let record = self.owned_record(id)?;
         match record.stage {
-            _ if !record.open => Err(wrong_stage(record)),
+            _ if !record.open => Err(record.wrong_stage().into()),
             Stage::Pending if record.kind() == Kind::Permission => self.deny(id, None),
             Stage::Pending => self.decline(id),
             Stage::Answered => {
@@ -71,14 +81,14 @@ impl<'a> Deciding<'a> {
 
     fn pending_question(&self, id: RecordId) -> Result<(&'a Record, &'a Question), Halt> {
         let record = self.pending(id, Kind::Question)?;
-        Ok((record, record.question().ok_or_else(|| wrong_stage(record))?))
+        Ok((record, record.question().ok_or_else(|| record.wrong_stage())?))
     }
 
     fn pending_permission(&self, id: RecordId) -> Result<&'a Permission, Halt> {
         let record = self.pending(id, Kind::Permission)?;
         match record.ask() {
             Some(Ask::Permission(permission)) => Ok(permission),
-            _ => Err(wrong_stage(record)),
+            _ => Err(record.wrong_stage().into()),
         }
     }
 
@@ -87,12 +97,7 @@ impl<'a> Deciding<'a> {
         if record.kind() != needs {
             return Err(Refusal::WrongKind { is: record.kind(), needs }.into());
         }
-        let Some(transport) = record.opening.transport.filter(|_| record.stage == Stage::Pending)
-        else {
-            return Err(wrong_stage(record));
-        };
-        let (session, generation) = self.facts.generation(transport)?;
-        super::generation::require_unfenced(session, generation)?;
+        check_reply(record, self.session_of(record)?)?;
         Ok(record)
     }
 }

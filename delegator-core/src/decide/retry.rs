@@ -5,185 +5,279 @@
 
 use super::{Decided, Deciding};
 use crate::{
-    Body, Command, CredentialChange, Event, Halt, Id, LaunchChange, Liveness, Opening, Party,
-    RecordChange, RecordId, Refusal, Reply, Session, SessionChange, SessionId, Stage, Status, Step,
+    command::Command,
+    event::{CredentialChange, Event, LaunchChange, RecordChange, SessionChange},
+    id::{CredentialId, Id, LaunchId, RecordId, SessionId},
+    model::{
+        evidence::Evidence,
+        message::{Message, Party},
+        permission::Reach,
+        record::{Body, Opening, Reply},
+        refusal::Refusal,
+        session::{Liveness, Session, Status},
+        stage::Stage,
+    },
+    state::lookup::Halt,
 };
 
 impl Deciding<'_> {
+    /// Decides a command whose id has already caused `first`.
     pub(super) fn retry(
         &mut self,
         command: &Command,
         first: &Event,
         request_id: Option<Id>,
     ) -> Decided {
-        let same = match first {
-            Event::Record { id, change, step } => {
-                self.repeats_record(command, *id, change, *step)?
-            }
-            Event::Session { id, change } => repeats_session(command, *id, change),
-            Event::Launch { id, change } => match (command, change) {
-                (Command::Present { launch, identity, .. }, LaunchChange::Presented(first)) => {
-                    launch == id && identity == first
-                }
-                (Command::Grant { launch, scopes }, LaunchChange::Granted(grant)) => {
-                    launch == id && *scopes == grant.scopes
-                }
-                (Command::Start { launch }, LaunchChange::Started)
-                | (Command::RevokeGrant { launch }, LaunchChange::Revoked) => launch == id,
-                (
-                    Command::Begin { launch, identity, bridge, agent, .. },
-                    LaunchChange::Used(transport),
-                ) => {
-                    let charter = &self.facts.generation(*transport)?.1.charter;
-                    // Only the process that holds the first token may be told that it began (R9).
-                    if launch == id
-                        && (*bridge, *agent) == (charter.bridge, charter.agent)
-                        && **identity == self.facts.launch(*id)?.identity
-                    {
-                        return Ok(Some(transport.session.0));
-                    }
-                    false
-                }
-                _ => false,
-            },
-            Event::Credential { id, change } => match (command, change) {
-                (
-                    Command::IssueCredential { credential, terms },
-                    CredentialChange::Issued(first),
-                ) => credential == id && terms == first,
-                (Command::RevokeCredential { credential }, CredentialChange::Revoked) => {
-                    credential == id
-                }
-                _ => false,
-            },
-            Event::Posted(note) => {
-                matches!(command, Command::Post { project, task, text } if (project, task, text) == (&note.project, &note.task, &note.text))
-            }
-            Event::Captured { session: id, thread: by, text: said } => {
-                matches!(command, Command::Capture { session, thread, text } if (session, thread, text) == (id, by, said))
-            }
-        };
-        match command {
-            _ if !same => Err(Refusal::IdConflict.into()),
+        if !self.caused(command, First(first))? {
+            return Err(Refusal::IdConflict.into());
+        }
+        match (command, first) {
             // A repeated claim must be told what to write, and only if it still may.
-            Command::Claim { .. } => self.route(command, request_id),
+            (Command::Claim { .. }, _) => self.route(command, request_id),
+            (_, Event::Launch { change: LaunchChange::Used(transport), .. }) => {
+                Ok(Some(transport.session.0))
+            }
             _ => Ok(first.subject()),
         }
     }
 
-    fn repeats_record(
-        &self,
-        command: &Command,
-        id: RecordId,
-        change: &RecordChange,
-        step: Option<Step>,
-    ) -> Result<bool, Halt> {
-        use RecordChange::{
-            CancelRequested, Claimed, Moved, Observed, Opened, Replied, ReplyDropped,
-        };
-        let stage = step.map(|step| step.stage);
-        let (target, same) = match (command, change) {
-            (Command::Answer { record, revision, answer }, Replied(Reply::Answer(first))) => {
-                let saved = self.facts.record(id)?;
-                let same = saved.question().is_some_and(|form| form.conceal(answer) == *first);
-                (record, same && revision.is_none_or(|revision| revision == saved.revision()))
-            }
-            (Command::Allow { record, choice }, Replied(Reply::Allow { choice: first, reach })) => {
-                (record, choice.map_or(*reach == crate::Reach::Once, |choice| choice == *first))
-            }
-            (Command::Deny { record, reason }, Replied(Reply::Deny { reason: first })) => {
-                (record, reason == first)
-            }
-            (Command::Decline { record }, Replied(Reply::Decline))
-            | (
-                Command::Cancel { record },
-                Replied(Reply::Decline | Reply::Deny { reason: None })
-                | ReplyDropped
-                | CancelRequested,
-            ) => (record, true),
-            (Command::Cancel { record }, Moved(None)) => (record, stage == Some(Stage::Cancelled)),
-            (Command::Read { record }, Moved(None)) => (record, stage == Some(Stage::Read)),
-            (Command::Acknowledge { record }, Moved(None)) => {
-                (record, stage != Some(Stage::Cancelled) && !self.facts.record(id)?.open)
-            }
-            (Command::Abandon { record, note }, Moved(Some(first))) => (record, note == first),
-            (Command::Claim { record, claim }, Claimed(first)) => (record, claim == first),
-            (Command::Observe { record, evidence }, Observed { evidence: first, .. }) => {
-                (record, evidence == first)
-            }
-            (Command::Reconcile { record, findings, .. }, Observed { evidence, .. }) => {
-                let saved = self.facts.record(id)?;
-                let trail = || saved.receipts.iter().chain(&saved.remarks);
-                let is_saved =
-                    |finding| trail().any(|line| line.evidence.as_ref() == Some(finding));
-                (record, findings.first() == Some(evidence) && findings.iter().all(is_saved))
-            }
-            (_, Opened(opening)) => return Ok(repeats_opening(command, id, opening)),
-            _ => {
-                return Ok(matches!(command, Command::Presence { reachable: false, .. })
-                    && stage == Some(Stage::Uncertain));
-            }
-        };
-        Ok(*target == id && same)
-    }
-}
+    /// Whether a command has the same content as the one that caused `first`. The match has no
+    /// wildcard, so a new command does not compile until it says how it is recognised.
+    #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+    fn caused(&self, command: &Command, first: First<'_>) -> Result<bool, Halt> {
+        use RecordChange::{CancelRequested, Claimed, Moved, Replied, ReplyDropped};
+        use SessionChange::{Became, Bound, Ended, Gap, InterruptRequested, Opened, Seen, Spawned};
 
-fn repeats_opening(command: &Command, id: RecordId, opening: &Opening) -> bool {
-    match (command, &opening.body) {
-        (Command::Ask { record, native, .. }, Body::Request { native: first, .. }) => {
-            *record == id && **native == *first
-        }
-        (Command::Forward { record }, Body::Message(first)) => first.forwards == Some(*record),
-        (
-            Command::Send { project, task, to, session, text, wake, reply_to },
-            Body::Message(first),
-        ) => {
-            let same_recipient = match &first.to {
-                Party::Session { id, name } => {
+        Ok(match command {
+            Command::Answer { record, revision, answer } => {
+                let Some(Replied(Reply::Answer(saved))) = first.on_record(*record) else {
+                    return Ok(false);
+                };
+                let record = self.reader.record(*record)?;
+                record.question().is_some_and(|question| question.conceal(answer) == *saved)
+                    && revision.is_none_or(|revision| revision == record.revision())
+            }
+            Command::Decline { record } => {
+                first.on_record(*record) == Some(&Replied(Reply::Decline))
+            }
+            Command::Allow { record, choice } => {
+                let Some(Replied(Reply::Allow { choice: saved, reach })) = first.on_record(*record)
+                else {
+                    return Ok(false);
+                };
+                choice.map_or(*reach == Reach::Once, |choice| choice == *saved)
+            }
+            Command::Deny { record, reason } => {
+                first.on_record(*record) == Some(&Replied(Reply::Deny { reason: reason.clone() }))
+            }
+            Command::Cancel { record } => first.on_record(*record).is_some_and(|change| {
+                first.stage() == Some(Stage::Cancelled)
+                    || matches!(
+                        change,
+                        Replied(Reply::Decline | Reply::Deny { reason: None })
+                            | ReplyDropped
+                            | CancelRequested
+                    )
+            }),
+            Command::Reconcile { record, findings, .. } => {
+                let Some(finding) = findings.first() else { return Ok(false) };
+                self.observed(first, *record, finding)? && self.has_all(*record, findings)?
+            }
+            Command::Abandon { record, note } => {
+                first.on_record(*record) == Some(&Moved(Some(note.clone())))
+            }
+            Command::Forward { record } => {
+                first.sent().is_some_and(|(_, message)| message.forwards == Some(*record))
+            }
+            Command::Interrupt { session } => {
+                first.on_session(*session) == Some(&InterruptRequested)
+            }
+            Command::End { session, force: false } => {
+                first.on_session(*session) == Some(&Became(Liveness::Fenced))
+            }
+            Command::End { session, force: true } => {
+                matches!(
+                    first.on_session(*session),
+                    Some(Ended { .. } | Seen { status: Status::Exited, .. })
+                )
+            }
+            Command::IssueCredential { credential, terms } => {
+                first.on_credential(*credential) == Some(&CredentialChange::Issued(terms.clone()))
+            }
+            Command::RevokeCredential { credential } => {
+                first.on_credential(*credential) == Some(&CredentialChange::Revoked)
+            }
+            Command::Present { launch, identity, .. } => {
+                first.on_launch(*launch) == Some(&LaunchChange::Presented(identity.clone()))
+            }
+            Command::Grant { launch, scopes } => {
+                matches!(first.on_launch(*launch), Some(LaunchChange::Granted(grant)) if grant.scopes == *scopes)
+            }
+            Command::Start { launch } => first.on_launch(*launch) == Some(&LaunchChange::Started),
+            Command::RevokeGrant { launch } => {
+                first.on_launch(*launch) == Some(&LaunchChange::Revoked)
+            }
+            Command::Begin { launch, identity, bridge, agent, .. } => {
+                let Some(LaunchChange::Used(transport)) = first.on_launch(*launch) else {
+                    return Ok(false);
+                };
+                // Only the process that holds the first token may be told that it began (R9).
+                let charter = &self.reader.generation(*transport)?.1.charter;
+                (*bridge, *agent) == (charter.bridge, charter.agent)
+                    && **identity == self.reader.launch(*launch)?.identity
+            }
+            Command::Spawned { process } => {
+                first.on_own_session() == Some(&Spawned(process.clone()))
+            }
+            Command::Bind { native, history } => {
+                first.on_own_session()
+                    == Some(&Bound { native: native.clone(), history: history.clone() })
+            }
+            Command::Ask { record, native, .. } => {
+                let Some(RecordChange::Opened(opening)) = first.on_record(*record) else {
+                    return Ok(false);
+                };
+                matches!(&opening.body, Body::Request { native: saved, .. } if *saved == **native)
+            }
+            Command::Claim { record, claim } => first.on_record(*record) == Some(&Claimed(*claim)),
+            Command::Observe { record, evidence } => self.observed(first, *record, evidence)?,
+            Command::Activity { working } => {
+                matches!(first.on_own_session(), Some(Seen { status, .. }) if *working == (*status == Status::Working))
+            }
+            Command::Gap { bytes } => first.on_own_session() == Some(&Gap { bytes: *bytes }),
+            Command::Exit { detail } => {
+                matches!(first.on_own_session(), Some(Ended { ending, .. }) if ending.detail == *detail)
+            }
+            Command::Presence { transport, reachable } => {
+                let became = if *reachable { Liveness::Live } else { Liveness::Unreachable };
+                // A bridge that was already unreachable or fenced leaves only its deliveries to move.
+                first.on_session(transport.session) == Some(&Became(became))
+                    || (!reachable && first.stage() == Some(Stage::Uncertain))
+            }
+            Command::ProcessGone { transport, .. } => {
+                matches!(first.on_session(transport.session), Some(Ended { generation, .. }) if *generation == transport.generation)
+            }
+            Command::Send { project, task, to, session, text, wake, reply_to } => {
+                let Some((opening, message)) = first.sent() else { return Ok(false) };
+                let same_recipient = if let Party::Session { id, name } = &message.to {
                     to == name
                         && session.is_none_or(|session| session == *id)
-                        && *wake == first.wake
-                }
-                _ => to.as_str() == Party::OWNER && session.is_none(),
-            };
-            let same_place =
-                *project == opening.project && (task.is_none() || *task == opening.task);
-            same_recipient
-                && same_place
-                && (text, reply_to, None) == (&first.text, &first.reply_to, first.forwards)
-        }
-        _ => false,
+                        && *wake == message.wake
+                } else {
+                    to.as_str() == Party::OWNER && session.is_none()
+                };
+                let same_place =
+                    *project == opening.project && (task.is_none() || *task == opening.task);
+                let same_content = *text == message.text && *reply_to == message.reply_to;
+                same_recipient && same_place && same_content && message.forwards.is_none()
+            }
+            Command::Read { record } => {
+                first.on_record(*record).is_some() && first.stage() == Some(Stage::Read)
+            }
+            // Acknowledging unread mail marks it as read first.
+            Command::Acknowledge { record } => {
+                first.on_record(*record) == Some(&Moved(None))
+                    && first.stage() != Some(Stage::Cancelled)
+                    && !self.reader.record(*record)?.open
+            }
+            Command::Post { project, task, text } => {
+                matches!(first.0, Event::Posted(note) if (project, task, text) == (&note.project, &note.task, &note.text))
+            }
+            Command::Report { profile, native, status, .. } => {
+                let change = first.on_session(Session::observed_id(
+                    &profile.device,
+                    &profile.provider,
+                    native,
+                ));
+                matches!(change, Some(Opened { .. }))
+                    || matches!(change, Some(Seen { status: saved, .. }) if saved == status)
+            }
+            Command::Capture { session, thread, text } => {
+                *first.0
+                    == Event::Captured {
+                        session: *session,
+                        thread: thread.clone(),
+                        text: text.clone(),
+                    }
+            }
+        })
+    }
+
+    /// Whether `first` recorded this evidence about this record.
+    fn observed(&self, first: First<'_>, id: RecordId, evidence: &Evidence) -> Result<bool, Halt> {
+        let Some(RecordChange::Observed { evidence: saved, .. }) = first.on_record(id) else {
+            return Ok(false);
+        };
+        Ok(self.reader.record(id)?.discount(evidence.clone()) == *saved)
+    }
+
+    /// Whether a record's trail has every one of these findings.
+    fn has_all(&self, id: RecordId, findings: &[Evidence]) -> Result<bool, Halt> {
+        let record = self.reader.record(id)?;
+        let is_saved = |finding: &Evidence| {
+            let finding = Some(record.discount(finding.clone()));
+            record.receipts.iter().chain(&record.remarks).any(|line| line.evidence == finding)
+        };
+        Ok(findings.iter().all(is_saved))
     }
 }
 
-fn repeats_session(command: &Command, id: SessionId, change: &SessionChange) -> bool {
-    use SessionChange::{Became, Bound, Ended, Gap, InterruptRequested, Opened, Seen, Spawned};
-    match (command, change) {
-        (Command::Spawned { process }, Spawned(first)) => process == first,
-        (Command::Bind { native, history }, Bound { native: first, history: place }) => {
-            (native, history) == (first, place)
+/// The first event that a request id caused. Each `on_` method gives its change, if it is about
+/// that subject.
+#[derive(Clone, Copy)]
+struct First<'a>(&'a Event);
+
+impl<'a> First<'a> {
+    fn on_record(self, record: RecordId) -> Option<&'a RecordChange> {
+        match self.0 {
+            Event::Record { id, change, .. } if *id == record => Some(change),
+            _ => None,
         }
-        (Command::Activity { working }, Seen { status, .. }) => {
-            *working == (*status == Status::Working)
+    }
+
+    fn on_session(self, session: SessionId) -> Option<&'a SessionChange> {
+        self.on_own_session().filter(|_| self.0.subject() == Some(session.0))
+    }
+
+    /// For a bridge's commands, which name no session. Request ids are kept apart by sender, so the
+    /// first event was that same bridge's.
+    fn on_own_session(self) -> Option<&'a SessionChange> {
+        match self.0 {
+            Event::Session { change, .. } => Some(change),
+            _ => None,
         }
-        (Command::Gap { bytes }, Gap { bytes: first }) => bytes == first,
-        (Command::Exit { detail }, Ended { ending, .. }) => *detail == ending.detail,
-        (Command::ProcessGone { transport, .. }, Ended { generation, .. }) => {
-            (transport.session, transport.generation) == (id, *generation)
+    }
+
+    fn on_launch(self, launch: LaunchId) -> Option<&'a LaunchChange> {
+        match self.0 {
+            Event::Launch { id, change } if *id == launch => Some(change),
+            _ => None,
         }
-        (Command::Presence { transport, reachable }, Became(liveness)) => {
-            transport.session == id && *reachable == (*liveness == Liveness::Live)
+    }
+
+    fn on_credential(self, credential: CredentialId) -> Option<&'a CredentialChange> {
+        match self.0 {
+            Event::Credential { id, change } if *id == credential => Some(change),
+            _ => None,
         }
-        (Command::Interrupt { session }, InterruptRequested)
-        | (Command::End { session, force: false }, Became(Liveness::Fenced))
-        | (
-            Command::End { session, force: true },
-            Ended { .. } | Seen { status: Status::Exited, .. },
-        ) => *session == id,
-        (Command::Report { profile, native, status, .. }, Opened { .. } | Seen { .. }) => {
-            let same_status = !matches!(change, Seen { status: first, .. } if first != status);
-            same_status && Session::observed_id(&profile.device, &profile.provider, native) == id
+    }
+
+    /// The stage that it moved a record to.
+    fn stage(self) -> Option<Stage> {
+        match self.0 {
+            Event::Record { step, .. } => step.map(|step| step.stage),
+            _ => None,
         }
-        _ => false,
+    }
+
+    /// The message that it saved.
+    fn sent(self) -> Option<(&'a Opening, &'a Message)> {
+        let Event::Record { change: RecordChange::Opened(opening), .. } = self.0 else {
+            return None;
+        };
+        match &opening.body {
+            Body::Message(message) => Some((opening, message)),
+            Body::Request { .. } => None,
+        }
     }
 }

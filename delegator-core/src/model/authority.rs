@@ -4,7 +4,11 @@ use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CredentialId, Id, Label, Project, SessionId, Timestamp};
+use crate::{
+    id::{CredentialId, Id, SessionId},
+    name::{Label, Project},
+    time::Timestamp,
+};
 
 super::words! {
     /// One kind of authority. Scopes do not imply each other (R8).

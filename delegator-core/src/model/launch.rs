@@ -3,8 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CredentialId, Device, LaunchId, Profile, Project, Provider, Refusal, Scope, Scopes, SessionId,
-    SessionName, Timestamp, Transport,
+    id::{CredentialId, LaunchId, SessionId},
+    model::{
+        authority::{Scope, Scopes},
+        record::Transport,
+        refusal::Refusal,
+        session::Profile,
+    },
+    name::{Device, Project, Provider, SessionName},
+    time::Timestamp,
 };
 
 super::words! {

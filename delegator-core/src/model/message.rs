@@ -4,7 +4,10 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CredentialId, Id, Label, Project, RecordId, SessionId, SessionName, Task};
+use crate::{
+    id::{CredentialId, Id, RecordId, SessionId},
+    name::{Label, Project, SessionName, Task},
+};
 
 /// A sender or a recipient. The sender always comes from the credential, never from the text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ pub(crate) mod message;
 pub(crate) mod permission;
 pub(crate) mod question;
 pub(crate) mod record;
+pub(crate) mod refusal;
 pub(crate) mod session;
 pub(crate) mod stage;
 
@@ -41,12 +42,12 @@ macro_rules! words {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::Invalid;
+            type Err = $crate::name::Invalid;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
                 let word = text.to_ascii_lowercase().replace(['-', ' '], "_");
                 let found = Self::ALL.iter().find(|value| value.as_str() == word);
-                found.copied().ok_or($crate::Invalid::new($what, concat!("one of:", $(" ", $word),*)))
+                found.copied().ok_or($crate::name::Invalid::new($what, concat!("one of:", $(" ", $word),*)))
             }
         }
     };

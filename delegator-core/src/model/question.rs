@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt, fmt::Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Refusal, limits::TEXT_BYTES_MAX};
+use crate::{limits::TEXT_BYTES_MAX, model::refusal::Refusal, name::is_deceptive};
 
 /// A form of one or more fields, as an agent asked it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -105,7 +105,7 @@ impl Field {
 
 /// Whether text would show as nothing.
 pub(crate) fn is_blank(text: &str) -> bool {
-    text.chars().all(|character| character.is_whitespace() || crate::is_deceptive(character))
+    text.chars().all(|character| character.is_whitespace() || is_deceptive(character))
 }
 
 super::words! {

@@ -3,8 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActionOutcome, Actor, Answer, ClaimId, Evidence, Message, Permission, Project, Question, Reach,
-    RecordId, SessionId, Stage, Task, Timestamp,
+    id::{ClaimId, RecordId, SessionId},
+    model::{
+        authority::Actor,
+        evidence::{Evidence, Fact, Source},
+        message::{Message, Party},
+        permission::{ActionOutcome, Permission, Reach},
+        question::{Answer, Question},
+        refusal::Refusal,
+        session::{Generation, Session},
+        stage::Stage,
+    },
+    name::{Project, Task},
+    time::Timestamp,
 };
 
 /// One run of one native process: the only channel that a reply may take (R4).
@@ -86,7 +97,7 @@ pub enum Reply {
     },
     /// Denies a permission.
     Deny {
-        /// Why.
+        /// The owner's reason, for the agent and the log.
         reason: Option<String>,
     },
 }
@@ -235,9 +246,44 @@ impl Record {
             && self.question().is_some_and(Question::has_secret)
     }
 
+    /// The refusal that says where it stands and, if its last receipt does, why.
+    pub(crate) fn wrong_stage(&self) -> Refusal {
+        let why = self.receipts.last().and_then(|last| {
+            last.note.clone().or(last.evidence.as_ref().map(|evidence| evidence.detail.clone()))
+        });
+        Refusal::WrongStage { kind: self.kind(), stage: self.stage, why }
+    }
+
+    /// A finding from the provider's history, for no more than it is worth.
+    ///
+    /// A request that quoted an earlier secret is stored with that secret masked, so it differs from
+    /// the provider's own copy. A mismatch between the two then shows nothing about the delivery.
+    pub fn discount(&self, mut finding: Evidence) -> Evidence {
+        let is_masked =
+            |mut ask: Ask| ask.texts_mut().iter().any(|text| text.contains(Answer::SECRET));
+        if finding.fact == Fact::Discarded
+            && finding.source == Source::History
+            && self.ask().cloned().is_some_and(is_masked)
+        {
+            finding.fact = Fact::Inconclusive;
+        }
+        finding
+    }
+
     /// Whether it waits for its bridge's claim.
     pub(crate) fn is_claimable(&self) -> bool {
-        matches!(self.stage, Stage::Answered | Stage::Saved) && self.opening.transport.is_some()
+        self.is_unclaimed_and_unread() && self.opening.transport.is_some()
+    }
+
+    /// Whether it is a saved reply or message that nothing has taken yet, so that it can still be
+    /// taken back (R11).
+    pub(crate) fn is_unclaimed_and_unread(&self) -> bool {
+        matches!(self.stage, Stage::Answered | Stage::Saved)
+    }
+
+    /// The generation that carries it, given its [`session`](Self::session).
+    pub(crate) fn generation_in<'a>(&self, session: Option<&'a Session>) -> Option<&'a Generation> {
+        session?.generation(self.opening.transport?.generation)
     }
 
     /// Whether its claim may be retried, because nothing shows that the write happened.
@@ -263,7 +309,7 @@ impl Record {
         let party = || {
             let message = self.message()?;
             [&message.to, &message.from].into_iter().find_map(|party| match party {
-                crate::Party::Session { id, .. } => Some(*id),
+                Party::Session { id, .. } => Some(*id),
                 _ => None,
             })
         };

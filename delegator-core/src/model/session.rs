@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CredentialId, Device, Id, LaunchId, NativeSession, Project, Provider, Scopes, SessionId,
-    SessionName, Task, Timestamp,
+    id::{CredentialId, Id, LaunchId, SessionId},
+    model::{authority::Scopes, record::Transport, refusal::Refusal},
+    name::{Device, NativeSession, Project, Provider, SessionName, Task},
+    time::Timestamp,
 };
 
 /// Where a session runs, and what it is for.
@@ -167,6 +169,32 @@ impl Session {
     /// Whether an agent may still be running it.
     pub fn is_open(&self) -> bool {
         self.running().is_some() || (self.observed && self.status != Status::Exited)
+    }
+
+    /// Refuses if this generation of it has been fenced or has ended.
+    pub(crate) fn require_unfenced(&self, generation: &Generation) -> Result<(), Refusal> {
+        if generation.takes_deliveries() { Ok(()) } else { Err(self.ended()) }
+    }
+
+    /// The generation that a bridge holds for it now, or why there is none.
+    pub(crate) fn require_running(&self) -> Result<(&Generation, Transport), Refusal> {
+        match self.running() {
+            Some(generation) => {
+                Ok((generation, Transport { session: self.id, generation: generation.number }))
+            }
+            None if self.is_open() => Err(Refusal::SessionObserved { name: self.name.clone() }),
+            None => Err(self.ended()),
+        }
+    }
+
+    /// The generation that a message or an interrupt would reach now, or why none would.
+    pub(crate) fn require_deliverable(&self) -> Result<Transport, Refusal> {
+        let (generation, transport) = self.require_running()?;
+        self.require_unfenced(generation).map(|()| transport)
+    }
+
+    fn ended(&self) -> Refusal {
+        Refusal::SessionEnded { name: self.name.clone(), session: self.id }
     }
 
     /// The generation with this number.

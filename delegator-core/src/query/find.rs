@@ -2,8 +2,12 @@
 
 use super::{Reading, Subject, subject};
 use crate::{
-    CredentialId, Halt, Id, IdPrefix, Key, LaunchId, Project, RecordId, Refusal, Scope, Session,
-    SessionId, SessionName, View,
+    event::Key,
+    id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
+    model::{authority::Scope, refusal::Refusal, session::Session},
+    name::{Project, SessionName},
+    query::view::View,
+    state::lookup::Halt,
 };
 
 /// A prefix that this many ids share is ambiguous whatever their kinds.
@@ -15,11 +19,11 @@ impl Reading<'_> {
         if self.visible_kind(id)? != Some(kind) {
             return Err(Refusal::UnknownId { id: id.to_string() }.into());
         }
-        subject(self.facts, id, self.now)
+        subject(self.reader, id, self.now)
     }
 
     pub(super) fn find(&self, prefix: &IdPrefix, among: Option<Subject>) -> Result<View, Halt> {
-        let candidates = self.facts.starting_with(prefix, CANDIDATES_MAX)?;
+        let candidates = self.reader.starting_with(prefix, CANDIDATES_MAX)?;
         let mut matches = Vec::new();
         for id in candidates {
             if self.visible_kind(*id)?.is_some_and(|kind| among.is_none_or(|among| among == kind)) {
@@ -30,7 +34,7 @@ impl Reading<'_> {
             [] if candidates.len() < CANDIDATES_MAX => {
                 Err(Refusal::UnknownId { id: prefix.to_string() }.into())
             }
-            [id] if candidates.len() < CANDIDATES_MAX => subject(self.facts, id, self.now),
+            [id] if candidates.len() < CANDIDATES_MAX => subject(self.reader, id, self.now),
             _ => {
                 matches.truncate(MATCHES_SHOWN_MAX);
                 Err(Refusal::AmbiguousId { prefix: prefix.to_string(), matches }.into())
@@ -39,8 +43,8 @@ impl Reading<'_> {
     }
 
     fn visible_kind(&self, id: Id) -> Result<Option<Subject>, Halt> {
-        self.facts.exists(id)?;
-        let (state, access) = (self.facts.state, &self.access);
+        self.reader.exists(id)?;
+        let (state, access) = (self.reader.state, &self.access);
         Ok(if let Some(record) = state.record(RecordId(id)) {
             access.may_read(record)?.then_some(Subject::Record)
         } else if let Some(session) = state.session(SessionId(id)) {
@@ -66,7 +70,7 @@ impl Reading<'_> {
         let unknown = || Refusal::UnknownSession { name: reference.into() };
         let name: SessionName = reference.parse().map_err(|_| unknown())?;
         let mut named = self.listed_sessions(Key::named(&name))?;
-        named.extend(self.facts.state.open_sessions());
+        named.extend(self.reader.state.open_sessions());
         named.retain(|session| session.name == name && self.access.may_list(session));
         let rank =
             |session: &Session| (Some(&session.profile.project) == project, session.is_open());
@@ -85,6 +89,6 @@ impl Reading<'_> {
         {
             return Err(Refusal::AmbiguousSession { name }.into());
         }
-        subject(self.facts, best.id.0, self.now)
+        subject(self.reader, best.id.0, self.now)
     }
 }

@@ -7,10 +7,29 @@ pub(crate) mod view;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Caller, CredentialId, Entry, Event, Halt, HistoryEntry, Id, IdPrefix, InboxItem, Key,
-    Launch, LaunchId, LaunchStage, LaunchView, Message, NoteView, Page, Party, Project, Record,
-    RecordId, RecordView, Refusal, RequestKey, Scope, Session, SessionId, SessionView, Span, Stage,
-    Task, Timestamp, View, Work, access::Access, limits::PAGE_ITEMS_MAX, state::facts::Facts,
+    access::Access,
+    event::{Entry, Event, Key},
+    id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
+    limits::PAGE_ITEMS_MAX,
+    model::{
+        authority::{Caller, Scope},
+        launch::{Launch, LaunchStage},
+        message::{Message, Party},
+        record::{Body, Record},
+        refusal::Refusal,
+        session::Session,
+        stage::Stage,
+    },
+    name::{Project, RequestKey, Task},
+    query::{
+        record::RecordView,
+        view::{HistoryEntry, InboxItem, LaunchView, NoteView, Page, SessionView, View, Work},
+    },
+    state::{
+        lookup::{Halt, Span},
+        reader::StateReader,
+    },
+    time::Timestamp,
 };
 
 /// Something to read. Each variant names the [`View`] that it gives.
@@ -39,12 +58,12 @@ pub enum Query {
     },
     /// [`View::Record`].
     Record {
-        /// Which.
+        /// The record's id.
         id: RecordId,
     },
     /// [`View::Trail`].
     Trail {
-        /// Which.
+        /// The record's id.
         id: RecordId,
     },
     /// [`View::Record`]: the record that the caller's command with this id made or changed.
@@ -124,26 +143,26 @@ pub enum Subject {
 }
 
 struct Reading<'a> {
-    facts: Facts<'a>,
+    reader: StateReader<'a>,
     access: Access<'a>,
     now: Timestamp,
 }
 
 pub(crate) fn answer(
-    facts: Facts<'_>,
+    reader: StateReader<'_>,
     caller: &Caller,
     query: &Query,
     now: Timestamp,
 ) -> Result<View, Halt> {
     // A fenced bridge must still be able to learn that it is.
-    let access = Access::establish(facts, caller, now, *query == Query::Work)?;
-    let reading = Reading { facts, access, now };
+    let access = Access::establish(reader, caller, now, *query == Query::Work)?;
+    let reading = Reading { reader, access, now };
     let Reading { access, .. } = &reading;
     let mut view = match query {
         Query::Inbox => View::Inbox(reading.inbox()?),
         Query::Open => {
             reading.require_any(&[Scope::Message, Scope::Bridge])?;
-            View::Records(reading.readable(facts.state.open_records())?)
+            View::Records(reading.readable(reader.state.open_records())?)
         }
         Query::Mail => {
             access.require(Scope::Message)?;
@@ -151,16 +170,16 @@ pub(crate) fn answer(
             let is_mine = |record: &&Record| {
                 record.message().is_some_and(|message| !message.wake && message.to.identity() == me)
             };
-            View::Records(reading.readable(facts.state.open_records().filter(is_mine))?)
+            View::Records(reading.readable(reader.state.open_records().filter(is_mine))?)
         }
         Query::Recent { messages, before } => View::Page(reading.recent(*messages, *before)?),
         Query::Record { id } => reading.exactly(id.0, Subject::Record)?,
         Query::Trail { id } => {
             reading.exactly(id.0, Subject::Record)?;
-            View::Trail(Box::new(facts.record(*id)?.clone()))
+            View::Trail(Box::new(reader.record(*id)?.clone()))
         }
         Query::Sent { key } => {
-            match facts.request(access.request_id(key))?.and_then(|first| first.event.subject()) {
+            match reader.request(access.request_id(key))?.and_then(|first| first.event.subject()) {
                 Some(id) => reading.exactly(id, Subject::Record)?,
                 None => return Err(Refusal::UnknownId { id: key.to_string() }.into()),
             }
@@ -175,7 +194,7 @@ pub(crate) fn answer(
         Query::Launches => View::Launches(reading.launches()?),
         Query::Credentials => {
             access.require(Scope::Owner)?;
-            let visible = facts
+            let visible = reader
                 .state
                 .unrevoked_credentials()
                 .filter(|credential| access.within(credential.terms.project.as_ref()).is_ok());
@@ -194,7 +213,7 @@ pub(crate) fn answer(
         Query::Presenter { project } => access.require_starter(project).map(|()| View::Done)?,
         Query::Work => {
             let channel = access.own_channel()?;
-            View::Work(Work::new(facts.state, channel.transport, channel.generation))
+            View::Work(Work::new(reader.state, channel.transport, channel.generation))
         }
     };
     reading.withhold_unread(&mut view)?;
@@ -202,17 +221,17 @@ pub(crate) fn answer(
 }
 
 /// The view of whatever has this id, with no check of who is looking.
-pub(crate) fn subject(facts: Facts<'_>, id: Id, now: Timestamp) -> Result<View, Halt> {
-    facts.exists(id)?;
-    let state = facts.state;
+pub(crate) fn subject(reader: StateReader<'_>, id: Id, now: Timestamp) -> Result<View, Halt> {
+    reader.exists(id)?;
+    let state = reader.state;
     Ok(if let Some(record) = state.record(RecordId(id)) {
-        View::Record(Box::new(RecordView::new(facts, record)?))
+        View::Record(Box::new(RecordView::new(reader, record)?))
     } else if let Some(session) = state.session(SessionId(id)) {
         View::Session(Box::new(SessionView::new(state, session, now)))
     } else if let Some(launch) = state.launch(LaunchId(id)) {
         View::Launch(Box::new(LaunchView::new(launch)))
     } else {
-        View::Credential(Box::new(facts.credential(CredentialId(id))?.clone()))
+        View::Credential(Box::new(reader.credential(CredentialId(id))?.clone()))
     })
 }
 
@@ -234,11 +253,11 @@ impl<'a> Reading<'a> {
         let mut readable = Vec::new();
         for record in records {
             if self.access.may_read(record)? {
-                record.session().map(|id| self.facts.session(id)).transpose()?;
+                record.session().map(|id| self.reader.session(id)).transpose()?;
                 readable.push(record);
             }
         }
-        readable.into_iter().map(|record| RecordView::new(self.facts, record)).collect()
+        readable.into_iter().map(|record| RecordView::new(self.reader, record)).collect()
     }
 
     /// A recipient sees a message's text only once it is read or claimed, so cancel keeps its word (R11).
@@ -275,9 +294,9 @@ impl<'a> Reading<'a> {
             matches!(record.stage, Stage::Pending | Stage::Uncertain)
                 || record.message().is_some_and(|message| message.to == Party::Owner)
         };
-        let records = self.readable(self.facts.state.open_records().filter(needs_owner))?;
+        let records = self.readable(self.reader.state.open_records().filter(needs_owner))?;
         let waiting =
-            self.facts.state.open_launches().filter(|launch| {
+            self.reader.state.open_launches().filter(|launch| {
                 launch.stage != LaunchStage::Started && self.may_read_launch(launch)
             });
         let records = records.into_iter().map(|record| InboxItem::Record(Box::new(record)));
@@ -291,26 +310,29 @@ impl<'a> Reading<'a> {
     fn recent(&self, messages: bool, before: Option<u64>) -> Result<Page, Halt> {
         self.require_any(if messages { &[Scope::Message] } else { &[] })?;
         let entries = self
-            .facts
+            .reader
             .listing(if messages { Key::MESSAGES } else { Key::REQUESTS }, latest(before))?;
         let ids = entries.iter().filter_map(|entry| entry.event.subject());
         let records =
-            ids.map(|id| self.facts.record(RecordId(id))).collect::<Result<Vec<_>, _>>()?;
+            ids.map(|id| self.reader.record(RecordId(id))).collect::<Result<Vec<_>, _>>()?;
         let earlier =
             entries.first().filter(|_| entries.len() == PAGE_ITEMS_MAX).map(|entry| entry.seq);
         Ok(Page { records: self.readable(records.into_iter())?, earlier })
     }
 
     fn listed_sessions(&self, key: Key) -> Result<Vec<&'a Session>, Halt> {
-        let ids =
-            self.facts.listing(key, latest(None))?.iter().filter_map(|entry| entry.event.subject());
-        ids.map(|id| self.facts.session(SessionId(id))).collect()
+        let ids = self
+            .reader
+            .listing(key, latest(None))?
+            .iter()
+            .filter_map(|entry| entry.event.subject());
+        ids.map(|id| self.reader.session(SessionId(id))).collect()
     }
 
     fn sessions(&self, ended: bool) -> Result<Vec<SessionView>, Halt> {
         self.require_any(&[Scope::Message, Scope::Bridge])?;
         let mut sessions = if ended { self.listed_sessions(Key::SESSIONS)? } else { Vec::new() };
-        sessions.extend(self.facts.state.open_sessions());
+        sessions.extend(self.reader.state.open_sessions());
         sessions.retain(|session| self.access.may_list(session));
         sessions.sort_by_key(|session| {
             (
@@ -324,13 +346,13 @@ impl<'a> Reading<'a> {
         sessions.dedup_by_key(|session| session.id);
         Ok(sessions
             .into_iter()
-            .map(|session| SessionView::new(self.facts.state, session, self.now))
+            .map(|session| SessionView::new(self.reader.state, session, self.now))
             .collect())
     }
 
     fn history(&self, id: SessionId, after: Option<u64>) -> Result<Vec<HistoryEntry>, Halt> {
         self.require_any(&[])?;
-        self.access.within(Some(&self.facts.session(id)?.profile.project))?;
+        self.access.within(Some(&self.reader.session(id)?.profile.project))?;
         let span =
             after.map_or(latest(None), |after| Span { after, newest: false, ..latest(None) });
         let captured = |Entry { seq, at, event, .. }: &Entry| match event {
@@ -342,7 +364,7 @@ impl<'a> Reading<'a> {
             }),
             _ => None,
         };
-        Ok(self.facts.listing(Key::history(id), span)?.iter().filter_map(captured).collect())
+        Ok(self.reader.listing(Key::history(id), span)?.iter().filter_map(captured).collect())
     }
 
     fn board(
@@ -354,7 +376,7 @@ impl<'a> Reading<'a> {
         self.require_any(&[Scope::Message])?;
         self.access.within(Some(project))?;
         Ok(self
-            .facts
+            .reader
             .listing(Key::board(project, task), latest(before))?
             .iter()
             .filter_map(NoteView::new)
@@ -368,11 +390,11 @@ impl<'a> Reading<'a> {
 
     fn launches(&self) -> Result<Vec<LaunchView>, Halt> {
         self.require_any(&[Scope::Bridge])?;
-        let state = self.facts.state;
+        let state = self.reader.state;
         let in_use = state
             .open_sessions()
             .filter_map(Session::running)
-            .map(|generation| self.facts.launch(generation.charter.launch));
+            .map(|generation| self.reader.launch(generation.charter.launch));
         let mut launches =
             state.open_launches().map(Ok).chain(in_use).collect::<Result<Vec<_>, _>>()?;
         launches.retain(|launch| self.may_read_launch(launch));

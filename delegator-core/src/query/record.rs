@@ -3,9 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActionOutcome, Answer, Ask, Body, Device, Generation, Halt, Kind, Liveness, Message,
-    NativeRequest, Party, Permission, Project, Provider, Question, Receipt, Record, RecordId,
-    Reply, SessionId, SessionName, Source, Stage, Task, Timestamp, state::facts::Facts,
+    id::{RecordId, SessionId},
+    model::{
+        evidence::Source,
+        message::{Message, Party},
+        permission::{ActionOutcome, Permission},
+        question::{Answer, Question},
+        record::{Ask, Body, Kind, NativeRequest, Receipt, Record, Reply},
+        session::{Generation, Liveness},
+        stage::Stage,
+    },
+    name::{Device, Project, Provider, SessionName, Task},
+    offer::{Offer, forwarding_text, offers},
+    state::{lookup::Halt, reader::StateReader},
+    time::Timestamp,
 };
 
 /// A record, its receipts, and what can be done about it.
@@ -51,6 +62,10 @@ pub struct RecordView {
     pub uncertainty: Option<Uncertainty>,
     /// The owner's next step, if there is one.
     pub next: Option<Next>,
+    /// What its owner can do about it now. None where the hub or its client speaks wire version 1,
+    /// which has no offers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offers: Option<Vec<Offer>>,
 }
 
 /// The session that a record belongs to.
@@ -113,7 +128,7 @@ pub struct PermissionView {
 pub struct Unsupported {
     /// The native method.
     pub method: String,
-    /// Why.
+    /// Why the bridge could not carry it.
     pub reason: String,
 }
 
@@ -149,13 +164,9 @@ crate::model::words! {
 }
 
 impl RecordView {
-    pub(crate) fn new(facts: Facts<'_>, record: &Record) -> Result<Self, Halt> {
-        let session = record.session().map(|id| facts.session(id)).transpose()?;
-        let generation = record
-            .opening
-            .transport
-            .zip(session)
-            .and_then(|(transport, session)| session.generation(transport.generation));
+    pub(crate) fn new(reader: StateReader<'_>, record: &Record) -> Result<Self, Halt> {
+        let session = record.session().map(|id| reader.session(id)).transpose()?;
+        let generation = record.generation_in(session);
         let mut view = Self {
             id: record.id,
             kind: record.kind(),
@@ -184,11 +195,13 @@ impl RecordView {
             cancel_requested: record.cancel_requested,
             uncertainty: (record.stage == Stage::Uncertain).then(|| uncertainty(record)),
             next: next(record, generation),
+            offers: Some(offers(record, session)),
         };
         match record.opening.body.clone() {
             Body::Message(content) => view.message = Some(content),
             Body::Request { native: NativeRequest { thread, ask, .. }, revision, context } => {
-                (view.thread, view.context) = (thread, context);
+                view.thread = thread;
+                view.context = context;
                 view.set_ask(record, ask, revision);
             }
         }
@@ -227,6 +240,11 @@ impl RecordView {
     /// Whether any of its receipts has this stage.
     pub fn has_reached(&self, stage: Stage) -> bool {
         self.receipts.iter().any(|receipt| receipt.stage == stage)
+    }
+
+    /// Whether this is among its [`offers`](Self::offers).
+    pub fn is_offered(&self, offer: Offer) -> bool {
+        self.offers.as_ref().is_some_and(|offers| offers.contains(&offer))
     }
 
     /// Whether waiting for this stage still makes sense: it has not been reached, and yet may be.
@@ -292,7 +310,7 @@ fn next(record: &Record, generation: Option<&Generation>) -> Option<Next> {
             _ => Next::Reconcile,
         }),
         Stage::Stale | Stage::NotDelivered | Stage::Abandoned if record.forwarded_as.is_none() => {
-            record.forwarding_text().ok().map(|_| Next::Forward)
+            forwarding_text(record).ok().map(|_| Next::Forward)
         }
         _ => None,
     }

@@ -5,10 +5,21 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, BoardNote, Credential, Ending, Entry, Event, Generation, Grant, Id, Identity, Kind,
-    Launch, LaunchId, LaunchStage, Liveness, NativeSession, Process, Profile, Record, RecordId,
-    RecordView, Scopes, Session, SessionId, SessionName, Stage, State, Status, Timestamp,
-    Transport, limits::QUIET_AFTER,
+    event::{Entry, Event},
+    id::{Id, LaunchId, RecordId, SessionId},
+    limits::QUIET_AFTER,
+    model::{
+        authority::{Actor, Credential, Scopes},
+        launch::{Grant, Identity, Launch, LaunchStage},
+        message::BoardNote,
+        record::{Kind, Record, Transport},
+        session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
+        stage::Stage,
+    },
+    name::{NativeSession, SessionName},
+    query::record::RecordView,
+    state::State,
+    time::Timestamp,
 };
 
 /// The result of a query, or the subject of a command. `try_into` gives the type inside.
@@ -59,7 +70,8 @@ impl View {
         format!("{:016x}", hasher.finish())
     }
 
-    /// The one subject whose events can change this view; none if any event can.
+    /// The subject to give [`Touched::concerns`](crate::Touched::concerns), which says whether a
+    /// commit may have changed this view; none if any event can.
     pub fn interest(&self) -> Option<Id> {
         match self {
             Self::Record(record) => Some(record.id.0),
@@ -308,9 +320,8 @@ pub struct Work {
     pub interrupts: u32,
     /// The replies and messages that wait for a claim, oldest first.
     pub ready: Vec<Ready>,
-    /// Replies that were cancelled, given anew, claimed, and not yet acknowledged. A claim that was
-    /// refused may have been repeated on the way and taken one, unknown to its bridge. A bridge that
-    /// has not written it retries that claim.
+    /// Replies that were cancelled, given anew, claimed, and not yet acknowledged. A bridge that has
+    /// not written one claims it again, for the reason told at [`WriteGuard`](crate::WriteGuard).
     pub contested: Vec<Ready>,
 }
 
@@ -323,7 +334,7 @@ pub struct Ready {
     pub record: RecordId,
     /// Its kind.
     pub kind: Kind,
-    /// Rises when a reply is cancelled and given anew.
+    /// Rises when a reply is cancelled and given anew; see [`WriteGuard`](crate::WriteGuard).
     pub round: usize,
 }
 

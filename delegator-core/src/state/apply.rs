@@ -2,9 +2,17 @@
 
 use super::State;
 use crate::{
-    ActionOutcome, Credential, CredentialChange, CredentialId, Entry, Event, Generation, Launch,
-    LaunchChange, LaunchId, LaunchStage, Liveness, Receipt, Record, RecordChange, RecordId,
-    Session, SessionChange, SessionId, Stage, Status, Step, limits::WAKES_PER_MINUTE_MAX,
+    event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
+    id::{CredentialId, LaunchId, RecordId, SessionId},
+    limits::WAKES_PER_MINUTE_MAX,
+    model::{
+        authority::Credential,
+        launch::{Launch, LaunchStage},
+        permission::ActionOutcome,
+        record::{Ask, Body, Receipt, Record},
+        session::{Generation, Liveness, Session, Status},
+        stage::{Stage, Step},
+    },
 };
 
 impl State {
@@ -58,8 +66,8 @@ impl State {
         let (mut evidence, mut note) = (None, None);
         match change {
             RecordChange::Opened(opening) => {
-                if let crate::Body::Request { native, .. } = &opening.body
-                    && let crate::Ask::Unsupported { reason, .. } = &native.ask
+                if let Body::Request { native, .. } = &opening.body
+                    && let Ask::Unsupported { reason, .. } = &native.ask
                 {
                     note = Some(reason.clone());
                 }
@@ -88,7 +96,8 @@ impl State {
         let is_new_stage = stage != record.stage || record.receipts.is_empty();
         let trail = if is_new_stage { &mut record.receipts } else { &mut record.remarks };
         trail.push(Receipt { stage, at: entry.at, by: entry.by.clone(), evidence, note });
-        (record.stage, record.open) = (stage, open);
+        record.stage = stage;
+        record.open = open;
         if !open {
             self.open.remove(&record.seq);
         }
@@ -143,14 +152,16 @@ impl State {
                 session.history = history.clone().or(session.history.take());
             }
             (SessionChange::Seen { status, process }, _) => {
-                (session.status, session.active_at) = (*status, entry.at);
+                session.status = *status;
+                session.active_at = entry.at;
                 session.observed_process = process.clone().or(session.observed_process.take());
             }
             (SessionChange::Ended { generation, ending }, _) => {
                 if let Some(ended) =
                     session.generations.iter_mut().find(|candidate| candidate.number == *generation)
                 {
-                    (ended.liveness, ended.ending) = (Liveness::Ended, Some(ending.clone()));
+                    ended.liveness = Liveness::Ended;
+                    ended.ending = Some(ending.clone());
                     ended.ended_at = Some(entry.at);
                 }
             }
@@ -188,11 +199,13 @@ impl State {
                 );
             }
             (LaunchChange::Granted(grant), Some(launch)) => {
-                (launch.stage, launch.grant) = (LaunchStage::Granted, Some(grant.clone()))
+                launch.stage = LaunchStage::Granted;
+                launch.grant = Some(grant.clone());
             }
             (LaunchChange::Started, Some(launch)) => launch.stage = LaunchStage::Started,
             (LaunchChange::Used(transport), Some(launch)) => {
-                (launch.stage, launch.transport) = (LaunchStage::Used, Some(*transport))
+                launch.stage = LaunchStage::Used;
+                launch.transport = Some(*transport);
             }
             (LaunchChange::Revoked, Some(launch)) => launch.stage = LaunchStage::Revoked,
             (_, None) => {}

@@ -1,17 +1,23 @@
 //! State: a fold over the log.
 
 mod apply;
-pub(crate) mod facts;
+pub(crate) mod lookup;
+pub(crate) mod reader;
 pub(crate) mod working;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use self::facts::Facts;
 use crate::{
-    Caller, Credential, CredentialId, Decision, Entry, Halt, Id, Launch, LaunchId, Outcome, Record,
-    RecordId, Refusal, Request, Session, SessionId, Timestamp, Transport, Work,
+    event::Entry,
+    id::{CredentialId, Id, LaunchId, RecordId, SessionId},
+    model::{
+        authority::Credential,
+        launch::Launch,
+        record::{Record, Transport},
+        session::Session,
+    },
 };
 
 /// Everything that a log says, held in memory. For a long log, see [`WorkingSet`](crate::WorkingSet).
@@ -31,38 +37,6 @@ pub struct State {
 }
 
 impl State {
-    /// Decides a command, and changes nothing. Make the decision's entries durable, then
-    /// [`apply`](Self::apply) them, and only then act on them (R2).
-    ///
-    /// # Errors
-    ///
-    /// The [`Refusal`] that says why the command cannot be carried out.
-    pub fn decide(
-        &self,
-        caller: &Caller,
-        request: &Request,
-        now: Timestamp,
-    ) -> Result<Decision, Refusal> {
-        whole(crate::decide::decide(Facts::whole(self), caller, request, now))
-    }
-
-    /// Decides a command and applies it at once, for tests and for state that needs no durability.
-    ///
-    /// # Errors
-    ///
-    /// As [`decide`](Self::decide).
-    pub fn execute(
-        &mut self,
-        caller: &Caller,
-        request: impl Into<Request>,
-        now: Timestamp,
-    ) -> Result<(Decision, Outcome), Refusal> {
-        let decision = self.decide(caller, &request.into(), now)?;
-        decision.entries().iter().for_each(|entry| self.apply(entry));
-        let outcome = whole(decision.outcome(Facts::whole(self), now))?;
-        Ok((decision, outcome))
-    }
-
     /// The position of the last entry applied; 0 if there is none.
     pub fn head(&self) -> u64 {
         self.head
@@ -103,12 +77,6 @@ impl State {
         self.credentials.get(&id)
     }
 
-    /// What a generation's bridge has to do, if there is such a generation.
-    pub fn work(&self, transport: Transport) -> Option<Work> {
-        let generation = self.session(transport.session)?.generation(transport.generation)?;
-        Some(Work::new(self, transport, generation))
-    }
-
     pub(crate) fn open_sessions(&self) -> impl Iterator<Item = &Session> {
         self.sessions().filter(|session| session.is_open())
     }
@@ -131,11 +99,4 @@ impl State {
             || self.launches.contains_key(&LaunchId(id))
             || self.credentials.contains_key(&CredentialId(id))
     }
-}
-
-fn whole<T>(result: Result<T, Halt>) -> Result<T, Refusal> {
-    result.map_err(|halt| match halt {
-        Halt::Refused(refusal) => refusal,
-        Halt::Needs(_) => unreachable!("deciding on the whole state looks nothing up"),
-    })
 }

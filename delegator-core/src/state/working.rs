@@ -1,92 +1,37 @@
 //! The part of the state that open work needs, so that memory does not follow history.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{State, facts::Facts};
+use super::{State, lookup::Fetched, reader::StateReader};
 use crate::{
-    Caller, CredentialChange, CredentialId, Decision, Entry, Event, Id, IdPrefix, Key, LaunchId,
-    Outcome, Query, RecordId, Refusal, Request, SessionChange, SessionId, Timestamp, View,
+    event::{CredentialChange, Entry, Event, Key, SessionChange},
+    id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
+    model::session::Status,
+    state::lookup::{Lookup, Span},
 };
-
-/// Why a [`WorkingSet`] gave no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Halt {
-    /// The command or query is refused.
-    Refused(Refusal),
-    /// Supply this from the store, and call again.
-    Needs(Lookup),
-}
-
-impl From<Refusal> for Halt {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
-}
-
-/// Something to read from the store.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Lookup {
-    /// The entries filed under a key, in log order. Pass them to [`WorkingSet::supply`].
-    Filed {
-        /// The key.
-        key: Key,
-        /// Which of them.
-        span: Span,
-    },
-    /// The distinct subjects whose id has a prefix. Pass them to [`WorkingSet::supply_ids`].
-    Prefix {
-        /// The prefix.
-        prefix: IdPrefix,
-        /// The most to give.
-        limit: usize,
-    },
-}
-
-/// A stretch of the entries filed under one key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
-    /// Only positions above this.
-    pub after: u64,
-    /// Only positions below this.
-    pub before: u64,
-    /// The most to give.
-    pub limit: usize,
-    /// Whether the limit keeps the newest, rather than the oldest.
-    pub newest: bool,
-}
-
-impl Span {
-    /// Every entry.
-    pub const ALL: Self = Self { after: 0, before: u64::MAX, limit: usize::MAX, newest: false };
-}
 
 /// What some entries may have changed, so that waiters on anything else can sleep on.
 #[derive(Clone, Debug, Default)]
 pub struct Touched {
     ids: Vec<Id>,
-    /// A revocation can end anybody's right to read.
+    /// Set by the two rare kinds of event whose effect reaches beyond their own subject. A
+    /// revocation can end anybody's right to read. And the view of every record, closed ones too,
+    /// says where its session stands and offers actions that depend on it.
     everything: bool,
 }
 
 impl Touched {
-    /// Whether a view with this [`interest`](View::interest) may have changed.
+    /// Whether a view with this [`interest`](crate::View::interest) may have changed.
     pub fn concerns(&self, interest: Option<Id>) -> bool {
         self.everything || interest.is_none_or(|id| self.ids.contains(&id))
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Fetched {
-    pub(super) keys: BTreeSet<Key>,
-    pub(super) listings: BTreeMap<(Key, Span), Vec<Entry>>,
-    pub(super) prefixes: BTreeMap<(Id, Id), Vec<Id>>,
-}
-
 /// The open records, sessions, launches and credentials, plus whatever was last looked up.
 ///
-/// Call a method, supply what it [needs](Halt::Needs), and call it again. [`trim`](Self::trim) only
+/// Call a method, supply what it [needs](crate::Halt::Needs), and call it again. [`trim`](Self::trim) only
 /// when the store holds every entry that has been applied. Its serialized form is a disposable
 /// cache, valid for this release alone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -107,46 +52,14 @@ impl WorkingSet {
         &self.state
     }
 
-    fn facts(&self) -> Facts<'_> {
-        Facts::partial(&self.state, &self.fetched)
-    }
-
-    /// Decides exactly as [`State::decide`] would on the whole log.
-    ///
-    /// # Errors
-    ///
-    /// The refusal, or what must be supplied first.
-    pub fn decide(
-        &self,
-        caller: &Caller,
-        request: &Request,
-        now: Timestamp,
-    ) -> Result<Decision, Halt> {
-        crate::decide::decide(self.facts(), caller, request, now)
+    pub(crate) fn reader(&self) -> StateReader<'_> {
+        StateReader::partial(&self.state, &self.fetched)
     }
 
     /// Folds in an entry that [`decide`](Self::decide) gave, before the next trim.
     pub fn apply(&mut self, entry: &Entry) {
         self.changed.extend(entry.event.subject());
         self.state.apply(entry);
-    }
-
-    /// What to tell the caller, once a decision's entries are applied.
-    ///
-    /// # Errors
-    ///
-    /// What must be supplied first.
-    pub fn outcome(&self, decision: &Decision, now: Timestamp) -> Result<Outcome, Halt> {
-        decision.outcome(self.facts(), now)
-    }
-
-    /// Answers a query, showing only what the caller may see.
-    ///
-    /// # Errors
-    ///
-    /// The refusal, or what must be supplied first.
-    pub fn query(&self, caller: &Caller, query: &Query, now: Timestamp) -> Result<View, Halt> {
-        crate::query::answer(self.facts(), caller, query, now)
     }
 
     /// Supplies a [`Lookup::Filed`].
@@ -181,9 +94,15 @@ impl WorkingSet {
                     .ids
                     .extend(self.state.record(*id).and_then(|record| Some(record.session()?.0))),
                 Event::Captured { session, .. } => touched.ids.push(session.0),
-                Event::Credential { change: CredentialChange::Revoked, .. } => {
-                    touched.everything = true
-                }
+                Event::Credential { change: CredentialChange::Revoked, .. }
+                | Event::Session {
+                    change:
+                        SessionChange::Opened { .. }
+                        | SessionChange::Became(_)
+                        | SessionChange::Ended { .. }
+                        | SessionChange::Seen { status: Status::Exited, .. },
+                    ..
+                } => touched.everything = true,
                 _ => {}
             }
         }

@@ -1,8 +1,15 @@
 //! Ordinary values, for tests in which their details do not matter.
 
 use crate::{
-    Action, Ask, Choice, Compatibility, ConfigReview, Device, Executable, Field, FieldKind,
-    Identity, Permission, Profile, Project, Provider, Question, Reach, Scope, SessionName, Task,
+    model::{
+        authority::Scope,
+        launch::{Compatibility, ConfigReview, Executable, Identity},
+        permission::{Action, Choice, Permission, Reach},
+        question::{Field, FieldKind, Question},
+        record::Ask,
+        session::Profile,
+    },
+    name::{Device, Project, Provider, SessionName, Task},
 };
 
 /// A form with one field of free text.

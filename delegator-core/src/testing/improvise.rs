@@ -5,10 +5,20 @@ use std::time::Duration;
 
 use super::{Scenario, identity, permission, question, secret_question};
 use crate::{
-    Answer, Ask, Caller, ClaimId, Command, CredentialId, Evidence, Fact, Id, Identity, Label,
-    Launch, LaunchId, NativeRequest, NativeSession, Party, Process, Project, Record, RecordId,
-    Request, RequestKey, Resume, Scope, SessionId, SessionName, Source, Stage, Status, Terms,
-    Transport,
+    command::{Command, Request},
+    id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
+    model::{
+        authority::{Caller, Scope, Terms},
+        evidence::{Evidence, Fact, Source},
+        launch::{Identity, Launch, Resume},
+        message::Party,
+        question::Answer,
+        record::{Ask, NativeRequest, Record, Transport},
+        session::{Process, Status},
+        stage::Stage,
+    },
+    name::{Label, NativeSession, Project, RequestKey, SessionName},
+    offer::forwarding_text,
 };
 
 /// The bytes behind one command. A fixed number lets shrinking drop one command and keep the rest.
@@ -202,10 +212,7 @@ impl Turn<'_> {
     }
 
     fn forward(&mut self) -> Move {
-        (
-            None,
-            Command::Forward { record: self.record(|record| record.forwarding_text().is_ok()).0 },
-        )
+        (None, Command::Forward { record: self.record(|record| forwarding_text(record).is_ok()).0 })
     }
 
     fn recover(&mut self) -> Move {

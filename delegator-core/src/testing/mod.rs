@@ -28,7 +28,15 @@ use proptest::{
 pub use scenario::{Attempt, Running, Scenario};
 
 use self::improvise::DICE_BYTES;
-use crate::{ActionOutcome, Basis, Command, Delivery, Evidence, Fact, Source, judge};
+use crate::{
+    command::Command,
+    model::{
+        evidence::{Basis, Evidence, Fact, Source},
+        permission::ActionOutcome,
+        stage::Stage,
+    },
+    reconcile::{Delivery, judge},
+};
 
 /// Settings for a property test that tries the same `cases` on every run, and writes no file.
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` still override them inside `proptest!`.
@@ -48,7 +56,7 @@ pub fn delivery() -> impl Strategy<Value = Delivery> {
     (vec(evidence(), 0..4), any::<bool>(), 0..3).prop_map(|(earlier, denied, end)| {
         let first = Delivery { denied, outcome: ActionOutcome::Unknown, ..Delivery::submitted() };
         let now = earlier.iter().fold(first, |now, evidence| now.after(judge(&now, evidence)));
-        let stage = if now.open && end > 0 { crate::Stage::Uncertain } else { now.stage };
+        let stage = if now.open && end > 0 { Stage::Uncertain } else { now.stage };
         Delivery { stage, ended: end > 0, exited: end > 1, ..now }
     })
 }

@@ -3,20 +3,32 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use crate::{
-    Ask, Caller, Checker, Command, CredentialId, Entry, Id, Identity, Label, LaunchId,
-    NativeRequest, NativeSession, Outcome, Record, RecordId, Refusal, Request, Scope, Stage, State,
-    Terms, Timestamp, Token, Transport, Violation, model::authority::Proof,
+    check::{Checker, Violation},
+    command::{Command, Request},
+    engine::outcome::Outcome,
+    event::Entry,
+    id::{CredentialId, Id, LaunchId, RecordId},
+    model::{
+        authority::{Caller, Proof, Scope, Terms, Token},
+        launch::Identity,
+        record::{Ask, NativeRequest, Record, Transport},
+        refusal::Refusal,
+        stage::Stage,
+    },
+    name::{Label, NativeSession},
+    state::State,
+    time::Timestamp,
 };
 
 /// One command, as somebody gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// Who.
+    /// Who gave it.
     pub caller: Caller,
-    /// What.
+    /// The command, with its id.
     pub request: Request,
-    /// When.
+    /// When, by the pretend clock.
     pub at: Timestamp,
 }
 

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::json;
 use crate::{
-    ChainHash, Head, StoreError,
-    error::{Cause, Context, Result},
+    error::{Cause, Context, Result, StoreError},
+    head::{ChainHash, Head},
     journal::{self, FORMAT, Flags, Frame, Position},
 };
 

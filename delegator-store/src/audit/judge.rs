@@ -11,7 +11,7 @@ use std::{
 use delegator_core::{Checker, Entry, Violation};
 
 use super::Replay;
-use crate::{StoreError, error::Result};
+use crate::error::{Result, StoreError};
 
 const BATCH_ENTRIES: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;

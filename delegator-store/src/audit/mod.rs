@@ -34,10 +34,11 @@ use serde::Serialize;
 
 use self::{replay::Replayer, source::Source};
 use crate::{
-    ChainHash, Head, LedgerError, Progress, StoreError,
-    error::{Cause, Result},
+    error::{Cause, Result, StoreError},
+    head::{ChainHash, Head},
     journal::Frame,
-    progress::Meter,
+    ledger::LedgerError,
+    progress::{Meter, Progress},
 };
 
 /// A log to be read once.

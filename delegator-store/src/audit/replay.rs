@@ -12,7 +12,7 @@ use delegator_core::{
 use serde::Serialize;
 
 use super::{judge::Judge, search::Search};
-use crate::{Head, error::Result};
+use crate::{error::Result, head::Head};
 
 /// How far to replay, and what to look for. The default is the whole log.
 #[derive(Clone, Debug, Default)]

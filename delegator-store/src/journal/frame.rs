@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    ChainHash, Head, StoreError,
-    error::{Cause, Result},
+    error::{Cause, Result, StoreError},
+    head::{ChainHash, Head},
 };
 
 /// Starts the file. Its last byte is the version of the framing.

@@ -11,7 +11,10 @@ pub(crate) use frame::{Commit, FORMAT, Flags, MAGIC, Position, decode, encode, l
 pub(crate) use reader::{Frame, Reader};
 pub(crate) use writer::{Medium, Writer};
 
-use crate::{error::Result, files};
+use crate::{
+    error::{Result, StoreError},
+    files,
+};
 
 /// The journal's name in a store's folder.
 pub(crate) const FILE: &str = "journal";
@@ -25,6 +28,6 @@ pub(crate) fn noted_head(folder: &Path) -> Result<Option<Position>> {
 }
 
 pub(crate) fn note_head(folder: &Path, position: Position) -> Result<()> {
-    let note = serde_json::to_vec(&position).map_err(crate::StoreError::other)?;
+    let note = serde_json::to_vec(&position).map_err(StoreError::other)?;
     files::replace(&folder.join(HEAD_FILE), &note)
 }

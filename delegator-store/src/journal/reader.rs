@@ -16,8 +16,8 @@ use super::{
     tail::{self, Tail},
 };
 use crate::{
-    Head, StoreError,
-    error::{Cause, Context, Result},
+    error::{Cause, Context, Result, StoreError},
+    head::Head,
 };
 
 const READ_BYTES: usize = 128 << 10;

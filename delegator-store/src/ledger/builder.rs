@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{Ledger, LedgerError, thread, writer::Writer};
-use crate::{EventStore, Head};
+use crate::{head::Head, store::EventStore};
 
 pub(super) type Clock = Box<dyn Fn() -> Timestamp + Send + Sync>;
 type Spawner = Box<dyn FnOnce(BoxFuture<'static, ()>) + Send>;
@@ -52,7 +52,7 @@ impl LedgerBuilder {
             None => thread::spawn(writer)?,
         }
         start.await.unwrap_or(Err(LedgerError::Closed))?;
-        Ok(Ledger { jobs, head, store })
+        Ok(Ledger { jobs, head, store, work_queries: Arc::default() })
     }
 }
 

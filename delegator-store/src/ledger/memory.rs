@@ -5,7 +5,7 @@ use std::sync::Arc;
 use delegator_core::{Entry, Halt, Lookup, WorkingSet};
 
 use super::{Result, checkpoint};
-use crate::{EventStore, Head, StoreError};
+use crate::{error::StoreError, head::Head, store::EventStore};
 
 const CATCH_UP_ENTRIES: usize = 4096;
 /// Bounds the catching up after a crash to a few tens of milliseconds.

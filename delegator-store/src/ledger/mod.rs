@@ -1,5 +1,6 @@
 //! The one way to change and read the state: decide, append, then show and announce.
 
+mod attendance;
 mod builder;
 mod checkpoint;
 mod memory;
@@ -10,6 +11,7 @@ mod writer;
 
 use std::{fmt, sync::Arc};
 
+pub use attendance::Attendance;
 pub use builder::LedgerBuilder;
 use delegator_core::{
     Caller, Entry, Outcome, Query, RecordId, RecordView, Refusal, Request, Stage, View,
@@ -18,10 +20,11 @@ use futures::{Stream, TryStreamExt, stream};
 use tokio::sync::{self, mpsc, oneshot};
 
 use self::{
+    attendance::WorkQueries,
     watch::{Until, Watch},
     writer::{Job, Order},
 };
-use crate::{EventStore, Head, StoreError};
+use crate::{error::StoreError, head::Head, store::EventStore};
 
 /// The most entries that one subscription holds in memory.
 const SUBSCRIPTION_ENTRIES_MAX: usize = 256;
@@ -54,6 +57,7 @@ pub struct Ledger {
     jobs: mpsc::UnboundedSender<Job>,
     head: sync::watch::Receiver<Head>,
     store: Arc<dyn EventStore>,
+    work_queries: Arc<WorkQueries>,
 }
 
 impl Ledger {
@@ -161,6 +165,13 @@ impl Ledger {
         Box::pin(pages.try_flatten())
     }
 
+    /// Each [`Query::Work`] that is open now, and then each that opens or closes, in order.
+    ///
+    /// Changes queue until they are read, so read on or drop it.
+    pub fn attendance(&self) -> impl Stream<Item = Attendance> + Send + Unpin + 'static + use<> {
+        self.work_queries.listen()
+    }
+
     /// The end of the durable log.
     pub fn head(&self) -> Head {
         *self.head.borrow()
@@ -184,6 +195,17 @@ impl Ledger {
     }
 
     async fn watch(&self, caller: &Caller, query: Query, until: Until) -> Result<View> {
+        if query != Query::Work {
+            return self.ask_writer(caller, query, until).await;
+        }
+        // Only the view says which generation is asking, so it is read once before any waiting.
+        let view = self.ask_writer(caller, Query::Work, Until::Now).await?;
+        let View::Work(work) = &view else { return Ok(view) };
+        let _open = self.work_queries.open(work.transport, work.state);
+        if until.is_met_by(&view) { Ok(view) } else { self.ask_writer(caller, query, until).await }
+    }
+
+    async fn ask_writer(&self, caller: &Caller, query: Query, until: Until) -> Result<View> {
         self.submit(|reply| Job::Watch(Watch::new(caller.clone(), query, until, reply))).await
     }
 

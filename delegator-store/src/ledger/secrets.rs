@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use delegator_core::{Answer, Outcome, Record, RecordId, State};
 
-use crate::{EventStore, StoreError, error::Result};
+use crate::{
+    error::{Result, StoreError},
+    store::EventStore,
+};
 
 pub(super) struct Secrets {
     store: Arc<dyn EventStore>,

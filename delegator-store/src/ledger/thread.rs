@@ -12,7 +12,7 @@ use std::{
 
 use futures::future::BoxFuture;
 
-use crate::StoreError;
+use crate::error::StoreError;
 
 /// A caller that has had its reply often sends more at once, and waking a sleeping thread costs a
 /// tenth of a sync. So the thread stays up this long, giving way to any other.

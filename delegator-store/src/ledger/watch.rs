@@ -12,7 +12,7 @@ pub(super) enum Until {
 }
 
 impl Until {
-    fn is_met_by(&self, view: &View) -> bool {
+    pub(super) fn is_met_by(&self, view: &View) -> bool {
         match (self, view) {
             (Self::Unlike(known), _) => view.fingerprint() != *known,
             (Self::Settled(stage), View::Record(record)) => !record.awaits(*stage),

@@ -16,7 +16,7 @@ use super::{
     secrets::Secrets,
     watch::{Watch, Watches},
 };
-use crate::{EventStore, Head, StoreError};
+use crate::{error::StoreError, head::Head, store::EventStore};
 
 const ROUND_JOBS_MAX: usize = 512;
 /// A batch is committed once it is this large.

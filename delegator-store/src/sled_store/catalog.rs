@@ -14,11 +14,10 @@ use delegator_core::{Entry, Id, IdPrefix, Key, Span};
 
 use super::{index::Index, trust};
 use crate::{
-    Progress, StoreError,
-    error::{Context, Result},
+    error::{Context, Result, StoreError},
     files,
     journal::{self, Commit, Position, Reader},
-    progress::Meter,
+    progress::{Meter, Progress},
     segment::{self, Segment},
 };
 

@@ -23,8 +23,7 @@ use delegator_core::{Entry, Id, IdPrefix, Key, Span};
 
 use super::fingerprints::{Fingerprint, Fingerprints, fingerprint};
 use crate::{
-    StoreError,
-    error::{Context, Result},
+    error::{Context, Result, StoreError},
     journal::{self, Position},
     os,
     segment::{PAGE_BYTES_MAX, Segment},

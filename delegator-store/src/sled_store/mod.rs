@@ -22,11 +22,13 @@ pub use recovery::Repair;
 
 use self::{catalog::Catalog, secrets::Secrets};
 use crate::{
-    EventStore, Head, Progress, StoreError,
-    error::{Cause, Context, Result},
+    error::{Cause, Context, Result, StoreError},
     files,
+    head::Head,
     journal::{self, Commit, Medium, Position, Writer},
     os,
+    progress::Progress,
+    store::EventStore,
 };
 
 const LOCK: &str = "lock";

@@ -13,11 +13,11 @@ use super::{
     trust::{self, Trust},
 };
 use crate::{
-    Progress, StoreError,
-    error::{Context, Result},
+    error::{Context, Result, StoreError},
     files,
     journal::{self, Medium, Position, Reader, Writer},
     os,
+    progress::Progress,
 };
 
 /// A journal this short is verified whole at every open, since that takes a few milliseconds.

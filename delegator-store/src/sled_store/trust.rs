@@ -9,9 +9,10 @@ use std::{fmt::Write, fs, io, path::Path};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    ChainHash,
     error::{Context, Result},
-    files, journal, os,
+    files,
+    head::ChainHash,
+    journal, os,
 };
 
 /// sled's folder within the store's.

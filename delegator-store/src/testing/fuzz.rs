@@ -7,8 +7,8 @@ use std::{io::Cursor, path::Path};
 use delegator_core::Entry;
 
 use crate::{
-    Head,
     audit::Log,
+    head::Head,
     journal::{self, Commit, MAGIC, Position, Reader},
 };
 

@@ -6,7 +6,7 @@ use delegator_core::{
     Project, Provider, Question, RecordId, Request, RequestKey, Scope, SessionName, Token,
 };
 
-use crate::{Ledger, LedgerError};
+use crate::ledger::{Ledger, LedgerError};
 
 /// Gives the commands of one generation's bridge, and of its owner. Its ids follow from its name.
 #[derive(Clone, Debug)]

@@ -1,22 +1,30 @@
 //! The one way that rules read state. On a partial state, a miss asks for a lookup instead of
 //! passing for absence, which is why deciding on part of the state equals deciding on all of it.
 
-use super::{State, working::Fetched};
+use super::{State, lookup::Fetched};
 use crate::{
-    Credential, CredentialId, Entry, Generation, Halt, Id, IdPrefix, Key, Launch, LaunchId, Lookup,
-    Record, RecordId, Refusal, Session, SessionId, Span, Transport,
+    event::{Entry, Key},
+    id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
+    model::{
+        authority::Credential,
+        launch::Launch,
+        record::{Record, Transport},
+        refusal::Refusal,
+        session::{Generation, Session},
+    },
+    state::lookup::{Halt, Lookup, Span},
 };
 
 #[derive(Clone, Copy)]
-pub(crate) struct Facts<'a> {
+pub(crate) struct StateReader<'a> {
     /// Scans of it may rely on open things alone: only those are sure to be in memory.
     pub(crate) state: &'a State,
     /// What has been looked up; none if the state is whole.
     fetched: Option<&'a Fetched>,
 }
 
-impl<'a> Facts<'a> {
-    pub(super) fn whole(state: &'a State) -> Self {
+impl<'a> StateReader<'a> {
+    pub(crate) fn whole(state: &'a State) -> Self {
         Self { state, fetched: None }
     }
 

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Device, Id, Kind, NativeSession, Project, RecordId, Scope, SessionName, Stage, Task, Timestamp,
+    id::{Id, RecordId, SessionId},
+    model::{authority::Scope, record::Kind, stage::Stage},
+    name::{Device, NativeSession, Project, SessionName, Task},
+    time::Timestamp,
 };
 
 /// A refusal. Nothing was saved. In JSON, the variant's name is the error's `code`.
@@ -79,7 +82,7 @@ pub enum Refusal {
     #[error("session {name} is still running")]
     SessionRunning { name: SessionName },
     #[error("session {name} has been ended")]
-    SessionEnded { name: SessionName, session: crate::SessionId },
+    SessionEnded { name: SessionName, session: SessionId },
     #[error("session {name} is only observed, so nothing can be delivered into it")]
     SessionObserved { name: SessionName },
     #[error("session {name} is only observed, and is never taken over silently")]
@@ -126,4 +129,25 @@ pub enum Refusal {
     WakeLimit { name: SessionName, limit: String },
     #[error("{limit} of your messages to {name} are still unacknowledged")]
     MailboxFull { name: SessionName, limit: usize },
+    #[error(transparent)]
+    TooManyRequests(TooManyRequests),
+}
+
+/// An agent has as many requests as one generation may have.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("the agent already has {limit} requests {}", if *waiting { "waiting" } else { "open" })]
+#[non_exhaustive]
+pub struct TooManyRequests {
+    /// The limit that it has reached.
+    pub limit: usize,
+    /// Whether that is the limit on requests that wait for a reply, rather than on all open ones.
+    pub waiting: bool,
+}
+
+impl TooManyRequests {
+    /// The refusal for this limit.
+    pub fn new(limit: usize, waiting: bool) -> Self {
+        Self { limit, waiting }
+    }
 }

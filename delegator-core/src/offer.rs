@@ -1,0 +1,107 @@
+//! What the owner can do about a record now. Deciding runs the very checks that make the offers, so
+//! a page or a tool that draws the offers shows no action that would be refused.
+
+use crate::model::{
+    message::Party,
+    record::{Ask, Record, Reply},
+    refusal::Refusal,
+    session::Session,
+    stage::Stage,
+    words,
+};
+
+words! {
+    /// Something that a record's owner can do about it now. Each names the command that does it.
+    Offer, "an offer" {
+        /// Answer the question: `Answer`.
+        Answer = "answer",
+        /// Tell the agent that no answer is coming: `Decline`.
+        Decline = "decline",
+        /// Allow the action, by one of its choices: `Allow`.
+        Allow = "allow",
+        /// Deny the action: `Deny`.
+        Deny = "deny",
+        /// Take a reply or a message back before it is claimed or read: `Cancel`.
+        TakeBack = "take_back",
+        /// Write back to the session that sent this mail: `Send`.
+        Reply = "reply",
+        /// Say that this mail has been dealt with: `Acknowledge`.
+        Acknowledge = "acknowledge",
+        /// Have the provider's history read: `Reconcile`.
+        Reconcile = "reconcile",
+        /// Close it with its delivery unknown: `Abandon`.
+        Abandon = "abandon",
+        /// Pass the saved answer to the resumed session: `Forward`.
+        Forward = "forward",
+    }
+}
+
+/// `session` is the one that the record [belongs to](Record::session).
+pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
+    let asked = record.ask().filter(|_| check_reply(record, session).is_ok());
+    let owners_mail = record.message().filter(|message| message.to == Party::Owner);
+    let is_offered = |offer: &Offer| match offer {
+        Offer::Answer | Offer::Decline => matches!(asked, Some(Ask::Question(_))),
+        Offer::Allow => matches!(asked, Some(Ask::Permission(asked)) if !asked.choices.is_empty()),
+        Offer::Deny => matches!(asked, Some(Ask::Permission(_))),
+        Offer::TakeBack => record.is_unclaimed_and_unread() && owners_mail.is_none(),
+        Offer::Reply => {
+            // A reply is addressed by name, and a session may be resumed under another.
+            let is_there = |sender: &Party| matches!((sender, session), (Party::Session { name, .. }, Some(session)) if session.is_open() && session.name == *name);
+            record.open && owners_mail.is_some_and(|mail| is_there(&mail.from))
+        }
+        Offer::Acknowledge => record.open && owners_mail.is_some(),
+        Offer::Reconcile => record.stage == Stage::Uncertain,
+        Offer::Abandon => check_abandon(record, session).is_ok(),
+        Offer::Forward => {
+            record.forwarded_as.is_none()
+                && session.is_some_and(|session| session.require_deliverable().is_ok())
+                && forwarding_text(record).is_ok()
+        }
+    };
+    Offer::ALL.iter().copied().filter(is_offered).collect()
+}
+
+/// A request takes a reply while it is pending, and the generation that asked takes deliveries.
+pub(crate) fn check_reply(record: &Record, session: Option<&Session>) -> Result<(), Refusal> {
+    match session.zip(record.generation_in(session)) {
+        Some((session, generation)) if record.stage == Stage::Pending => {
+            session.require_unfenced(generation)
+        }
+        _ => Err(record.wrong_stage()),
+    }
+}
+
+/// A record may be abandoned only once nothing else could close it (R12).
+pub(crate) fn check_abandon(record: &Record, session: Option<&Session>) -> Result<(), Refusal> {
+    let generation = record.generation_in(session);
+    let Some(session) = session else { return Err(record.wrong_stage()) };
+    let may_yet_close = match (record.stage, generation, record.message()) {
+        (Stage::Uncertain, Some(generation), _) => generation.ending.is_none(),
+        // Only its recipient may acknowledge it, and it is too late to cancel.
+        (Stage::Read, _, Some(message)) if message.to != Party::Owner => session.is_open(),
+        _ => return Err(record.wrong_stage()),
+    };
+    if may_yet_close { Err(Refusal::SessionRunning { name: session.name.clone() }) } else { Ok(()) }
+}
+
+/// What forwarding a record would say, or why it cannot be forwarded.
+pub(crate) fn forwarding_text(record: &Record) -> Result<String, Refusal> {
+    let refuse = |reason: &str| Err(Refusal::NotForwardable { reason: reason.into() });
+    let Some(question) = record.question() else {
+        return refuse("only a question's answer can be");
+    };
+    let Some(Reply::Answer(answer)) = &record.reply else { return refuse("no answer was saved") };
+    if question.has_secret() {
+        return refuse("the answer holds a secret");
+    }
+    let text = || question.restate(Some(answer));
+    match record.stage {
+        Stage::Stale | Stage::NotDelivered => Ok(text()),
+        Stage::Abandoned => Ok(format!(
+            "Possible duplicate: you may already have received this answer.\n\n{}",
+            text()
+        )),
+        _ => refuse("only a stale, not delivered or abandoned answer can be"),
+    }
+}

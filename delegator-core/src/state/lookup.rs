@@ -1,0 +1,70 @@
+//! What a rule asks for when the part of the state in memory cannot settle a matter.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    event::{Entry, Key},
+    id::{Id, IdPrefix},
+    model::refusal::Refusal,
+};
+
+/// Why a [`WorkingSet`](crate::WorkingSet) gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The command or query is refused.
+    Refused(Refusal),
+    /// Supply this from the store, and call again.
+    Needs(Lookup),
+}
+
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+/// Something to read from the store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    /// The entries filed under a key, in log order. Pass them to [`supply`](crate::WorkingSet::supply).
+    Filed {
+        /// The key.
+        key: Key,
+        /// Which of them.
+        span: Span,
+    },
+    /// The distinct subjects whose id has a prefix.
+    /// Pass them to [`supply_ids`](crate::WorkingSet::supply_ids).
+    Prefix {
+        /// The prefix.
+        prefix: IdPrefix,
+        /// The most to give.
+        limit: usize,
+    },
+}
+
+/// A stretch of the entries filed under one key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    /// Only positions above this.
+    pub after: u64,
+    /// Only positions below this.
+    pub before: u64,
+    /// The most to give.
+    pub limit: usize,
+    /// Whether the limit keeps the newest, rather than the oldest.
+    pub newest: bool,
+}
+
+impl Span {
+    /// Every entry.
+    pub const ALL: Self = Self { after: 0, before: u64::MAX, limit: usize::MAX, newest: false };
+}
+
+/// What the store has supplied since the last trim.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Fetched {
+    pub(super) keys: BTreeSet<Key>,
+    pub(super) listings: BTreeMap<(Key, Span), Vec<Entry>>,
+    pub(super) prefixes: BTreeMap<(Id, Id), Vec<Id>>,
+}

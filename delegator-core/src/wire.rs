@@ -1,0 +1,148 @@
+//! What each release can read, so that a hub sends an older client nothing else.
+//!
+//! No match here has a wildcard, so a new view or refusal does not compile until it has its place.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::refusal::Refusal,
+    name::Invalid,
+    query::{
+        record::RecordView,
+        view::{InboxItem, Page, View},
+    },
+};
+
+/// The version of the JSON that a hub and its clients exchange. Each release has the next number.
+///
+/// A client names its own with each request. One that names none speaks the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct WireVersion(u32);
+
+impl WireVersion {
+    /// That of Delegator 0.1.0.
+    pub const FIRST: Self = Self(1);
+    /// That of this build.
+    pub const CURRENT: Self = Self::SECOND;
+
+    /// It added offers, and the refusal of too many requests.
+    const SECOND: Self = Self(2);
+
+    /// Takes out of a view whatever this version does not have.
+    pub fn restrict(self, view: &mut View) {
+        match view {
+            View::Record(record) => self.restrict_record(record),
+            View::Records(records) | View::Page(Page { records, .. }) => {
+                records.iter_mut().for_each(|record| self.restrict_record(record));
+            }
+            View::Inbox(items) => items.iter_mut().for_each(|item| match item {
+                InboxItem::Record(record) => self.restrict_record(record),
+                InboxItem::Bridge(_) => {}
+            }),
+            View::Done
+            | View::Trail(_)
+            | View::Session(_)
+            | View::Sessions(_)
+            | View::History(_)
+            | View::Note(_)
+            | View::Board(_)
+            | View::Launch(_)
+            | View::Launches(_)
+            | View::Credential(_)
+            | View::Credentials(_)
+            | View::Work(_) => {}
+        }
+    }
+
+    fn restrict_record(self, record: &mut RecordView) {
+        if self < Self::SECOND {
+            record.offers = None;
+        }
+    }
+
+    /// Whether this version has a refusal's typed details. Every version reads its code and words.
+    pub fn has(self, refusal: &Refusal) -> bool {
+        use Refusal::*;
+        let since = match refusal {
+            TooManyRequests(_) => Self::SECOND,
+            UnknownCredential
+            | CredentialRevoked
+            | CredentialExpired { .. }
+            | MissingScope { .. }
+            | OutsideProject { .. }
+            | OutsideSession
+            | NotOwningChannel
+            | HostOnly
+            | InvalidTerms { .. }
+            | UnknownId { .. }
+            | AmbiguousId { .. }
+            | IdConflict
+            | MissingRequestId
+            | TooLarge { .. }
+            | Blank { .. }
+            | WrongKind { .. }
+            | WrongStage { .. }
+            | WrongRevision { .. }
+            | IncompleteAnswer { .. }
+            | InvalidAnswer { .. }
+            | AnswerTooLong { .. }
+            | UnknownChoice { .. }
+            | ChoiceNeeded
+            | AlreadyClaimed
+            | NotEvidence
+            | WrongDevice { .. }
+            | NotForwardable { .. }
+            | UnknownSession { .. }
+            | AmbiguousSession { .. }
+            | NameTaken { .. }
+            | SessionRunning { .. }
+            | SessionEnded { .. }
+            | SessionObserved { .. }
+            | AdoptionNeeded { .. }
+            | UncertainDelivery { .. }
+            | NotResumable { .. }
+            | WrongNativeSession { .. }
+            | IncompatibleExecutable { .. }
+            | UnreviewedConfig { .. }
+            | NoIdentityReceipt
+            | IdentityChanged { .. }
+            | NoGrant
+            | GrantExpired { .. }
+            | GrantUsed
+            | GrantRevoked
+            | NoStartSignal
+            | UnknownRecipient { .. }
+            | WrongProject { .. }
+            | WrongTask { .. }
+            | WrongSession { .. }
+            | NotRecipient
+            | WakeLimit { .. }
+            | MailboxFull { .. } => Self::FIRST,
+        };
+        self >= since
+    }
+}
+
+impl Default for WireVersion {
+    fn default() -> Self {
+        Self::FIRST
+    }
+}
+
+impl fmt::Display for WireVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for WireVersion {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let version = text.parse().map(Self).ok().filter(|version| *version >= Self::FIRST);
+        version.ok_or(Invalid::new("a wire version", "a whole number from 1"))
+    }
+}
