@@ -16,7 +16,7 @@ use delegator_adapters::{
     Link,
     bridge::{Bridge, Lease, Notice},
     client::HubClient,
-    testing::scripted::{self, ScriptedCodec, Step},
+    provider::scripted::{self, ScriptedCodec, Step},
 };
 use delegator_core::{
     Answer, Ask, Channel, Command, Field, FieldKind, NativeSession, Question, RecordId, RecordView,

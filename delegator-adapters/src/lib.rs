@@ -8,26 +8,28 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | Work with the user's own hub and data folder, as the `delegator` command does | `home::Installation` |
 //! | Call a ledger | a [`Link`]: [`Direct`] in this process, or `client::HubClient` |
-//! | Start Codex, Claude Code or an ACP agent | [`start::Candidate`] |
+//! | Start Codex, Claude Code or an ACP agent, recover from a crash, and resume | [`start::Machine`] |
+//! | Add a kind of agent | [`provider::Agent`] and [`provider::Providers`] |
 //! | Bridge pipes that you own, in any protocol | [`provider::Codec`] and [`bridge::Bridge`] |
-//! | Clean up after a crash | [`bridge::reap`] and [`bridge::reconcile`] |
+//! | Let other programs reach your ledger | `hub::Hub` |
 //!
-//! The features `codex`, `claude` and `acp` are on by default. `client`, `tls`, `hub`, `mcp`,
-//! `doctor` and `testing` are not.
+//! The features `codex`, `claude` and `acp` are on by default. `home`, `client`, `tls`, `hub`, `mcp`,
+//! `doctor`, `scripted` and `testing` are not.
 
 pub mod bridge;
-#[cfg(feature = "client")]
-pub mod client;
+mod config;
 #[cfg(feature = "doctor")]
 pub mod doctor;
-pub mod hooks;
+#[cfg(feature = "home")]
+pub mod home;
+#[cfg(any(feature = "client", feature = "hub"))]
+mod http;
 #[cfg(feature = "hub")]
 pub mod hub;
+mod inbound;
 mod link;
-#[cfg(feature = "mcp")]
-pub mod mcp;
-pub mod mint;
 pub mod os;
 mod problem;
 pub mod provider;
@@ -36,8 +38,11 @@ pub mod scripted_model;
 pub mod start;
 #[cfg(feature = "testing")]
 pub mod testing;
-#[cfg(any(feature = "client", feature = "hub"))]
-mod wire;
 
-pub use link::{Direct, Link, LinkError, Watched};
-pub use problem::Problem;
+#[cfg(feature = "client")]
+pub use http::client;
+pub use inbound::hooks;
+#[cfg(feature = "mcp")]
+pub use inbound::mcp;
+pub use link::{Link, LinkError, Watched, direct::Direct, mint};
+pub use problem::{Problem, code::Code};

@@ -1,117 +1,96 @@
-//! What every command is given: the data folder, the way to print, and the way to the hub.
+//! What every command is given: the user's installation, and the way to print.
 
-use std::{ffi::OsString, path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use delegator_adapters::{
-    Link, LinkError, Problem,
+    Code, Link, LinkError,
     client::HubClient,
-    os::{private, process::LAUNCH_VARIABLE},
-    start::Config,
+    home::{Home, Installation, Update},
+    provider::{Providers, scripted::Scripted},
+    start::{Config, Environment, Machine},
 };
-use delegator_core::{Channel, Command, Id, Project, Query, Refusal, SessionView, Token, View};
+use delegator_core::{Channel, Command, Id, Project, Query, Refusal, SessionView, View};
 
-use crate::{Done, args::Global, home::Home, local_hub::LocalHub, output::Output};
+use crate::{
+    args::Global,
+    hints::{Done, Failure},
+    output::Output,
+};
 
 pub(crate) struct App {
-    pub(crate) home: Home,
+    pub(crate) installation: Installation,
     pub(crate) out: Output,
-    pub(crate) global: Global,
+}
+
+/// The agents that this program can run: the library's, and the demo's.
+pub(crate) fn machine() -> Machine {
+    Machine::new(Providers::built_in().with(Scripted), Environment::inherited())
+}
+
+impl App {
+    pub(crate) fn new(global: Global) -> Done<Self> {
+        let out = Output::new(global.json);
+        let home = global.home.map_or_else(Home::of_user, Home::at)?;
+        let mut installation = Installation::new(home).with_env().on_update(show_updates(out));
+        installation.hub = global.hub;
+        installation.token_file = global.token_file;
+        installation.allow_plain_http = global.allow_plain_http;
+        installation.program = std::env::current_exe().ok();
+        installation.machine = machine().with_checks(installation.home.checks());
+        Ok(Self { installation, out })
+    }
+
+    /// A connection for a person's command. Only such a one replaces an older hub: an agent's hook
+    /// or tool may be cut short half way through.
+    pub(crate) async fn client(&self) -> Done<HubClient> {
+        let mut installation = self.installation.clone();
+        installation.replaces_older_hub = true;
+        Ok(installation.client(Channel::Cli).await?)
+    }
+
+    pub(crate) async fn connect(&self) -> Done<Hub> {
+        Ok(Hub(Arc::new(self.client().await?)))
+    }
+}
+
+/// Shows an installation's news on standard error.
+pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
+    let bar = Mutex::new(None);
+    move |update| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Update::Rebuilding { done, total, .. } = update {
+            return bar
+                .get_or_insert_with(|| out.progress("Rebuilding the index"))
+                .show(done, total);
+        }
+        *bar = None;
+        match update {
+            Update::Repaired { message, .. } => out.warn(&message),
+            Update::Replacing => {
+                out.warn("the hub is an older release, so it is replaced; running agents carry on");
+            }
+            Update::Checking { provider, version, .. } => out.warn(&format!(
+                "{provider} {version} is new here, so it is checked once against a scripted model"
+            )),
+            _ => {}
+        }
+    }
 }
 
 /// Turns a failure of the operating system into a problem that says what was being done.
 pub(crate) fn failed_to<E: std::fmt::Display>(
     action: impl std::fmt::Display,
-) -> impl FnOnce(E) -> Problem {
+) -> impl FnOnce(E) -> Failure {
     move |error| {
-        Problem::new(
-            "io",
+        Failure::new(
+            Code::Io,
             format!("cannot {action}: {error}"),
             "Check the path, its permissions and the free space.",
         )
     }
-}
-
-impl App {
-    pub(crate) fn new(global: Global) -> Done<Self> {
-        Ok(Self { home: Home::at(global.home.as_deref())?, out: Output::new(global.json), global })
-    }
-
-    /// A connection to the hub, which is started if it is this machine's and not running.
-    pub(crate) async fn client(&self, channel: Channel) -> Done<HubClient> {
-        let token = self.given_token()?;
-        if let Some(url) = &self.global.hub {
-            let missing = || {
-                Problem::new(
-                    "no_token",
-                    "a hub on another machine needs a token",
-                    "Set DELEGATOR_TOKEN, or pass `--token-file`.",
-                )
-            };
-            return Ok(HubClient::remote(
-                url,
-                self.global.allow_plain_http,
-                token.ok_or_else(missing)?,
-                channel,
-            )?);
-        }
-        if token.is_none() && std::env::var_os(LAUNCH_VARIABLE).is_some() {
-            let hint =
-                "Agents use the `delegator` MCP tools. The owner answers from their own terminal.";
-            return Err(Problem::new(
-                "inside_agent",
-                "a command that an agent runs does not act as the owner",
-                hint,
-            ));
-        }
-        let hub = LocalHub::new(self.home.clone(), self.out);
-        hub.find_or_start().await?;
-        let token = token.map_or_else(|| read_token(&self.home.owner_token()), Ok)?;
-        Ok(HubClient::local(Arc::new(hub), token, channel)?)
-    }
-
-    /// A connection for an agent's use, which never falls back to the owner's token.
-    pub(crate) async fn agent_client(&self, channel: Channel) -> Done<HubClient> {
-        if self.given_token()?.is_none() {
-            let hint = "`delegator run` sets this up. Otherwise set DELEGATOR_TOKEN from `credentials issue --scope message --session NAME`.";
-            return Err(Problem::new(
-                "no_token",
-                "an agent's tools need a token of their own",
-                hint,
-            ));
-        }
-        self.client(channel).await
-    }
-
-    pub(crate) async fn connect(&self) -> Done<Hub> {
-        Ok(Hub(Arc::new(self.client(Channel::Cli).await?)))
-    }
-
-    /// The flags that lead another copy of this program to the same hub.
-    pub(crate) fn hub_args(&self) -> Vec<OsString> {
-        let hub = self.global.hub.iter().flat_map(|url| ["--hub", url]);
-        hub.chain(self.global.allow_plain_http.then_some("--allow-plain-http"))
-            .map(Into::into)
-            .collect()
-    }
-
-    /// The same, and as the same caller.
-    pub(crate) fn connection_args(&self) -> Vec<OsString> {
-        let token =
-            self.global.token_file.iter().flat_map(|file| ["--token-file".into(), file.into()]);
-        self.hub_args().into_iter().chain(token).collect()
-    }
-
-    pub(crate) fn given_token(&self) -> Done<Option<Token>> {
-        match (&self.global.token_file, std::env::var_os("DELEGATOR_TOKEN")) {
-            (Some(file), _) => read_token(file).map(Some),
-            // Even an empty one counts: falling back to the owner's would widen a script's rights.
-            (None, token) => Ok(token.map(|token| Token::new(token.to_string_lossy().trim()))),
-        }
-    }
-}
-
-fn read_token(file: &std::path::Path) -> Done<Token> {
-    private::read_token(file).map_err(failed_to(format!("read the token in {}", file.display())))
 }
 
 pub(crate) fn current_folder() -> Done<PathBuf> {
@@ -170,10 +149,10 @@ impl Hub {
     }
 }
 
-pub(crate) fn inspect_if_unknown(error: LinkError, id: impl std::fmt::Display) -> Problem {
-    let mut problem = Problem::from(error);
-    if problem.code == Problem::OUTCOME_UNKNOWN {
-        problem.hint = format!("It may have been saved. Inspect it first: `delegator show {id}`");
+pub(crate) fn inspect_if_unknown(error: LinkError, id: impl std::fmt::Display) -> Failure {
+    match error {
+        LinkError::Unknown(_) => Failure::from(error)
+            .with_hint(format!("It may have been saved. Inspect it first: `delegator show {id}`")),
+        other => other.into(),
     }
-    problem
 }

@@ -101,7 +101,7 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
-    #[command(hide = true, name = delegator_adapters::testing::scripted::ARGUMENT)]
+    #[command(hide = true, name = delegator_adapters::provider::scripted::ARGUMENT)]
     ScriptedAgent { session: NativeSession },
 }
 

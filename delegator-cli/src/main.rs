@@ -3,41 +3,34 @@
 mod app;
 mod args;
 mod commands;
-mod home;
-mod hub_settings;
-mod local_hub;
+mod hints;
 mod output;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use delegator_adapters::Problem;
+use delegator_adapters::Code;
 use delegator_core::is_deceptive;
 
-use crate::{app::App, args::Cli, output::Output};
-
-/// What every command gives back.
-type Done<T = ()> = Result<T, Problem>;
-
-const USAGE: &str = "usage";
-const TIMED_OUT: &str = "timed_out";
+use crate::{
+    app::App,
+    args::Cli,
+    hints::{Done, Failure},
+    output::Output,
+};
 
 fn main() -> ExitCode {
     let (out, problem) = match Cli::try_parse() {
         Ok(cli) => (Output::new(cli.global.json), run(cli).err().or_else(output::lost_output)),
         Err(error) => misused(&error),
     };
-    let Some(problem) = problem else { return ExitCode::SUCCESS };
+    let Some(Failure(problem)) = problem else { return ExitCode::SUCCESS };
     out.problem(&problem);
-    ExitCode::from(match problem.code.as_str() {
-        USAGE => 2,
-        Problem::OUTCOME_UNKNOWN => 3,
-        TIMED_OUT => 4,
-        _ => 1,
-    })
+    let statuses = [(Code::Usage, 2), (Code::OutcomeUnknown, 3), (Code::TimedOut, 4)];
+    ExitCode::from(statuses.iter().find(|(code, _)| problem.is(*code)).map_or(1, |found| found.1))
 }
 
-fn misused(error: &clap::Error) -> (Output, Option<Problem>) {
+fn misused(error: &clap::Error) -> (Output, Option<Failure>) {
     let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     // From a hook, status 2 would block the agent's action.
     let lenient = Cli::command().ignore_errors(true).try_get_matches();
@@ -49,8 +42,8 @@ fn misused(error: &clap::Error) -> (Output, Option<Problem>) {
     }
     let message = error.to_string();
     let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let code = if is_hook { "invalid_payload" } else { USAGE };
-    (Output::new(json), Some(Problem::new(code, cause, "`--help` shows the usage.")))
+    let code = if is_hook { Code::InvalidPayload } else { Code::Usage };
+    (Output::new(json), Some(Failure::new(code, cause, "`--help` shows the usage.")))
 }
 
 fn run(cli: Cli) -> Done {

@@ -33,3 +33,12 @@ pub const GRANT_LIFETIME: Duration = Duration::from_secs(10 * 60);
 pub const QUIET_AFTER: Duration = Duration::from_secs(5 * 60);
 /// How long a bridge may have no query for work open before it counts as unreachable.
 pub const ABSENCE_MAX: Duration = Duration::from_secs(10);
+
+/// An agent's long text as several history entries, so that none of it is cut.
+pub fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (piece, rest) = text.split_at(text.floor_char_boundary(TEXT_BYTES_MAX));
+        text = rest;
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}

@@ -15,11 +15,18 @@ use tokio::{
 };
 
 use super::{
-    Bridge, BridgeError, Control, HistoryReader, Notice,
+    Bridge, HistoryReader,
+    error::BridgeError,
+    handle::Control,
     lines::{Line, Lines},
-    relay::{Effect, Errand},
+    notice::Notice,
+    recovery,
+    relay::{Effect, Job},
 };
-use crate::{Link, LinkError, link::typed, mint, provider::Failure};
+use crate::{
+    link::{Link, LinkError, mint, typed},
+    provider::Failure,
+};
 
 const HANDSHAKE_WAIT: Duration = Duration::from_secs(120);
 /// How long an interrupted agent has to stop its commands before its input closes.
@@ -38,13 +45,13 @@ const WRITES_WAITING_MAX: usize = 4096;
 
 enum Finished {
     Sent(Box<Outcome>),
-    Consulted(Vec<Evidence>),
+    HistoryRead(Vec<Evidence>),
 }
 
-/// What the driver is waiting for, and gives up on at a deadline.
+/// How far the driver has come in shutting down. Most steps give up at a deadline.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
-    Running,
+enum Shutdown {
+    NotBegun,
     Interrupting,
     Ending,
     Draining,
@@ -65,47 +72,56 @@ pub(super) async fn run(
     let mut writer = pin!(write_frames(input, waiting).fuse());
     let mut end_agent = pin!(end_agent);
     let mut work = pin!(watch_work(lease.link.clone()));
-    let mut errand: Fuse<BoxFuture<'static, _>> = Fuse::terminated();
-    let (mut step, mut deadline) = (Step::Running, Instant::now() + HANDSHAKE_WAIT);
-    let (mut pause, mut outage, mut exit) = (Duration::ZERO, None, String::new());
+    let mut job: Fuse<BoxFuture<'static, _>> = Fuse::terminated();
+    let mut shutdown = Shutdown::NotBegun;
+    let mut deadline = Instant::now() + HANDSHAKE_WAIT;
+    // How long to wait before trying a job again, and why the ledger is out of reach, if it is.
+    let mut pause = Duration::ZERO;
+    let mut outage = None;
+    let mut exit = String::new();
 
     relay.open();
     loop {
-        if step == Step::Draining && lines.is_none() {
+        if shutdown == Shutdown::Draining && lines.is_none() {
             relay.exited(std::mem::take(&mut exit));
-            (step, deadline) = (Step::Recording, Instant::now() + RECORD_WAIT);
+            shutdown = Shutdown::Recording;
+            deadline = Instant::now() + RECORD_WAIT;
         }
-        let mut jammed = false;
+        let mut is_not_reading = false;
         for effect in relay.take_effects() {
             match effect {
                 Effect::Write(frame) => {
-                    jammed |= frames.as_ref().is_some_and(|frames| frames.try_send(frame).is_err())
+                    is_not_reading |=
+                        frames.as_ref().is_some_and(|frames| frames.try_send(frame).is_err())
                 }
                 Effect::Notice(notice) => notify(notice),
                 Effect::Stop => {
-                    (step, deadline) = (Step::Interrupting, Instant::now() + INTERRUPT_WAIT)
+                    shutdown = Shutdown::Interrupting;
+                    deadline = Instant::now() + INTERRUPT_WAIT;
                 }
             }
         }
-        if jammed && step == Step::Running {
+        if is_not_reading && shutdown == Shutdown::NotBegun {
             relay.agent_left();
             continue;
         }
-        if step == Step::Interrupting
+        if shutdown == Shutdown::Interrupting
             && (!relay.is_working() || lines.is_none() || Instant::now() >= deadline)
         {
-            (step, frames) = (Step::Ending, None);
+            shutdown = Shutdown::Ending;
+            frames = None;
         }
         if let Some(result) = relay.result() {
             return result;
         }
-        if let Some(next) = relay.errand().filter(|_| errand.is_terminated()) {
-            errand =
-                perform(lease.link.clone(), next.clone(), history.clone(), pause).boxed().fuse();
+        if let Some(next) = relay.job().filter(|_| job.is_terminated()) {
+            job = perform(lease.link.clone(), next.clone(), history.clone(), pause).boxed().fuse();
         }
 
-        let has_deadline = (step == Step::Running && relay.is_binding() && outage.is_none())
-            || !matches!(step, Step::Running | Step::Ending);
+        let has_deadline =
+            (shutdown == Shutdown::NotBegun && relay.is_binding() && outage.is_none())
+                || !matches!(shutdown, Shutdown::NotBegun | Shutdown::Ending);
+        // Set if this pass learns whether the ledger is in reach: to the error if it is not.
         let mut trouble = None;
         select! {
             () = &mut writer, if !writer.is_terminated() => {}
@@ -122,31 +138,35 @@ pub(super) async fn run(
                     relay.agent_left();
                 }
             },
-            result = &mut errand, if !errand.is_terminated() => {
-                trouble = Some(result.as_ref().err().filter(|error| error.is_passing()).cloned());
+            result = &mut job, if !job.is_terminated() => {
+                trouble = Some(result.as_ref().err().filter(|error| error.is_transient()).cloned());
                 pause = if matches!(trouble, Some(Some(_))) { longer(pause) } else { Duration::ZERO };
                 match result {
-                    Err(error) if error.is_passing() => {}
-                    Ok(Finished::Consulted(findings)) => relay.consulted(findings),
-                    Ok(Finished::Sent(outcome)) => relay.settled(Ok(*outcome)),
-                    Err(error) => relay.settled(Err(error)),
+                    Err(error) if error.is_transient() => {}
+                    Ok(Finished::HistoryRead(findings)) => relay.history_read(findings),
+                    Ok(Finished::Sent(outcome)) => relay.job_done(Ok(*outcome)),
+                    Err(error) => relay.job_done(Err(error)),
                 }
             }
-            Some(result) = work.next(), if step == Step::Running => match result {
+            Some(result) = work.next(), if shutdown == Shutdown::NotBegun => match result {
                 Ok(work) => {
                     trouble = pause.is_zero().then_some(None);
                     relay.work(work);
                 }
-                Err(error) if error.is_passing() => trouble = Some(Some(error)),
+                Err(error) if error.is_transient() => trouble = Some(Some(error)),
                 Err(LinkError::Refused(refusal)) => relay.stop(Some(refusal.into())),
                 Err(error) => relay.stop(Some(Failure::Other(error.to_string()).into())),
             },
-            how = &mut end_agent, if step == Step::Ending => (exit, step, deadline) = (how, Step::Draining, Instant::now() + DRAIN_WAIT),
-            () = sleep_until(deadline), if has_deadline => match step {
-                Step::Running => relay.stop(Some(Failure::Other("the agent did not finish its handshake in two minutes".into()).into())),
-                Step::Draining => lines = None,
-                Step::Recording => return Err(BridgeError::Unrecorded(outage.unwrap_or(LinkError::Unknown("no reply came".into())))),
-                Step::Interrupting | Step::Ending => {}
+            how = &mut end_agent, if shutdown == Shutdown::Ending => {
+                exit = how;
+                shutdown = Shutdown::Draining;
+                deadline = Instant::now() + DRAIN_WAIT;
+            }
+            () = sleep_until(deadline), if has_deadline => match shutdown {
+                Shutdown::NotBegun => relay.stop(Some(Failure::Other("the agent did not finish its handshake in two minutes".into()).into())),
+                Shutdown::Draining => lines = None,
+                Shutdown::Recording => return Err(BridgeError::Unrecorded(outage.unwrap_or(LinkError::Unknown("no reply came".into())))),
+                Shutdown::Interrupting | Shutdown::Ending => {}
             },
         }
         if let Some(trouble) = trouble {
@@ -154,7 +174,7 @@ pub(super) async fn run(
                 (None, Some(error)) => notify(Notice::Disconnected(error.to_string())),
                 (Some(_), None) => {
                     notify(Notice::Reconnected);
-                    if step == Step::Running {
+                    if shutdown == Shutdown::NotBegun {
                         deadline = Instant::now() + HANDSHAKE_WAIT;
                     }
                 }
@@ -194,32 +214,32 @@ fn watch_work(link: Arc<dyn Link>) -> impl Stream<Item = Result<Work, LinkError>
 
 async fn perform(
     link: Arc<dyn Link>,
-    errand: Errand,
+    job: Job,
     history: Option<HistoryReader>,
     pause: Duration,
 ) -> Result<Finished, LinkError> {
     if !pause.is_zero() {
         sleep(pause).await;
     }
-    match (errand, history) {
-        (Errand::Send(request), _) => Ok(Finished::Sent(Box::new(link.execute(request).await?))),
-        (Errand::Consult { .. }, None) => Ok(Finished::Consulted(Vec::new())),
-        (Errand::Consult { record, .. }, Some(history)) => {
-            match consult(link, record, history).await {
-                Err(error) if error.is_passing() => Err(error),
-                findings => Ok(Finished::Consulted(findings.unwrap_or_default())),
+    match (job, history) {
+        (Job::Send(request), _) => Ok(Finished::Sent(Box::new(link.execute(request).await?))),
+        (Job::ReadHistory { .. }, None) => Ok(Finished::HistoryRead(Vec::new())),
+        (Job::ReadHistory { record, .. }, Some(history)) => {
+            match read_history(link, record, history).await {
+                Err(error) if error.is_transient() => Err(error),
+                findings => Ok(Finished::HistoryRead(findings.unwrap_or_default())),
             }
         }
     }
 }
 
-async fn consult(
+async fn read_history(
     link: Arc<dyn Link>,
     id: RecordId,
     history: HistoryReader,
 ) -> Result<Vec<Evidence>, LinkError> {
     let record: Record = link.read(Query::Trail { id }).await?;
-    let session: SessionView = super::recovery::session_of(&link, &record).await?;
+    let session: SessionView = recovery::session_of(&link, &record).await?;
     let Some(native) = session.native else { return Ok(Vec::new()) };
     let read = move || {
         let mut findings = Vec::new();
@@ -233,7 +253,7 @@ async fn consult(
             }
             std::thread::sleep(HISTORY_PAUSE);
         }
-        super::scrub::discount_mismatch(&record, findings)
+        recovery::discounted(&record, findings)
     };
     Ok(tokio::task::spawn_blocking(read).await.unwrap_or_default())
 }

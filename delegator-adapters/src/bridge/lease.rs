@@ -6,7 +6,7 @@ use delegator_core::{
     Channel, Command, Identity, LaunchId, LaunchView, Process, Refusal, SessionView, Token,
 };
 
-use crate::{Link, LinkError, link::typed, mint};
+use crate::link::{Link, LinkError, mint};
 
 /// A generation that has passed all five start conditions. Nothing else can make a [`Bridge`].
 ///
@@ -52,16 +52,15 @@ impl Lease {
             agent: agent_token.credential(),
             process,
         };
-        let result = link.settle(mint::key(), command).await;
+        let result = link.submit::<SessionView>(command).await;
         // Revoking a used grant would fence the generation that used it.
         if matches!(&result, Err(LinkError::Refused(refusal)) if *refusal != Refusal::GrantUsed) {
             let _ = link.execute(Command::RevokeGrant { launch }.into()).await;
         }
-        let outcome = result?;
         Ok(Self {
             link: link.acting_as(&bridge_token, Channel::Bridge),
             launch,
-            session: typed(outcome.view)?,
+            session: result?,
             agent_token,
         })
     }

@@ -1,31 +1,34 @@
 //! The bridge: it owns one agent's pipes for one generation, and is the only writer to them.
 
 mod driver;
+mod error;
+mod handle;
 mod lease;
 mod lines;
+mod notice;
 mod outbox;
-mod recovery;
-pub(crate) mod relay;
+pub(crate) mod recovery;
+mod relay;
 mod scrub;
 #[cfg(test)]
 mod simulation;
 
 use std::sync::Arc;
 
-use delegator_core::{Evidence, NativeSession, Record, RecordView, Refusal};
+use delegator_core::{Evidence, NativeSession, Record};
+pub use error::BridgeError;
+pub use handle::Handle;
 pub use lease::Lease;
 pub use lines::LINE_BYTES_MAX;
+pub use notice::Notice;
 pub use recovery::{last_config, reap, reconcile};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     sync::mpsc,
 };
 
-use self::relay::Relay;
-use crate::{
-    LinkError,
-    provider::{Codec, Failure},
-};
+use self::{handle::Control, relay::Relay};
+use crate::provider::codec::Codec;
 
 /// Reads a provider's history for a record, given what the codec bound. It may block.
 type HistoryReader =
@@ -34,6 +37,12 @@ type HistoryReader =
 /// Carries requests from one agent to the ledger, and replies back, each at most once.
 ///
 /// It outlives a lost ledger: it keeps the agent, and later sends its events under their first ids.
+///
+/// [`Machine`](crate::start::Machine) starts an agent under one. This puts one on pipes of your own:
+///
+/// ```no_run
+#[doc = include_str!("../../examples/custom_codec.rs")]
+/// ```
 pub struct Bridge {
     lease: Lease,
     relay: Relay,
@@ -111,93 +120,4 @@ impl Bridge {
     pub(crate) fn spawned(&mut self, process: delegator_core::Process) {
         self.relay.spawned(process);
     }
-}
-
-/// Controls a running [`Bridge`], whether or not the ledger is in reach.
-#[derive(Clone, Debug)]
-pub struct Handle(mpsc::UnboundedSender<Control>);
-
-#[derive(Debug)]
-enum Control {
-    Interrupt,
-    Stop,
-    AgentLeft,
-}
-
-impl Handle {
-    /// Interrupts the agent's turn.
-    pub fn interrupt(&self) {
-        self.send(Control::Interrupt);
-    }
-
-    /// Stops the agent, and ends the generation.
-    pub fn stop(&self) {
-        self.send(Control::Stop);
-    }
-
-    /// The process exited, though something that it started may still hold its pipes.
-    pub(crate) fn agent_left(&self) {
-        self.send(Control::AgentLeft);
-    }
-
-    fn send(&self, control: Control) {
-        // A bridge that has ended needs no telling.
-        let _ = self.0.send(control);
-    }
-}
-
-/// Something for a person watching to see. Secret answers are scrubbed from it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Notice {
-    /// The agent is ready, and its session is bound.
-    Ready,
-    /// A record was opened, or reached a new stage.
-    Record(Box<RecordView>),
-    /// The agent finished a piece of text.
-    #[non_exhaustive]
-    Said {
-        /// The sub-agent that said it; none for the main thread.
-        thread: Option<String>,
-        /// What it said.
-        text: String,
-    },
-    /// The agent started or stopped working.
-    Working(bool),
-    /// A turn failed. The session goes on.
-    TurnFailed(Failure),
-    /// A line of this many bytes was too long to read, and was skipped.
-    Gap(u64),
-    /// The ledger is out of reach, for this reason. The agent is kept.
-    Disconnected(String),
-    /// The ledger is in reach again.
-    Reconnected,
-}
-
-/// Why a bridge ended other than by finishing or being told to.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum BridgeError {
-    /// The agent reported a failure.
-    #[error(transparent)]
-    Agent(#[from] Failure),
-    /// The agent's process left by itself.
-    #[error("{how} {}", if *ready { "by itself" } else { "before it was ready" })]
-    Exited {
-        /// How it exited.
-        how: String,
-        /// Whether it had finished its handshake.
-        ready: bool,
-        /// The end of its standard error, where the bridge started it.
-        stderr: String,
-    },
-    /// It was to run one turn, and was interrupted or ended before that was done.
-    #[error("the turn was stopped before its work was done")]
-    CutShort,
-    /// The rules would not let the generation go on, as when a resumed agent names another session.
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    /// The agent is gone, but the ledger stayed out of reach, so the last events were not recorded.
-    #[error("the agent has stopped, but its last events could not be recorded: {0}")]
-    Unrecorded(LinkError),
 }

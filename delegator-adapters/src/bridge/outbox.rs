@@ -11,10 +11,10 @@ const HISTORY_IN_LINE_MAX: usize = 16;
 const HISTORY_WAITING_BYTES_MAX: usize = 16 * 1024 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Errand {
+pub(crate) enum Job {
     Send(Request),
     /// Read the provider's history for a record, and then record `then`.
-    Consult {
+    ReadHistory {
         record: RecordId,
         then: Evidence,
     },
@@ -23,7 +23,7 @@ pub(crate) enum Errand {
 pub(super) struct Outbox {
     launch: LaunchId,
     minted: u64,
-    errands: VecDeque<Errand>,
+    jobs: VecDeque<Job>,
     /// What is sent only when there is nothing else, each with its size.
     later: VecDeque<(Command, usize)>,
     later_bytes: usize,
@@ -36,7 +36,7 @@ impl Outbox {
         Self {
             launch,
             minted: 0,
-            errands: VecDeque::new(),
+            jobs: VecDeque::new(),
             later: VecDeque::new(),
             later_bytes: 0,
             dropped_bytes: 0,
@@ -49,30 +49,30 @@ impl Outbox {
         Id::derive(&[b"bridge", self.launch.0.as_bytes(), &self.minted.to_be_bytes()])
     }
 
-    fn errand(&mut self, command: Command) -> Errand {
+    fn job(&mut self, command: Command) -> Job {
         // An ask and a claim carry their own ids.
         let keyed = !matches!(command, Command::Ask { .. } | Command::Claim { .. });
         self.minted += 1;
-        Errand::Send(Request {
+        Job::Send(Request {
             id: keyed.then(|| RequestKey::lossy(&self.minted.to_string())),
             command,
         })
     }
 
     pub(super) fn send(&mut self, command: Command) {
-        let errand = self.errand(command);
-        self.errands.push_back(errand);
+        let job = self.job(command);
+        self.jobs.push_back(job);
     }
 
     pub(super) fn send_if_room(&mut self, command: Command) {
-        if self.errands.len() < BACKLOG_MAX {
+        if self.jobs.len() < BACKLOG_MAX {
             self.send(command);
         }
     }
 
     pub(super) fn capture(&mut self, command: Command, text_bytes: usize) {
         let bytes = text_bytes + size_of::<Command>();
-        if self.later.is_empty() && self.errands.len() < HISTORY_IN_LINE_MAX {
+        if self.later.is_empty() && self.jobs.len() < HISTORY_IN_LINE_MAX {
             self.send(command);
         } else if self.later_bytes + bytes <= HISTORY_WAITING_BYTES_MAX {
             self.later_bytes += bytes;
@@ -88,9 +88,9 @@ impl Outbox {
         self.refill();
     }
 
-    /// Only between errands, once their results have queued whatever follows from them.
+    /// Only between jobs, once their results have queued whatever follows from them.
     pub(super) fn refill(&mut self) {
-        if !self.errands.is_empty() {
+        if !self.jobs.is_empty() {
             return;
         }
         if let bytes @ 1.. = std::mem::take(&mut self.dropped_bytes) {
@@ -101,21 +101,21 @@ impl Outbox {
         }
     }
 
-    /// Only between errands: the first one must stay first while it is under way.
+    /// Only between jobs: the first one must stay first while it is under way.
     pub(super) fn send_next(&mut self, command: Command) {
-        let errand = self.errand(command);
-        self.errands.push_front(errand);
+        let job = self.job(command);
+        self.jobs.push_front(job);
     }
 
-    pub(super) fn consult(&mut self, record: RecordId, then: Evidence) {
-        self.errands.push_back(Errand::Consult { record, then });
+    pub(super) fn read_history(&mut self, record: RecordId, then: Evidence) {
+        self.jobs.push_back(Job::ReadHistory { record, then });
     }
 
-    pub(super) fn first(&self) -> Option<&Errand> {
-        self.errands.front()
+    pub(super) fn first(&self) -> Option<&Job> {
+        self.jobs.front()
     }
 
-    pub(super) fn take_first(&mut self) -> Option<Errand> {
-        self.errands.pop_front()
+    pub(super) fn take_first(&mut self) -> Option<Job> {
+        self.jobs.pop_front()
     }
 }

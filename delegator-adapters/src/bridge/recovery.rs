@@ -4,14 +4,17 @@ use std::{path::Path, sync::Arc};
 
 use delegator_core::{
     Command, ConfigReview, Device, Evidence, Fact, LaunchView, Query, Record, RecordId, RecordView,
-    Refusal, SessionId, SessionView, Source, Stage, Subject,
+    Refusal, SessionView, Source, Stage, Subject,
 };
 
 use crate::{
-    Link, LinkError,
-    os::process,
-    provider::{Agent, HistoryPlace},
-    start::{Config, Environment, Reviewed},
+    config::{Config, Reviewed},
+    link::{Link, LinkError},
+    os::{environment::Environment, process},
+    provider::{
+        agent::{Agent, HistoryPlace},
+        registry::Providers,
+    },
 };
 
 /// Ends a session's generation if its bridge has died on this machine, killing an agent that lives
@@ -19,7 +22,8 @@ use crate::{
 ///
 /// An observed session is closed likewise, once the process that it reported is gone.
 ///
-/// A hub does this by itself. A program that embeds the ledger does it for each session at start-up.
+/// A hub does this by itself. A program that embeds the ledger calls
+/// [`Machine::recover`](crate::start::Machine::recover) at start-up, which does it for each session.
 ///
 /// # Errors
 ///
@@ -85,13 +89,22 @@ async fn granted_config(link: &Arc<dyn Link>, session: &SessionView) -> Option<C
     Some(link.read::<LaunchView>(query).await.ok()?.identity.config)
 }
 
-/// Reads the provider's own history for an Uncertain or abandoned record, and records what it
-/// proves, or that it proves nothing. It writes nothing to any agent.
+/// [`Machine::reconcile`](crate::start::Machine::reconcile), with the built-in providers.
 ///
 /// # Errors
 ///
 /// If the record is in another stage, or `device` is not its session's.
 pub async fn reconcile(
+    link: &Arc<dyn Link>,
+    id: RecordId,
+    device: &Device,
+    environment: &Environment,
+) -> Result<RecordView, LinkError> {
+    reconcile_among(&Providers::built_in(), link, id, device, environment).await
+}
+
+pub(crate) async fn reconcile_among(
+    providers: &Providers,
     link: &Arc<dyn Link>,
     id: RecordId,
     device: &Device,
@@ -109,7 +122,7 @@ pub async fn reconcile(
             session.transport() != record.opening.transport || reap(link, &session).await?;
         record = link.read(Query::Trail { id }).await?;
         if matches!(record.stage, Stage::Uncertain | Stage::Abandoned) {
-            findings = read_history(link, record, session, environment).await?;
+            findings = read_history(providers, link, record, session, environment).await?;
         }
     }
     link.submit(Command::Reconcile { record: id, device: device.clone(), after_exit, findings })
@@ -117,6 +130,7 @@ pub async fn reconcile(
 }
 
 async fn read_history(
+    providers: &Providers,
     link: &Arc<dyn Link>,
     record: Record,
     session: SessionView,
@@ -124,10 +138,14 @@ async fn read_history(
 ) -> Result<Vec<Evidence>, LinkError> {
     let nothing =
         |why: &str| vec![Evidence::direct(Fact::Inconclusive, why).seen_in(Source::History)];
-    let (Some(agent), Some(native)) =
-        (crate::start::agent_named(&session.profile.provider), session.native.clone())
-    else {
-        return Ok(nothing("this provider's history cannot be read"));
+    let provider = &session.profile.provider;
+    let Ok(agent) = providers.get(provider) else {
+        return Ok(nothing(&format!(
+            "this program does not know the provider {provider}, so it did not read its history"
+        )));
+    };
+    let Some(native) = session.native.clone() else {
+        return Ok(nothing("its agent never named a session, so there is no history to read"));
     };
     let (executable, args) = launched_as(link, &session, &*agent).await.unwrap_or_default();
     let place = HistoryPlace {
@@ -139,7 +157,7 @@ async fn read_history(
         env: environment.variables(),
     };
     let findings = tokio::task::spawn_blocking(move || {
-        super::scrub::discount_mismatch(&record, agent.read_history(&record, &place))
+        discounted(&record, agent.read_history(&record, &place))
     })
     .await
     .unwrap_or_default();
@@ -148,6 +166,11 @@ async fn read_history(
     } else {
         findings
     })
+}
+
+/// The ledger discounts findings too, but a hub of the first release does not.
+pub(super) fn discounted(record: &Record, findings: Vec<Evidence>) -> Vec<Evidence> {
+    findings.into_iter().map(|finding| record.discount(finding)).collect()
 }
 
 /// The executable and arguments, from the user's own config as it was granted. What the log alone
@@ -165,6 +188,5 @@ pub(super) async fn session_of(
     link: &Arc<dyn Link>,
     record: &Record,
 ) -> Result<SessionView, LinkError> {
-    let SessionId(id) = record.session().ok_or(Refusal::NotOwningChannel)?;
-    link.read(Query::Find { prefix: id.into(), among: Some(Subject::Session) }).await
+    link.session_by_id(record.session().ok_or(Refusal::NotOwningChannel)?).await
 }

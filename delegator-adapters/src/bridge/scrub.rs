@@ -1,6 +1,6 @@
 //! Keeps secret answers out of what an agent says afterwards.
 
-use delegator_core::{Answer, Ask, Evidence, Fact, FieldKind, Question, Record};
+use delegator_core::{Answer, FieldKind, Question};
 
 /// A shorter value would match ordinary words, and so give itself away.
 const SECRET_BYTES_MIN: usize = 3;
@@ -51,17 +51,4 @@ impl Scrubber {
             }
         }
     }
-}
-
-/// A scrubbed request differs from the one in the provider's history, so a mismatch proves nothing.
-pub(super) fn discount_mismatch(record: &Record, mut findings: Vec<Evidence>) -> Vec<Evidence> {
-    let is_scrubbed =
-        |mut ask: Ask| ask.texts_mut().iter().any(|text| text.contains(Answer::SECRET));
-    if record.ask().cloned().is_some_and(is_scrubbed) {
-        findings
-            .iter_mut()
-            .filter(|finding| finding.fact == Fact::Discarded)
-            .for_each(|finding| finding.fact = Fact::Inconclusive);
-    }
-    findings
 }

@@ -3,22 +3,23 @@
 use std::sync::Arc;
 
 use axum::{Json, Router, extract::State, http::StatusCode, middleware};
-use delegator_core::{Outcome, Query, RecordId, RecordView, Request, View};
+use delegator_core::{Outcome, Query, RecordId, RecordView, Request, View, WireVersion};
 use futures::{StreamExt, stream::FuturesUnordered};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
     Shared,
-    guard::{self, Bearer, Body, Rejection},
-    logins,
+    extract::{Bearer, Body, Speaks},
+    guard, logins,
     openapi::Api,
     page,
+    rejection::Rejection,
 };
 use crate::{
-    Direct, LinkError, Watched, bridge, os,
-    start::Environment,
-    wire::{self, Watch},
+    http::wire::{self, Watch},
+    link::{LinkError, Watched, direct::Direct, typed},
+    problem::code::Code,
 };
 
 const WATCHES_MAX: usize = 64;
@@ -27,7 +28,7 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
     let no_route = async || {
         Rejection::new(
             StatusCode::NOT_FOUND,
-            "no_route",
+            Code::NoRoute,
             "the hub has no such route",
             "See /v1/openapi.json.",
         )
@@ -59,37 +60,43 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
 async fn execute(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
+    Speaks(version): Speaks,
     Body(request): Body<Request>,
 ) -> Result<Json<Outcome>, Rejection> {
-    Ok(Json(shared.ledger.execute(&caller, request).await?))
+    let mut outcome = shared.ledger.execute(&caller, request).await?;
+    version.restrict(&mut outcome.view);
+    Ok(Json(outcome))
 }
 
 async fn watch(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
+    Speaks(version): Speaks,
     Body(watch): Body<Watch>,
 ) -> Result<Json<Watched>, Rejection> {
     let Watch { query, known } = watch;
-    let current = Watched::from(shared.ledger.query(&caller, query.clone()).await?);
-    let _present = match &current.view {
-        View::Work(work) => shared.presence.attend(work).await,
-        _ => None,
-    };
-    if known.as_ref() != Some(&current.fingerprint) {
-        return Ok(Json(current));
+    if let Some(known) = known {
+        tokio::select! {
+            view = shared.ledger.changed(&caller, query.clone(), &known) => return Ok(Json(watched(view?, version))),
+            () = tokio::time::sleep(wire::HOLD) => {}
+            () = shared.stopped() => {}
+        }
     }
-    let changed = tokio::select! {
-        view = shared.ledger.changed(&caller, query, &current.fingerprint) => Some(view?.into()),
-        () = tokio::time::sleep(wire::HOLD) => None,
-        () = shared.stopped() => None,
-    };
-    Ok(Json(changed.unwrap_or(current)))
+    Ok(Json(watched(shared.ledger.query(&caller, query).await?, version)))
+}
+
+/// The fingerprint is the whole view's, because that is what the ledger compares the next one with.
+fn watched(view: View, version: WireVersion) -> Watched {
+    let mut watched = Watched::from(view);
+    version.restrict(&mut watched.view);
+    watched
 }
 
 /// A browser has few connections, so the page waits for all of its views on one.
 async fn watch_several(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
+    Speaks(version): Speaks,
     Body(watches): Body<Vec<Watch>>,
 ) -> Result<Json<Vec<Option<Watched>>>, Rejection> {
     if !(1..=WATCHES_MAX).contains(&watches.len()) {
@@ -111,7 +118,7 @@ async fn watch_several(
     }
     let mut views = Vec::new();
     for Watch { query, known } in watches {
-        let current = Watched::from(shared.ledger.query(&caller, query).await?);
+        let current = watched(shared.ledger.query(&caller, query).await?, version);
         views.push((known.as_ref() != Some(&current.fingerprint)).then_some(current));
     }
     Ok(Json(views))
@@ -127,12 +134,15 @@ struct Reconcile {
 async fn reconcile(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
+    Speaks(version): Speaks,
     Body(Reconcile { record }): Body<Reconcile>,
 ) -> Result<Json<RecordView>, Rejection> {
     // A bridge elsewhere names its own device and history, and must not have files read here.
     shared.require_owner(&caller).await?;
     let link = Direct::link(&shared.ledger, caller);
-    Ok(Json(bridge::reconcile(&link, record, &os::device(), &Environment::inherited()).await?))
+    let mut view = View::Record(Box::new(shared.machine.reconcile(&link, record).await?));
+    version.restrict(&mut view);
+    Ok(Json(typed(view)?))
 }
 
 async fn stop(

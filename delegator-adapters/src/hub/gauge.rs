@@ -26,12 +26,6 @@ impl Gauge {
             }
         }
     }
-
-    /// Resolves at the next change.
-    pub(super) fn changed(&self) -> impl Future<Output = ()> + use<> {
-        let mut count = self.0.subscribe();
-        async move { drop(count.changed().await) }
-    }
 }
 
 impl Drop for Held {

@@ -13,11 +13,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Shared,
-    guard::{Bearer, Body, Rejection},
+    extract::{Bearer, Body},
+    rejection::Rejection,
 };
 use crate::{
-    LinkError, mint,
-    wire::{LinkRequest, PageLink},
+    http::wire::{LinkRequest, PageLink},
+    link::{LinkError, mint},
+    problem::code::Code,
 };
 
 const LINK_LIFETIME: Duration = Duration::from_secs(10 * 60);
@@ -99,9 +101,8 @@ pub(super) async fn redeem(
     Body(LinkCode { code }): Body<LinkCode, CODE_BODY_BYTES_MAX>,
 ) -> Result<Json<Login>, Rejection> {
     let spent = || {
-        let (why, hint) =
-            ("this link has been used, or has expired", "`delegator open` gives a new one.");
-        Rejection::new(StatusCode::UNAUTHORIZED, "link_spent", why, hint)
+        let (why, hint) = ("this link has been used, or has expired", "Ask the hub for a new one.");
+        Rejection::new(StatusCode::UNAUTHORIZED, Code::LinkSpent, why, hint)
     };
     let Unused { issuer, terms, .. } =
         shared.links.take(Token::new(code).credential(), mint::now()).ok_or_else(spent)?;

@@ -2,6 +2,7 @@
 
 mod api;
 mod connections;
+mod extract;
 mod gauge;
 mod guard;
 mod logins;
@@ -9,6 +10,7 @@ mod notify;
 mod openapi;
 mod page;
 mod presence;
+mod rejection;
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -19,7 +21,8 @@ use tokio::{
     sync::{Semaphore, watch},
 };
 
-use self::{gauge::Gauge, guard::Rejection, logins::Links, notify::Notifier, presence::Presence};
+use self::{gauge::Gauge, logins::Links, notify::Notifier, rejection::Rejection};
+use crate::start::Machine;
 
 /// How a hub serves. The default is a free port on loopback, for as long as it is left to.
 #[derive(Clone, Debug, Default)]
@@ -40,11 +43,29 @@ pub struct HubOptions {
 }
 
 /// A hub that is listening, but not yet serving.
+///
+/// ```
+/// use delegator_adapters::hub::{Hub, HubOptions};
+/// use delegator_store::{Ledger, MemoryStore};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let ledger = Ledger::open(MemoryStore::new()).await?;
+/// let hub = Hub::bind(ledger.clone(), HubOptions::default()).await?;
+/// println!("Other programs reach the ledger at {}", hub.url());
+///
+/// let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+/// let serving = tokio::spawn(hub.serve(async { drop(stopped.await) }));
+/// drop(stop);
+/// serving.await?;
+/// ledger.close().await?;
+/// # Ok(()) }
+/// ```
 pub struct Hub {
     listener: TcpListener,
     idle_exit: Option<Duration>,
     notifier: Option<Notifier>,
-    shared: Arc<Shared>,
+    shared: Shared,
 }
 
 /// What every request may use.
@@ -56,12 +77,12 @@ struct Shared {
     links: Links,
     large_bodies: Semaphore,
     hosts: guard::Hosts,
-    presence: Presence,
+    machine: Machine,
     requests: Gauge,
     stopping: watch::Sender<bool>,
 }
 
-fn as_hub() -> Caller {
+pub(crate) fn as_hub() -> Caller {
     Caller::host("hub").via(Channel::Hub)
 }
 
@@ -101,19 +122,25 @@ impl Hub {
             }
             None => None,
         };
-        let presence = Presence::new(&ledger);
-        let shared = Arc::new(Shared {
+        let shared = Shared {
             ledger,
             url,
             page_url,
             links: Links::default(),
-            large_bodies: Semaphore::new(guard::LARGE_BODIES_MAX),
+            large_bodies: Semaphore::new(extract::LARGE_BODIES_MAX),
             hosts,
-            presence,
+            machine: Machine::default(),
             requests: Gauge::default(),
             stopping: watch::Sender::new(false),
-        });
+        };
         Ok(Self { listener, idle_exit: options.idle_exit, notifier, shared })
+    }
+
+    /// Reconciles with this machine's providers and environment, rather than the default's.
+    #[must_use]
+    pub fn on(mut self, machine: Machine) -> Self {
+        self.shared.machine = machine;
+        self
     }
 
     /// Where programs on this machine reach it.
@@ -125,6 +152,7 @@ impl Hub {
     /// ledger stays open.
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
         let Self { listener, idle_exit, notifier, shared } = self;
+        let shared = Arc::new(shared);
         let notify = async {
             if let Some(notifier) = notifier {
                 notifier.run().await;
@@ -143,7 +171,7 @@ impl Hub {
                 () = idle => {}
                 () = notify => {}
                 () = shared.stopped() => {}
-                () = shared.presence.supervise() => {}
+                () = presence::supervise(&shared.ledger) => {}
             }
             shared.stopping.send_replace(true);
         };

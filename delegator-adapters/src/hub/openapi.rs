@@ -14,9 +14,10 @@ use serde_json::{Map, Value, json};
 
 use super::{
     Shared,
-    guard::{Bearer, Body, Rejection},
+    extract::{Bearer, Body, Speaks},
+    rejection::Rejection,
 };
-use crate::wire::ErrorBody;
+use crate::http::wire::{self, ErrorBody};
 
 pub(super) struct Api {
     router: Router<Arc<Shared>>,
@@ -34,6 +35,17 @@ impl<T> Parameter for State<T> {}
 impl Parameter for Bearer {
     fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
         operation["security"] = json!([{ "token": [] }]);
+    }
+}
+
+impl Parameter for Speaks {
+    fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
+        operation["parameters"] = json!([{
+            "name": wire::VERSION_HEADER,
+            "in": "header",
+            "description": "The wire version that the client speaks. The reply holds only what that version has.",
+            "schema": { "type": "integer", "minimum": 1, "maximum": u32::MAX, "default": 1 },
+        }]);
     }
 }
 
@@ -70,6 +82,7 @@ macro_rules! operation {
 
 operation!(A, B);
 operation!(A, B, C);
+operation!(A, B, C, D);
 
 fn content(description: &str, schema: Schema) -> Value {
     json!({ "description": description, "content": { "application/json": { "schema": schema } } })

@@ -1,150 +1,152 @@
-//! Noticing that a bridge is gone. A connected bridge always has a query for its work open, so the
-//! hub looks at its process only while it has none.
+//! The clock and the I/O around the core's [`Presence`], which decides when a bridge counts as gone.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
-    Channel, Command, Entry, Event, LaunchChange, Liveness, Query, SessionChange, SessionView,
-    Subject, Transport, Work,
+    Command, Entry, Event, Presence, Query, SessionChange, SessionView, Timestamp, Transport,
+    Whereabouts,
 };
-use delegator_store::Ledger;
-use futures::{StreamExt, stream::FuturesUnordered};
-use tokio::time::{Instant, timeout};
+use delegator_store::{Attendance, Ledger};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::time::{Instant, sleep_until};
 
-use super::{
-    as_hub,
-    gauge::{Gauge, Held},
+use super::as_hub;
+use crate::{
+    bridge::reap,
+    link::{Link, LinkError, direct::Direct, mint},
+    os::process,
 };
-use crate::{Direct, Link, LinkError, bridge::reap, mint, os::process};
 
-/// How often an absent bridge's process is looked at, if it is on this machine.
-const LOOK_EVERY: Duration = Duration::from_millis(250);
-/// How often the generation of a bridge that cannot be looked at is read again.
-const REREAD_EVERY: Duration = Duration::from_secs(60);
-/// How long a bridge may be absent before it counts as unreachable.
-const ABSENCE_MAX: Duration = Duration::from_secs(10);
-
-/// How long an observed session stays listed after its last report, if its process is gone.
-const OBSERVED_KEPT: Duration = Duration::from_secs(10 * 60);
-
-pub(super) struct Presence {
-    ledger: Ledger,
-    link: Arc<dyn Link>,
-    queries: Mutex<HashMap<Transport, Gauge>>,
+/// What a piece of I/O came to.
+enum Finished {
+    Looked(Transport, Box<SessionView>),
+    Failed(Transport),
+    Nothing,
 }
 
-impl Presence {
-    pub(super) fn new(ledger: &Ledger) -> Self {
-        Self {
-            ledger: ledger.clone(),
-            link: Direct::link(ledger, as_hub()),
-            queries: Mutex::default(),
+struct Supervisor {
+    link: Arc<dyn Link>,
+    presence: Presence,
+    /// Times count from here on a monotonic clock, so a laptop's sleep is nobody's absence.
+    started: Instant,
+    under_way: FuturesUnordered<BoxFuture<'static, Finished>>,
+}
+
+/// Follows every generation that has not ended. It resolves only if the ledger closes.
+pub(super) async fn supervise(ledger: &Ledger) {
+    let mut entries = ledger.subscribe(ledger.head().seq).boxed();
+    let mut attendance = ledger.attendance();
+    let mut supervisor = Supervisor {
+        link: Direct::link(ledger, as_hub()),
+        presence: Presence::default(),
+        started: Instant::now(),
+        under_way: FuturesUnordered::new(),
+    };
+    for session in open_sessions(&supervisor.link).await {
+        if let Some(transport) = session.transport() {
+            supervisor.presence.expect(transport, supervisor.now());
+        }
+    }
+    loop {
+        let deadline = supervisor.next_deadline();
+        tokio::select! {
+            // Arrivals come first, so that a bridge which is back is never judged absent.
+            biased;
+            Some(change) = attendance.next() => supervisor.attended(change),
+            Some(finished) = supervisor.under_way.next() => supervisor.finished(finished),
+            Some(()) = async { deadline.map(sleep_until)?.await.into() } => supervisor.look_at_those_due(),
+            entry = entries.next() => match entry {
+                Some(Ok(entry)) => supervisor.saved(&entry),
+                Some(Err(_)) | None => return,
+            },
+        }
+    }
+}
+
+impl Supervisor {
+    fn now(&self) -> Timestamp {
+        Timestamp::from_millis(0).after(self.started.elapsed())
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        Some(self.started + Duration::from_millis(self.presence.next_deadline()?.millis()))
+    }
+
+    fn attended(&mut self, Attendance { transport, state, arrived, .. }: Attendance) {
+        if !arrived {
+            self.presence.left(transport, self.now());
+        } else if let Some(command) = self.presence.arrived(transport, state) {
+            self.carry_out(transport, command);
         }
     }
 
-    fn queries(&self) -> MutexGuard<'_, HashMap<Transport, Gauge>> {
-        self.queries.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Counts a bridge as present until the result is dropped.
-    pub(super) async fn attend(&self, work: &Work) -> Option<Held> {
-        let held = (work.state != Liveness::Ended)
-            .then(|| self.queries().entry(work.transport).or_default().hold());
-        if work.state == Liveness::Unreachable {
-            // If this fails, the bridge's next query tries again.
-            let _ = self
-                .link
-                .execute(Command::Presence { transport: work.transport, reachable: true }.into())
-                .await;
+    fn saved(&mut self, entry: &Entry) {
+        self.presence.saved(entry, self.now());
+        if let Event::Session { change: SessionChange::Opened { observed: true, .. }, .. } =
+            entry.event
+        {
+            self.under_way.push(close_overdue(self.link.clone()).boxed());
         }
-        held
     }
 
-    /// Watches every generation that has not ended. It resolves only if the ledger closes.
-    pub(super) async fn supervise(&self) {
-        let head = self.ledger.head();
-        let mut entries = Box::pin(self.ledger.subscribe(head.seq));
-        let sessions: Vec<SessionView> =
-            self.link.read(Query::Sessions { ended: false }).await.unwrap_or_default();
-        let mut watching: FuturesUnordered<_> = sessions
-            .iter()
-            .filter_map(SessionView::transport)
-            .map(|transport| self.watch(transport))
-            .collect();
-        loop {
-            tokio::select! {
-                entry = entries.next() => {
-                    let Some(Ok(Entry { by, event, .. })) = entry else { return };
-                    match event {
-                        // A bridge inside this process makes no queries over HTTP, and dies with the hub.
-                        Event::Launch { change: LaunchChange::Used(transport), .. } if by.channel != Channel::Library => watching.push(self.watch(transport)),
-                        Event::Session { change: SessionChange::Opened { observed: true, .. }, .. } => self.close_forgotten().await,
-                        _ => {}
-                    }
+    fn look_at_those_due(&mut self) {
+        while let Some(transport) = self.presence.take_due(self.now()) {
+            let looked = look(self.link.clone(), transport).map(move |session| match session {
+                Ok(session) => Finished::Looked(transport, Box::new(session)),
+                Err(_) => Finished::Failed(transport),
+            });
+            self.under_way.push(looked.boxed());
+        }
+    }
+
+    fn finished(&mut self, finished: Finished) {
+        let now = self.now();
+        match finished {
+            Finished::Looked(transport, session) => {
+                let whereabouts =
+                    match session.bridge_process.as_ref().and_then(process::is_running) {
+                        Some(_) => Whereabouts::Here,
+                        None => Whereabouts::Elsewhere,
+                    };
+                if let Some(command) = self.presence.looked(transport, &session, whereabouts, now) {
+                    self.carry_out(transport, command);
                 }
-                Some(()) = watching.next() => {}
             }
+            Finished::Failed(transport) => self.presence.look_failed(transport, now),
+            Finished::Nothing => {}
         }
     }
 
-    /// Codex reports no exit, so each new observed session clears away old ones that are gone.
-    async fn close_forgotten(&self) {
-        let sessions: Vec<SessionView> =
-            self.link.read(Query::Sessions { ended: false }).await.unwrap_or_default();
-        for session in sessions.iter().filter(|session| {
-            session.observed && mint::now().since(session.active_at) > OBSERVED_KEPT
-        }) {
-            let _ = reap(&self.link, session).await;
-        }
-    }
-
-    async fn watch(&self, transport: Transport) {
-        let queries = self.queries().entry(transport).or_default().clone();
-        'present: loop {
-            queries.empty_for(LOOK_EVERY).await;
-            let (absent_since, mut returned) = (Instant::now(), Box::pin(queries.changed()));
-            loop {
-                let pause = match self.look(transport, absent_since.elapsed()).await {
-                    Ok(None) => break 'present,
-                    Ok(Some(pause)) => pause,
-                    Err(_) => Duration::from_secs(1),
-                };
-                if timeout(pause, &mut returned).await.is_ok() {
-                    continue 'present;
-                }
+    fn carry_out(&mut self, transport: Transport, command: Command) {
+        let link = self.link.clone();
+        self.under_way.push(Box::pin(async move {
+            match link.execute(command.into()).await {
+                Ok(_) => Finished::Nothing,
+                Err(_) => Finished::Failed(transport),
             }
-        }
-        self.queries().remove(&transport);
+        }));
     }
+}
 
-    /// Records what can be told about an absent bridge, and says when to look again, if ever.
-    async fn look(
-        &self,
-        transport: Transport,
-        absent: Duration,
-    ) -> Result<Option<Duration>, LinkError> {
-        let session: SessionView = self
-            .link
-            .read(Query::Find { prefix: transport.session.0.into(), among: Some(Subject::Session) })
-            .await?;
-        if session.transport() != Some(transport) || reap(&self.link, &session).await? {
-            return Ok(None);
-        }
-        let is_here = session.bridge_process.as_ref().and_then(process::is_running).is_some();
-        if !is_here && session.ending.is_some() {
-            return Ok(None);
-        }
-        if absent >= ABSENCE_MAX {
-            self.link.execute(Command::Presence { transport, reachable: false }.into()).await?;
-        }
-        Ok(Some(if is_here {
-            LOOK_EVERY
-        } else {
-            ABSENCE_MAX.checked_sub(absent).unwrap_or(REREAD_EVERY)
-        }))
+/// Ends a generation whose bridge has died here, and gives its session as it then stands.
+async fn look(link: Arc<dyn Link>, transport: Transport) -> Result<SessionView, LinkError> {
+    let session = link.session_by_id(transport.session).await?;
+    if session.transport() == Some(transport) && reap(&link, &session).await? {
+        return link.session_by_id(transport.session).await;
     }
+    Ok(session)
+}
+
+/// Codex reports no exit, so each new observed session clears away old ones that are gone.
+async fn close_overdue(link: Arc<dyn Link>) -> Finished {
+    for session in open_sessions(&link).await {
+        if Presence::is_overdue(&session, mint::now()) {
+            let _ = reap(&link, &session).await;
+        }
+    }
+    Finished::Nothing
+}
+
+async fn open_sessions(link: &Arc<dyn Link>) -> Vec<SessionView> {
+    link.read(Query::Sessions { ended: false }).await.unwrap_or_default()
 }

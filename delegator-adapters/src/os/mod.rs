@@ -1,7 +1,9 @@
 //! Everything that differs between operating systems: process trees and private files.
 
 pub(crate) mod child;
-// The `delegator` command shares these two. They are no part of the promised API.
+pub(crate) mod digest;
+pub(crate) mod environment;
+// The `delegator` command and its tests share these two. They are no part of the promised API.
 #[doc(hidden)]
 pub mod private;
 #[doc(hidden)]

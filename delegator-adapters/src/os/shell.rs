@@ -7,8 +7,7 @@ use std::{
 
 use tokio::{io::AsyncWriteExt, process::Child};
 
-use super::process;
-use crate::start::Environment;
+use super::{environment::Environment, process};
 
 /// Dropping it before it has exited kills it, with all that it started.
 struct Running(Child);

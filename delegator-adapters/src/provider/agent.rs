@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use delegator_core::{Evidence, Id, NativeSession, Provider, Record};
 
-use super::Codec;
+use super::codec::Codec;
+use crate::problem::{Problem, code::Code};
 
-/// One kind of agent program.
+/// One kind of agent program. Add yours to a [`Providers`](super::Providers).
 pub trait Agent: Send + Sync {
     /// Its name in the log.
     fn provider(&self) -> Provider;
@@ -125,4 +126,17 @@ pub enum AgentError {
     /// A setting means nothing to this agent. The text names it, and what would do.
     #[error("{0}")]
     Setting(String),
+}
+
+impl From<AgentError> for Problem {
+    fn from(error: AgentError) -> Self {
+        match &error {
+            AgentError::NotFound { remedy, .. } => {
+                Self::of(Code::ExecutableNotFound, &error, remedy)
+            }
+            AgentError::Setting(_) => {
+                Self::of(Code::InvalidSetting, &error, "Correct that setting.")
+            }
+        }
+    }
 }

@@ -1,18 +1,20 @@
 //! Agents' protocols. A [`Codec`] translates frames; an [`Agent`] says how to start the program
-//! behind one and how to read its history. Neither decides a stage.
+//! behind one and how to read its history. Neither decides a stage. [`Providers`] holds the agents
+//! that a program knows, its own among them.
 
 #[cfg(feature = "acp")]
 mod acp;
-mod agent;
+pub(crate) mod agent;
 #[cfg(feature = "claude")]
 mod claude;
-mod codec;
+pub(crate) mod codec;
 #[cfg(feature = "codex")]
 mod codex;
+pub(crate) mod registry;
+#[cfg(feature = "scripted")]
+pub mod scripted;
 #[cfg(any(feature = "acp", feature = "claude", feature = "codex"))]
 mod shared;
-
-use std::sync::Arc;
 
 #[cfg(feature = "acp")]
 pub use acp::Acp;
@@ -23,15 +25,4 @@ pub use codec::{Codec, Failure, Output, Undeliverable};
 #[cfg(feature = "codex")]
 pub use codex::Codex;
 
-/// The built-in agent that the log calls `name`, if its cargo feature is on.
-pub(crate) fn by_name(name: &str) -> Option<Arc<dyn Agent>> {
-    match name {
-        #[cfg(feature = "acp")]
-        "acp" => Some(Arc::new(Acp)),
-        #[cfg(feature = "claude")]
-        "claude" => Some(Arc::new(Claude)),
-        #[cfg(feature = "codex")]
-        "codex" => Some(Arc::new(Codex)),
-        _ => None,
-    }
-}
+pub use registry::Providers;

@@ -2,7 +2,6 @@
 
 use std::{
     path::{Path, PathBuf},
-    pin::pin,
     sync::Arc,
 };
 
@@ -13,14 +12,20 @@ use delegator_core::{
 use tokio::process::{ChildStdin, ChildStdout};
 
 use super::{
-    Checks, Config, Environment, Reviewed, StartError, agent_named, executable, failed_to,
+    error::{StartError, failed_to},
+    executable::{self, Checks},
+    started::Started,
 };
 use crate::{
-    Link, LinkError,
-    bridge::{Bridge, BridgeError, Handle, Lease, Notice},
-    mint,
-    os::{self, child::Child},
-    provider::{Agent, AgentError, HistoryPlace, McpServer, Prepared, RunSettings},
+    bridge::{Bridge, Lease, reap},
+    config::{Config, Reviewed},
+    link::{Link, LinkError, mint},
+    os::{self, child::Child, environment::Environment},
+    provider::{
+        agent::{Agent, HistoryPlace, McpServer, Prepared, RunSettings},
+        codec::Codec,
+        registry::Providers,
+    },
 };
 
 /// An agent that could be started, with the identity that a grant would be bound to.
@@ -33,7 +38,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// Measures what a config would start. It runs the executable for its version alone.
+    /// [`Machine::inspect`](super::Machine::inspect), with the built-in providers.
     ///
     /// # Errors
     ///
@@ -43,14 +48,17 @@ impl Candidate {
         checks: Option<&Checks>,
         environment: Environment,
     ) -> Result<Self, StartError> {
+        Self::measure(&Providers::built_in(), reviewed, checks, environment).await
+    }
+
+    pub(super) async fn measure(
+        providers: &Providers,
+        reviewed: Reviewed,
+        checks: Option<&Checks>,
+        environment: Environment,
+    ) -> Result<Self, StartError> {
         let Reviewed { config, review } = reviewed;
-        let unknown = || {
-            AgentError::Setting(format!(
-                "there is no provider {}; the providers are codex, claude and acp",
-                config.provider
-            ))
-        };
-        let agent = agent_named(&config.provider).ok_or_else(unknown)?;
+        let agent = providers.get(&config.provider)?;
         let folder = real_folder(&config.folder)?;
         let mut executable =
             executable::measure(&*agent, config.executable.as_deref(), checks, &environment)
@@ -105,7 +113,7 @@ impl Candidate {
                 .read(Query::Session { name, project: Some(self.identity.profile.project.clone()) })
                 .await?;
             // Whether it may be resumed is for `start` to find; this only brings the log up to date.
-            let _ = crate::bridge::reap(link, &session).await;
+            let _ = reap(link, &session).await;
             self.identity.resume = Some(Resume { session: session.id, adopt: self.config.adopt });
         }
         let approve = as_owner.then(|| self.identity.scopes.clone());
@@ -144,7 +152,7 @@ impl Candidate {
         };
         loop {
             match link.read_until(query.clone(), &mut signalled).await {
-                Err(error) if error.is_passing() => {
+                Err(error) if error.is_transient() => {
                     tokio::time::sleep(std::time::Duration::from_secs(1)).await
                 }
                 result => return result.map(drop),
@@ -179,22 +187,17 @@ impl Candidate {
 
         let Self { agent, config, environment, identity, .. } = self;
         let session = lease.session().clone();
-        let (folder, executable) =
-            (PathBuf::from(identity.profile.folder), PathBuf::from(identity.executable.path));
+
         let mut bridge = Bridge::new(lease, prepared).history(move |record, native, history| {
-            let (folder, executable, args) =
-                (folder.clone(), executable.clone(), config.args.clone());
-            agent.read_history(
-                record,
-                &HistoryPlace {
-                    native,
-                    history,
-                    folder,
-                    executable,
-                    args,
-                    env: environment.variables(),
-                },
-            )
+            let place = HistoryPlace {
+                native,
+                history,
+                folder: identity.profile.folder.clone().into(),
+                executable: identity.executable.path.clone().into(),
+                args: config.args.clone(),
+                env: environment.variables(),
+            };
+            agent.read_history(record, &place)
         });
         if let Some(process) = child.process.clone() {
             bridge.spawned(process);
@@ -208,6 +211,7 @@ impl Candidate {
             child,
             input,
             output,
+            token_file: None,
         })
     }
 
@@ -233,8 +237,10 @@ impl Candidate {
 
     fn settings(&self) -> RunSettings {
         let mut settings = RunSettings::new(&self.identity.profile.folder, mint::id());
-        let Config { model, mode, plan, args, .. } = self.config.clone();
-        (settings.model, settings.mode, settings.plan, settings.args) = (model, mode, plan, args);
+        settings.model.clone_from(&self.config.model);
+        settings.mode.clone_from(&self.config.mode);
+        settings.plan = self.config.plan;
+        settings.args.clone_from(&self.config.args);
         settings
     }
 
@@ -242,7 +248,7 @@ impl Candidate {
         &self,
         lease: &Lease,
         mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
-    ) -> Result<(Child, ChildStdin, ChildStdout, Box<dyn crate::provider::Codec>), StartError> {
+    ) -> Result<(Child, ChildStdin, ChildStdout, Box<dyn Codec>), StartError> {
         let path = Path::new(&self.identity.executable.path);
         let mut settings = self.settings();
         settings.resume = lease.session().native.clone();
@@ -261,54 +267,4 @@ fn real_folder(folder: &Path) -> Result<PathBuf, StartError> {
         if real.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
     });
     real.map_err(failed_to("work in the folder", folder))
-}
-
-/// An agent whose process has started. Dropping it kills the process.
-pub struct Started {
-    bridge: Bridge,
-    session: SessionView,
-    child: Child,
-    input: ChildStdin,
-    output: ChildStdout,
-}
-
-impl Started {
-    /// The session, as it stood when the generation began.
-    pub fn session(&self) -> &SessionView {
-        &self.session
-    }
-
-    /// A way to interrupt or stop it while it runs.
-    pub fn handle(&self) -> Handle {
-        self.bridge.handle()
-    }
-
-    /// Bridges the agent until it is gone, calling `notify` as [`Bridge::on_notice`] does.
-    ///
-    /// # Errors
-    ///
-    /// As [`Bridge::attach`].
-    pub async fn run(self, notify: impl FnMut(Notice) + Send + 'static) -> Result<(), BridgeError> {
-        let Self { bridge, child, input, output, .. } = self;
-        let handle = bridge.handle();
-        let mut running = pin!(bridge.on_notice(notify).attach(output, input, child.stop()));
-        let mut result = tokio::select! {
-            result = &mut running => result,
-            _ = child.exited() => {
-                // Its last frames may say why it left, and they come first.
-                let left = async {
-                    tokio::time::sleep(std::time::Duration::from_millis(200)).await;
-                    handle.agent_left();
-                    std::future::pending().await
-                };
-                tokio::select! { result = &mut running => result, never = left => never }
-            }
-        };
-        if let Err(BridgeError::Exited { stderr, .. }) = &mut result
-            && stderr.is_empty()
-        {
-            *stderr = child.stderr();
-        }
-        result
-    }
 }

@@ -2,18 +2,20 @@
 
 use std::{
     fs::File,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
 use delegator_core::{Compatibility, Executable};
-use sha2::{Digest, Sha256};
 use tokio::io::AsyncReadExt;
 
-use super::{Environment, StartError, failed_to};
-use crate::{os::private, provider::Agent};
+use super::error::{StartError, failed_to};
+use crate::{
+    os::{digest::sha256, environment::Environment, private},
+    provider::agent::Agent,
+};
 
 const VERSION_WAIT: Duration = Duration::from_secs(30);
 const VERSION_BYTES_MAX: u64 = 1024;
@@ -65,14 +67,6 @@ pub(super) async fn digest(path: PathBuf) -> Result<String, StartError> {
     let fail = failed_to("read", path.clone());
     let hashing = tokio::task::spawn_blocking(move || sha256(File::open(path)?));
     hashing.await.unwrap_or_else(|error| Err(io::Error::other(error))).map_err(fail)
-}
-
-pub(super) fn sha256(mut source: impl Read) -> io::Result<String> {
-    let (mut hash, mut chunk) = (Sha256::new(), vec![0; 256 * 1024]);
-    while let length @ 1.. = source.read(&mut chunk)? {
-        hash.update(&chunk[..length]);
-    }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 async fn version(path: &Path, environment: &Environment) -> Result<String, StartError> {

@@ -1,3 +1,3 @@
 //! Stand-ins for testing a program that embeds Delegator.
 
-pub mod scripted;
+pub use crate::provider::scripted;

@@ -3,7 +3,7 @@
 use delegator_core::{NoteView, Query};
 
 use super::messages::Place;
-use crate::{Done, app::App, output::text};
+use crate::{app::App, hints::Done, output::text};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -4,18 +4,16 @@ use std::path::{Path, PathBuf};
 
 use console::style;
 use delegator_adapters::{
-    Problem, bridge, os,
-    start::{Config, Environment, Reviewed},
+    Code,
+    start::{Config, Machine, Reviewed},
 };
-use delegator_core::{
-    Command, LaunchStage, LaunchView, Query, RecordView, Refusal, SessionView, Stage,
-};
+use delegator_core::{Command, LaunchStage, LaunchView, Query, Refusal};
 use serde::Serialize;
 
 use super::{running, signals::Signals};
 use crate::{
-    Done,
     app::{App, Hub, current_folder, failed_to},
+    hints::{Done, Failure},
     output::{
         record,
         running::{Event, describe},
@@ -48,10 +46,10 @@ pub(super) async fn run(mut app: App, args: Args) -> Done {
     }
     let reviewed = Reviewed::file(&args.config);
     if let Ok(config) = reviewed.as_ref().map(Reviewed::config) {
-        let global = &mut app.global;
-        global.hub = config.hub.clone().or(global.hub.take());
-        global.token_file = config.token_file.clone().or(global.token_file.take());
-        global.allow_plain_http |= config.allow_plain_http;
+        let installation = &mut app.installation;
+        installation.hub = config.hub.clone().or(installation.hub.take());
+        installation.token_file = config.token_file.clone().or(installation.token_file.take());
+        installation.allow_plain_http |= config.allow_plain_http;
     }
     if args.check {
         return check(&app, reviewed).await;
@@ -60,7 +58,7 @@ pub(super) async fn run(mut app: App, args: Args) -> Done {
     if args.reconcile {
         reconcile(&app, &hub, reviewed.config()).await
     } else if args.as_owner {
-        running::as_owner(&app, &hub, &args.config).await
+        running::as_owner(&app, &hub, reviewed).await
     } else {
         wait_and_run(&app, &hub, reviewed).await
     }
@@ -71,8 +69,8 @@ fn init(app: &App, path: &Path) -> Done {
         return Reviewed::file(path).map(drop).map_err(Into::into);
     }
     if path.exists() {
-        return Err(Problem::new(
-            "file_exists",
+        return Err(Failure::new(
+            Code::FileExists,
             format!("{} already exists", path.display()),
             "It is untouched. Edit it, or name another path.",
         ));
@@ -88,7 +86,7 @@ fn init(app: &App, path: &Path) -> Done {
 }
 
 async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
-    let mut candidate = running::inspect(app, reviewed).await?;
+    let mut candidate = app.installation.machine.inspect(reviewed).await?;
     let mut signals = Signals::catch()?;
     candidate.present(hub, false).await?;
     let mut shown = None;
@@ -121,11 +119,11 @@ struct Condition {
 }
 
 async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
-    let reviewed = reviewed.map_err(Problem::from);
+    let reviewed = reviewed.map_err(Failure::from);
     let candidate = match reviewed.clone() {
-        Ok(reviewed) => running::inspect(app, reviewed).await,
+        Ok(reviewed) => app.installation.machine.inspect(reviewed).await.map_err(Failure::from),
         Err(_) => {
-            Err(Problem::new("unchecked", "not checked, because the config did not pass", ""))
+            Err(Failure::new(Code::Unchecked, "not checked, because the config did not pass", ""))
         }
     };
     let executable = candidate.as_ref().map_err(Clone::clone).and_then(|candidate| {
@@ -157,7 +155,7 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
     let checked = results.map(|(condition, result)| Condition {
         condition,
         met: Some(result.is_ok()),
-        detail: result.unwrap_or_else(|why| why.message),
+        detail: result.unwrap_or_else(|why| why.0.message),
     });
     let owners =
         [("fresh_grant", "issue"), ("start_signal", "start")].map(|(condition, verb)| Condition {
@@ -182,24 +180,9 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
 }
 
 async fn reconcile(app: &App, hub: &Hub, config: &Config) -> Done {
-    let device = config.device.clone().unwrap_or_else(os::device);
-    for session in hub.read::<Vec<SessionView>>(Query::Sessions { ended: true }).await? {
-        if session.profile.device == device {
-            match bridge::reap(hub, &session).await {
-                Err(delegator_adapters::LinkError::Refused(Refusal::NotOwningChannel)) | Ok(_) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
-    }
-    let is_here = |record: &&RecordView| {
-        record.stage == Stage::Uncertain
-            && record.session.as_ref().is_some_and(|session| session.device == device)
-    };
-    let mut settled = Vec::new();
-    for uncertain in hub.read::<Vec<RecordView>>(Query::Open).await?.iter().filter(is_here) {
-        settled
-            .push(bridge::reconcile(hub, uncertain.id, &device, &Environment::inherited()).await?);
-    }
+    let machine = app.installation.machine.clone();
+    let settled =
+        config.device.clone().into_iter().fold(machine, Machine::named).recover(hub).await?;
     app.out
         .show(&settled, |settled| record::listing(settled, "Nothing on this device is Uncertain."));
     Ok(())

@@ -5,8 +5,8 @@ use delegator_core::{Credential, Label, Project, Query, Scope, Subject, Terms};
 use serde::Serialize;
 
 use crate::{
-    Done,
     app::{App, Hub},
+    hints::Done,
     output::{table, text},
 };
 

@@ -4,25 +4,23 @@ use std::{io::IsTerminal, path::PathBuf, sync::Arc, time::Duration};
 
 use console::style;
 use delegator_adapters::{
-    Link, LinkError, Problem,
+    Code, Link, LinkError,
     client::HubClient,
     doctor::Rehearsal,
-    hub::HubOptions,
-    os::private,
+    home::{Home, HubSettings, Installation},
+    provider::scripted,
     scripted_model::Step,
-    start::{Candidate, Config, Environment, Reviewed},
-    testing::scripted,
+    start::{Candidate, Config, Reviewed},
 };
 use delegator_core::{
     Answer, Channel, Command, Label, Provider, Query, RecordView, Refusal, Stage,
 };
 use tokio::sync::{mpsc, oneshot};
 
-use super::{doctor::AGENTS, open, serve::Serving, signals::Signals};
+use super::{open, signals::Signals};
 use crate::{
-    Done, USAGE,
-    app::{App, absolute_executable, current_folder, failed_to},
-    home::Home,
+    app::{App, absolute_executable, current_folder, failed_to, machine},
+    hints::{Done, Failure},
     output::{Output, record, text},
 };
 
@@ -32,7 +30,7 @@ const PAGE_LOGIN: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Use this installed agent, with a scripted model, instead of the scripted agent
-    #[arg(long, value_parser = AGENTS)]
+    #[arg(long, value_parser = Rehearsal::PROVIDERS.to_vec())]
     agent: Option<String>,
     /// Its executable [default: found on PATH]
     #[arg(long, value_name = "PATH", requires = "agent")]
@@ -57,11 +55,11 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
         .prefix("delegator-demo-")
         .tempdir()
         .map_err(failed_to("make a temporary folder"))?;
-    let home = Home::at(Some(folder.path()))?;
-    let serving = Serving::start(&home, out, HubOptions::default(), false).await?;
-    let token =
-        private::read_token(&home.owner_token()).map_err(failed_to("read the owner's token"))?;
-    let client = HubClient::remote(&serving.noted.address.url, false, token, Channel::Cli)?;
+    let mut installation = Installation::new(Home::at(folder.path())?);
+    installation.machine = machine();
+    let serving = installation.serve(&HubSettings::default()).await?;
+    let token = installation.home.owner_token()?;
+    let client = HubClient::remote(&serving.address().url, false, token, Channel::Cli)?;
 
     let offers_page = args.answer.is_none() && !out.json;
 
@@ -74,7 +72,7 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
         }
         let record = tokio::select! {
             result = route(out, client, candidate, args.answer) => result?,
-            _ = signals.next() => return Err(Problem::new("interrupted", "the demo was interrupted", "It left nothing behind.")),
+            _ = signals.next() => return Err(Failure::new(Code::Interrupted, "the demo was interrupted", "It left nothing behind.")),
         };
         if record.receipts.iter().any(|receipt| receipt.by.channel == Channel::Page) {
             out.say("\nThe page stays up for you to look around. Ctrl-C ends the demo.");
@@ -83,10 +81,10 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
         Ok(record)
     };
     let (record, served) = tokio::join!(route, serving.until(async { drop(finishing.await) }));
-    let record = served.and(record)?;
+    let record = served.map_err(Failure::from).and(record)?;
     if record.stage != Stage::Completed {
-        return Err(Problem::new(
-            "not_completed",
+        return Err(Failure::new(
+            Code::NotCompleted,
             format!("the question ended as {}", record.stage),
             "`delegator doctor` says which evidence is missing.",
         ));
@@ -115,8 +113,10 @@ async fn candidate(rehearsal: Option<&Rehearsal>, executable: Option<PathBuf>) -
         return Ok(rehearsal.candidate(executable.as_deref(), PROMPT).await?);
     }
     let mut config = Config::new(Provider::lossy(scripted::PROVIDER), current_folder()?);
-    (config.prompt, config.once, config.project) = (Some(PROMPT.into()), true, "demo".parse().ok());
-    Ok(Candidate::inspect(Reviewed::embedded(config)?, None, Environment::inherited()).await?)
+    config.prompt = Some(PROMPT.into());
+    config.once = true;
+    config.project = "demo".parse().ok();
+    Ok(machine().inspect(Reviewed::embedded(config)?).await?)
 }
 
 async fn route(
@@ -135,7 +135,7 @@ async fn route(
         }
     });
     let ((), record) = tokio::try_join!(
-        async { bridge.await.map_err(Problem::from) },
+        async { bridge.await.map_err(Failure::from) },
         be_owner(out, &link, answer)
     )?;
     if let Some(last) = std::iter::from_fn(|| sayings.try_recv().ok()).last() {
@@ -194,7 +194,11 @@ async fn type_answer(
             .flatten()
             .and_then(Result::ok);
         let line = line.ok_or_else(|| {
-            Problem::new(USAGE, "standard input ended with no answer", "Pass `--answer TEXT`.")
+            Failure::new(
+                Code::Usage,
+                "standard input ended with no answer",
+                "Pass `--answer TEXT`.",
+            )
         })?;
         match send(line.trim().into()).await {
             Err(LinkError::Refused(

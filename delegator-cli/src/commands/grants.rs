@@ -3,8 +3,8 @@
 use delegator_core::{LaunchView, Query, Scope, Subject};
 
 use crate::{
-    Done,
     app::App,
+    hints::Done,
     output::{launch, table, text},
 };
 

@@ -3,20 +3,19 @@
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
-use delegator_adapters::{Problem, os::process::LAUNCH_VARIABLE};
-use delegator_core::{Caller, Refusal};
+use delegator_adapters::{Code, LinkError, home::HomeError};
+use delegator_core::Refusal;
 use delegator_store::{
-    ChainHash, LedgerError, StoreError,
+    ChainHash, StoreError,
     audit::{Log, Replay},
 };
 
-use super::serve::{ledger_problem, store_problem};
 use crate::{
-    Done,
     app::App,
+    hints::{Done, Failure},
     output::{self, log, text},
 };
 
@@ -89,7 +88,8 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         }
         Command::Replay { source, until, grep } => {
             let mut options = Replay::default();
-            (options.until, options.grep) = (until, grep);
+            options.until = until;
+            options.grep = grep;
             replay(app, &source, &options)?;
         }
         Command::Tail { source, lines, follow } => {
@@ -103,8 +103,8 @@ fn replay(app: &App, source: &Source, options: &Replay) -> Done {
     let replayed = source.read(app, "Replaying", |log| log.replay(options))?;
     if let Some(until) = options.until.filter(|until| *until > replayed.head.seq) {
         let message = format!("the log ends at record {}, before {until}", replayed.head.seq);
-        return Err(Problem::new(
-            "log_too_short",
+        return Err(Failure::new(
+            Code::LogTooShort,
             message,
             "Leave `--until` out to replay it all.",
         ));
@@ -116,7 +116,7 @@ fn replay(app: &App, source: &Source, options: &Replay) -> Done {
     let Some(first) = replayed.violations.first() else { return Ok(()) };
     let all: Vec<_> = replayed.violations.iter().map(ToString::to_string).collect();
     let hint = format!("`--until {}` shows the state before it.", first.seq - 1);
-    Err(Problem::new("rule_broken", all.join("\n"), hint))
+    Err(Failure::new(Code::RuleBroken, all.join("\n"), hint))
 }
 
 fn tail(app: &App, mut log: Log<'_>, lines: usize, follow: bool) -> Result<(), StoreError> {
@@ -149,72 +149,42 @@ impl Source {
             Some(path) if path == Path::new("-") => Ok(Log::from_export(io::stdin())),
             Some(path) if path.join("store").is_dir() => Log::open(path.join("store")),
             Some(path) => Log::open(path),
-            None => Log::open(own_store(app)?),
+            None => Ok(own_log(app)?),
         };
         let mut bar = app.out.progress(work);
         let log = log.map(|log| log.on_progress(move |so_far| bar.show(so_far.done, so_far.total)));
         log.and_then(read).map_err(|error| self.problem(error))
     }
 
-    fn problem(&self, error: StoreError) -> Problem {
+    fn problem(&self, error: StoreError) -> Failure {
         match (error.is_corrupt(), error.seq()) {
-            (true, None) => Problem::new(
-                "head_not_found",
+            (true, None) => Failure::new(
+                Code::HeadNotFound,
                 error,
                 "Check that the hash came from `delegator log head` on this same log.",
             ),
             (true, Some(1)) if self.file.is_some() => {
-                Problem::new("damaged_log", error, WHAT_TO_NAME)
+                Failure::new(Code::DamagedLog, error, WHAT_TO_NAME)
             }
-            (true, Some(_)) if self.file.is_some() => Problem::new(
-                "damaged_log",
+            (true, Some(_)) if self.file.is_some() => Failure::new(
+                Code::DamagedLog,
                 error,
                 "The records before it are sound. Compare the file with its original.",
             ),
             (false, None) if self.file.is_some() && !error.is_full() => {
-                Problem::new("io", error, WHAT_TO_NAME)
+                Failure::new(Code::Io, error, WHAT_TO_NAME)
             }
-            _ => store_problem(error),
+            _ => error.into(),
         }
     }
 }
 
-/// The data folder's store, if the caller may read it: the owner, or a holder of `audit`.
-fn own_store(app: &App) -> Done<PathBuf> {
-    if app.global.hub.is_some() {
-        let hint = "Run this on the hub's machine, or name an export that was made there.";
-        return Err(Problem::new("local_only", "the log is read from files, not a hub", hint));
-    }
-    let store = app.home.store();
-    if store.try_exists().is_ok_and(|exists| !exists) {
-        let message = format!("there is no log in {}", app.home.path().display());
-        return Err(Problem::new(
-            "no_log",
-            message,
-            "Check `--home`. The first `delegator run` starts one.",
-        ));
-    }
-    match app.given_token()? {
-        Some(token) => Log::open(&store)
-            .map_err(store_problem)?
-            .admit(&Caller::bearer(&token), SystemTime::now().into())
-            .map_err(refusal)?,
-        None if std::env::var_os(LAUNCH_VARIABLE).is_some() => {
-            let message = "a command that an agent runs does not read the owner's log";
-            return Err(Problem::new("inside_agent", message, "Run it in your own terminal."));
-        }
-        None => {}
-    }
-    Ok(store)
-}
-
-fn refusal(error: LedgerError) -> Problem {
-    let is_too_narrow = matches!(error, LedgerError::Refused(Refusal::OutsideProject { .. }));
-    let mut problem = ledger_problem(error);
-    if is_too_narrow {
-        problem.hint = "The log spans every project. Issue it with `--all-projects`.".into();
-    }
-    problem
+fn own_log(app: &App) -> Done<Log<'static>> {
+    app.installation.log().map_err(|error| match error {
+        HomeError::Link(LinkError::Refused(Refusal::OutsideProject { .. })) => Failure::from(error)
+            .with_hint("The log spans every project. Issue it with `--all-projects`."),
+        other => other.into(),
+    })
 }
 
 /// Standard output, noting when its reader has seen enough, as `head` does. That is no failure.

@@ -3,13 +3,12 @@
 use delegator_adapters::mint;
 use delegator_core::{
     Credential, Page, Project, Query, RecordView, RequestKey, Scope, SessionName, Subject, Task,
-    View,
 };
 
 use super::records::Target;
 use crate::{
-    Done,
     app::{App, inspect_if_unknown},
+    hints::Done,
     output::{record, text},
 };
 
@@ -125,12 +124,8 @@ async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
         reply_to: reply_to.map(|earlier| earlier.id),
     };
     let key = id.unwrap_or_else(mint::key);
-    let outcome = hub
-        .settle(key.clone(), command)
-        .await
-        .map_err(|error| inspect_if_unknown(error, text::word(&key)))?;
-    if let View::Record(sent) = outcome.view {
-        app.out.show(&*sent, |sent| record::saved("Your message", sent));
-    }
+    let sent = hub.submit_under(key.clone(), command).await;
+    let sent: RecordView = sent.map_err(|error| inspect_if_unknown(error, text::word(&key)))?;
+    app.out.show(&sent, |sent| record::saved("Your message", sent));
     Ok(())
 }

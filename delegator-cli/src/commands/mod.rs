@@ -22,13 +22,13 @@ pub(crate) mod sessions;
 mod signals;
 
 use clap::CommandFactory;
-use delegator_adapters::{mcp, testing::scripted};
+use delegator_adapters::{Code, mcp, provider::scripted};
 use delegator_core::Channel;
 
 use crate::{
-    Done,
     app::{App, failed_to},
     args::{Cli, Command},
+    hints::{Done, Failure},
 };
 
 pub(crate) async fn run(app: App, command: Command) -> Done {
@@ -50,11 +50,9 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
         Command::Credentials(command) => credentials::run(&app, command).await,
         Command::Log(command) => log::run(&app, command).await,
         Command::Doctor(args) => doctor::run(&app, args).await,
-        Command::Serve(args) => serve::run(&app, args).await,
+        Command::Serve(args) => serve::run(app, args).await,
         Command::Report(args) => report::run(&app, args).await,
-        Command::Mcp => {
-            mcp::serve_stdio(std::sync::Arc::new(app.agent_client(Channel::Mcp).await?)).await
-        }
+        Command::Mcp => serve_mcp(&app).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "delegator", &mut script);
@@ -66,4 +64,18 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
                 .map_err(failed_to("talk to the bridge"))
         }
     }
+}
+
+/// An agent's tools never fall back to the owner's token.
+async fn serve_mcp(App { installation, .. }: &App) -> Done {
+    if installation.token.is_none() && installation.token_file.is_none() {
+        let hint = "`delegator run` sets this up. Otherwise set DELEGATOR_TOKEN from `credentials issue --scope message --session NAME`.";
+        return Err(Failure::new(
+            Code::NoToken,
+            "an agent's tools need a token of their own",
+            hint,
+        ));
+    }
+    let link = std::sync::Arc::new(installation.client(Channel::Mcp).await?);
+    mcp::serve_stdio(link).await.map_err(Failure)
 }

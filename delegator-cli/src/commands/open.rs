@@ -1,10 +1,10 @@
 //! `open`: a one-time link to the inbox page.
 
 use console::style;
-use delegator_core::{Channel, Label};
+use delegator_core::Label;
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
-use crate::{Done, app::App, output::text};
+use crate::{app::App, hints::Done, output::text};
 
 pub(super) const LABEL: &str = "browser";
 
@@ -25,8 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(app: &App, args: Args) -> Done {
-    let link =
-        app.client(Channel::Cli).await?.page_link(args.label, args.expires, args.local).await?;
+    let link = app.client().await?.page_link(args.label, args.expires, args.local).await?;
     if args.qr
         && ["http://127.", "http://[::1]"].iter().any(|loopback| link.url.starts_with(loopback))
     {

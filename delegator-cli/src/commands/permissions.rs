@@ -1,11 +1,11 @@
 //! `permissions allow|deny`.
 
-use delegator_adapters::Problem;
+use delegator_adapters::Code;
 use delegator_core::{RecordView, Reply};
 
 use crate::{
-    Done, USAGE,
     app::App,
+    hints::{Done, Failure},
     output::{record, text},
 };
 
@@ -48,8 +48,8 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             Some(record.permission.as_ref()?.request.choices.get(number as usize - 1)?.reach)
         };
         if records.iter().any(|record| reach(record) != reach(&records[0])) {
-            return Err(Problem::new(
-                USAGE,
+            return Err(Failure::new(
+                Code::Usage,
                 format!("choice {number} does not reach equally far in each"),
                 "Nothing was saved. Allow them one at a time.",
             ));
@@ -64,7 +64,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             }
             Command::Deny { reason, .. } => Deny { record, reason: reason.clone() },
         };
-        let saved = hub.act(record.0, decision).await.map_err(|mut problem| {
+        let saved = hub.act(record.0, decision).await.map_err(|Failure(mut problem)| {
             if ids.len() > 1 {
                 let saved = match &decided[..] {
                     [] => "none".into(),
@@ -76,7 +76,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
                     problem.message
                 );
             }
-            problem
+            Failure(problem)
         })?;
         app.out.say(describe(&saved));
         decided.push(saved);

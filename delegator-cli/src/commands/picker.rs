@@ -3,13 +3,13 @@
 use std::io::IsTerminal;
 
 use console::Term;
-use delegator_adapters::Problem;
+use delegator_adapters::Code;
 use delegator_core::{Answer, Field, FieldAnswer, FieldKind, Question, RecordView};
 use dialoguer::{Input, MultiSelect, Select, theme::ColorfulTheme};
 
 use super::{secret, signals::Signals};
 use crate::{
-    Done,
+    hints::{Done, Failure},
     output::{record, text},
 };
 
@@ -39,8 +39,8 @@ pub(super) async fn ask(asked: &RecordView, question: &Question) -> Done<Answer>
     answer.ok_or_else(not_answered)
 }
 
-pub(super) fn not_answered() -> Problem {
-    Problem::new("not_answered", "no answer was given", "It is still pending.")
+pub(super) fn not_answered() -> Failure {
+    Failure::new(Code::NotAnswered, "no answer was given", "It is still pending.")
 }
 
 /// None if the owner backs out.

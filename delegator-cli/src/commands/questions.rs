@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
-use delegator_adapters::Problem;
+use delegator_adapters::Code;
 use delegator_core::{Answer, FieldAnswer, Question, RecordView, Stage, limits::TEXT_BYTES_MAX};
 
 use super::{bridge, picker, records::Target, secret};
 use crate::{
-    Done, USAGE,
     app::{App, failed_to},
+    hints::{Done, Failure},
     output::record,
 };
 
@@ -99,8 +99,8 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
 
 async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {
     if app.out.json || !picker::has_terminal() {
-        return Err(Problem::new(
-            USAGE,
+        return Err(Failure::new(
+            Code::Usage,
             "no answer was given, and there is no terminal to ask on",
             "Give a VALUE for each field, or `--field N=VALUE`.",
         ));
@@ -118,11 +118,11 @@ fn read_stdin() -> Done<String> {
     if bytes.len() > STDIN_BYTES_MAX {
         let message = format!("standard input is over an answer's limit of {TEXT_BYTES_MAX} bytes");
         let hint = "It is still pending. Put long text in a file, and give its path instead.";
-        return Err(Problem::new("too_large", message, hint));
+        return Err(Failure::new(Code::TooLarge, message, hint));
     }
     let text = String::from_utf8(bytes).map_err(|_| {
         let hint = "It is still pending. Save the value as UTF-8.";
-        Problem::new("invalid_answer", "standard input is not UTF-8 text", hint)
+        Failure::new(Code::InvalidAnswer, "standard input is not UTF-8 text", hint)
     })?;
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }
@@ -134,8 +134,8 @@ fn arrange(question: &Question, args: AnswerArgs) -> Done<Answer> {
         (1..).zip(args.values).map(|(number, value)| (if count == 1 { 1 } else { number }, value));
     let mut fields = vec![FieldAnswer::default(); count];
     let beyond = |number| {
-        Problem::new(
-            "invalid_answer",
+        Failure::new(
+            Code::InvalidAnswer,
             format!("the question has {count} field(s), so no field {number}"),
             "It is still pending. Quote a value that has spaces.",
         )

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use delegator_adapters::{Problem, bridge, os, start::Environment};
+use delegator_adapters::Code;
 use delegator_core::{Command, InboxItem, Kind, Page, Query, RecordView, SessionView, Stage, View};
 
 use super::{credentials, sessions};
 use crate::{
-    Done, TIMED_OUT,
     app::App,
+    hints::{Done, Failure},
     output::{launch, record, table, text},
 };
 
@@ -135,7 +135,7 @@ pub(crate) async fn show(app: &App, Target { id }: Target) -> Done {
 
 pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -> Done {
     let show = format!("`delegator show {}` gives its receipts.", text::word(&id));
-    let timed_out = |cause: String| Problem::new(TIMED_OUT, cause, &show);
+    let timed_out = |cause: String| Failure::new(Code::TimedOut, cause, &show);
     let (started, timeout) = (Instant::now(), timeout.unwrap_or(Duration::MAX));
     let first_look = async {
         let hub = app.connect().await?;
@@ -153,7 +153,7 @@ pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -
             };
             // A hub that was stopped is not started again by a wait alone, so ask anew.
             if let Err(error) = hub.read_until(query.clone(), seen).await {
-                latest = if error.is_passing() {
+                latest = if error.is_transient() {
                     hub.read(query.clone()).await?
                 } else {
                     return Err(error);
@@ -167,8 +167,8 @@ pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -
         timed_out(format!("it is still {}, and has not reached {stage}", latest.stage))
     })??;
     if !latest.has_reached(stage) {
-        return Err(Problem::new(
-            "stage_unreachable",
+        return Err(Failure::new(
+            Code::StageUnreachable,
             format!("it is {}, and can no longer reach {stage}", latest.stage),
             show,
         ));
@@ -198,7 +198,7 @@ pub(crate) async fn reconcile(app: &App, ReconcileArgs { id, abandon }: Reconcil
     let record = hub.record(&id).await?.id;
     let settled = match abandon {
         Some(note) => hub.act(record.0, Command::Abandon { record, note }).await?,
-        None => bridge::reconcile(&hub, record, &os::device(), &Environment::inherited()).await?,
+        None => app.installation.machine.reconcile(&hub, record).await?,
     };
     app.out.show(&settled, record::full);
     Ok(())

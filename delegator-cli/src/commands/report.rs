@@ -2,12 +2,12 @@
 
 use std::{io::Read, time::Duration};
 
-use delegator_adapters::{Link, Problem, hooks::HookReport, os::process::LAUNCH_VARIABLE};
+use delegator_adapters::{Code, Link, hooks::HookReport, os::process::LAUNCH_VARIABLE};
 use delegator_core::{Channel, Project, Task};
 
 use crate::{
-    Done,
     app::{App, failed_to},
+    hints::{Done, Failure},
 };
 
 /// The agent waits for its hook, so a slow hub is given up on.
@@ -36,8 +36,8 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
         return Ok(());
     }
     let late = |_| {
-        Problem::new(
-            "report_late",
+        Failure::new(
+            Code::ReportLate,
             "the report was given up, so as not to hold the agent",
             "The session's next report will catch up.",
         )
@@ -59,14 +59,15 @@ async fn report(app: &App, args: Args) -> Done {
         }
     };
     let invalid = |why| {
-        Problem::new(
-            "invalid_payload",
+        Failure::new(
+            Code::InvalidPayload,
             why,
             "Pass Claude Code's hook JSON on standard input, or Codex's notify JSON as an argument.",
         )
     };
     let report = HookReport::parse(&payload).map_err(invalid)?;
-    let link: std::sync::Arc<dyn Link> = std::sync::Arc::new(app.client(Channel::Hook).await?);
+    let link: std::sync::Arc<dyn Link> =
+        std::sync::Arc::new(app.installation.client(Channel::Hook).await?);
     let session = report.send(&link, args.project, args.task, args.history).await?;
     app.out.show(&session, |_| String::new());
     Ok(())

@@ -1,26 +1,20 @@
 //! `run`: the owner meets all five start conditions in one command.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use delegator_adapters::{
-    Problem, bridge, mint, os,
-    start::{Config, Environment, Reviewed},
-};
-use delegator_core::{
-    Next, Provider, Query, RecordView, Refusal, Scope, SessionName, SessionView, Stage,
-};
+use delegator_adapters::{provider::Providers, start::Config};
+use delegator_core::{Provider, Refusal, Scope, SessionName, SessionView};
 
 use super::{messages::Place, running};
 use crate::{
-    Done,
-    app::{App, Hub, absolute, absolute_executable, current_folder, failed_to},
-    local_hub::{detached_self, spawn_and_read},
-    output::{record, running::Event, text},
+    app::{App, Hub, absolute, absolute_executable, current_folder},
+    hints::{Done, Failure},
+    output::{record, text},
 };
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The agent: codex, claude or acp
+    #[arg(help = format!("The agent: {}", text::list(Providers::built_in().names())))]
     provider: Provider,
     /// The first message
     prompt: Option<String>,
@@ -78,13 +72,14 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     };
     let detach = args.detach;
     let config = with_flags(base, args)?;
-    Reviewed::embedded(config.clone())?;
     if config.once && config.prompt.is_none() {
         app.out.warn("there is no prompt, so `--once` waits for a `messages send --wake`");
     }
-    let path = app.home.run_file(mint::id(), "toml");
-    config.write(&path).map_err(failed_to(format!("write {}", path.display())))?;
-    if detach { in_background(app, &path).await } else { running::as_owner(app, &hub, &path).await }
+    if detach {
+        app.out.show(&app.installation.run_in_background(&config).await?, detached);
+        return Ok(());
+    }
+    running::as_owner(app, &hub, app.installation.keep_config(&config)?).await
 }
 
 fn with_flags(mut config: Config, args: Args) -> Done<Config> {
@@ -96,8 +91,11 @@ fn with_flags(mut config: Config, args: Args) -> Done<Config> {
     config.mode = args.mode.or(config.mode);
     config.plan |= args.plan;
     config.allow_untested |= args.allow_untested;
-    (config.provider, config.name, config.prompt, config.once, config.adopt) =
-        (args.provider, args.name, args.prompt, args.once, args.adopt);
+    config.provider = args.provider;
+    config.name = args.name;
+    config.prompt = args.prompt;
+    config.once = args.once;
+    config.adopt = args.adopt;
     if !args.scopes.is_empty() {
         config.scopes = args.scopes.into_iter().chain([Scope::Bridge]).collect();
     }
@@ -110,81 +108,21 @@ fn with_flags(mut config: Config, args: Args) -> Done<Config> {
 /// Reconciles a session, and gives the settings that it last ran with.
 async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> {
     let session = hub.session(name, args.place.project.clone()).await?;
-    bridge::reap(hub, &session).await?;
-    let is_in_doubt = |record: &&RecordView| {
-        record.stage == Stage::Uncertain
-            && record.session.as_ref().is_some_and(|its| its.id == session.id)
-    };
-    let mut unsettled = None;
-    for uncertain in hub.read::<Vec<RecordView>>(Query::Open).await?.iter().filter(is_in_doubt) {
-        let settled =
-            bridge::reconcile(hub, uncertain.id, &os::device(), &Environment::inherited()).await?;
-        app.out.say(format!(
-            "Reconciled {} {}: {}",
-            settled.kind,
-            settled.id.0.short(),
-            record::stage(settled.stage)
-        ));
-        if settled.next == Some(Next::Abandon) {
-            let (id, mut problem) = (
-                settled.id.0.short(),
-                Problem::from(Refusal::UncertainDelivery { record: settled.id }),
-            );
-            problem.hint = format!(
-                "Its history proves nothing. Read `delegator show {id}`; `delegator reconcile {id} --abandon NOTE` closes it."
-            );
-            unsettled.get_or_insert(problem);
-        }
+    let resumption = app.installation.machine.resume(hub, session.id).await?;
+    for record in &resumption.reconciled {
+        let (id, stage) = (record.id.0.short(), record::stage(record.stage));
+        app.out.say(format!("Reconciled {} {id}: {stage}", record.kind));
     }
-    unsettled.map_or(Ok(()), Err)?;
-
-    let last = bridge::last_config(hub, &session).await;
-    if last.is_none() && !session.observed {
+    if let Some(record) = resumption.unsettled() {
+        let id = record.id.0.short();
+        return Err(Failure::from(Refusal::UncertainDelivery { record: record.id }).with_hint(format!(
+            "Its history proves nothing. Read `delegator show {id}`; `delegator reconcile {id} --abandon NOTE` closes it."
+        )));
+    }
+    if !resumption.is_whole && !session.observed {
         app.out.warn("the config that it ran with is gone or changed, so only its folder, mode and scopes are restored");
     }
-    let profile = session.profile;
-    let mut config = last.unwrap_or_else(|| Config::new(profile.provider, profile.folder));
-    config.mode = profile.mode;
-    if !session.observed {
-        config.scopes = session.scopes;
-    }
-    (config.project, config.task, config.resume) =
-        (Some(profile.project), profile.task, Some(session.id.to_string()));
-    (config.hub, config.token_file) = (None, None);
-    Ok(config)
-}
-
-async fn in_background(app: &App, config: &Path) -> Done {
-    let mut command = detached_self(&app.home)?;
-    command
-        .args(app.connection_args())
-        .args(["questions", "bridge", "--as-owner", "--config"])
-        .arg(config);
-    let mut session = None;
-    for line in spawn_and_read(command)? {
-        match serde_json::from_str(&line) {
-            Ok(Event::Started { session: started }) => session = Some(started),
-            Ok(Event::Ready) => {
-                app.out
-                    .show(&session, |session| session.as_deref().map(detached).unwrap_or_default());
-                return Ok(());
-            }
-            Ok(_) => {}
-            Err(_) => {
-                let error =
-                    serde_json::from_str::<serde_json::Value>(&line).unwrap_or_default()["error"]
-                        .take();
-                if let Ok(problem) = serde_json::from_value(error) {
-                    return Err(problem);
-                }
-            }
-        }
-    }
-    Err(Problem::new(
-        "agent_exited",
-        "the bridge stopped before its agent was ready",
-        "Run it without `--detach` to see why.",
-    ))
+    Ok(resumption.config)
 }
 
 fn detached(session: &SessionView) -> String {

@@ -6,8 +6,8 @@ use delegator_adapters::LinkError;
 use delegator_core::{HistoryEntry, Liveness, Query, SessionId, SessionView, Subject};
 
 use crate::{
-    Done,
     app::{App, Hub},
+    hints::Done,
     output::{table, text},
 };
 

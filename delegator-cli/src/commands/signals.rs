@@ -1,6 +1,6 @@
 //! Ctrl-C, and being told to leave.
 
-use crate::{Done, app::failed_to};
+use crate::{app::failed_to, hints::Done};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Signal {

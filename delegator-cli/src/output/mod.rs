@@ -13,9 +13,11 @@ use std::{
 };
 
 use console::style;
-use delegator_adapters::Problem;
+use delegator_adapters::{Code, Problem};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+use crate::hints::Failure;
 
 /// Why standard output lost something. It is told at exit, since it must not stop a bridge or a hub.
 static LOST: OnceLock<io::Error> = OnceLock::new();
@@ -30,9 +32,9 @@ pub(crate) fn print(line: &str) -> bool {
     false
 }
 
-pub(crate) fn lost_output() -> Option<Problem> {
+pub(crate) fn lost_output() -> Option<Failure> {
     let message = format!("cannot write to standard output: {}", LOST.get()?);
-    Some(Problem::new("io", message, "The command was carried out; only its output is lost."))
+    Some(Failure::new(Code::Io, message, "The command was carried out; only its output is lost."))
 }
 
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use std::{
 use console::style;
 use delegator_adapters::bridge::Notice;
 use delegator_core::{LaunchView, RecordView, SessionView, Stage};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Output, launch, record, text};
 
@@ -20,7 +20,7 @@ use super::{Output, launch, record, text};
 const SAID_WAITING_BYTES_MAX: usize = 16 * 1024 * 1024;
 
 /// One line of a bridge's output.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
     Waiting { receipt: Box<LaunchView> },

@@ -1,6 +1,6 @@
 //! Forms, drafts, receipts, and the ways out of Uncertain.
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::{Ask, Field, FieldKind, FieldOption, Question};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! The queue as things arrive, close and pile up.
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::FieldKind;
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! Sessions, mail and the board.
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use serde_json::json;
 
 use crate::{

@@ -1,6 +1,6 @@
 //! An agent's text stays text.
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::{Action, Ask, FileChange, Permission, is_deceptive};
 use serde_json::json;
 

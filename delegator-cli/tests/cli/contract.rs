@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use serde_json::Value;
 
 use crate::{

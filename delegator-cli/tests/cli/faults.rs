@@ -2,7 +2,7 @@
 
 #![cfg(unix)]
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 
 use crate::{
     scripts::{agent, ask, question, received, script},

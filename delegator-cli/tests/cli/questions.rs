@@ -1,4 +1,4 @@
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::{Ask, FieldKind};
 
 use crate::{

@@ -1,6 +1,6 @@
 //! What the scripted agent is told to do.
 
-use delegator_adapters::testing::scripted::Step;
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::{Action, Ask, Choice, Field, FieldKind, Permission, Question, Reach};
 
 use crate::support::{Running, World};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use delegator_adapters::{os::process, testing::scripted::Step};
+use delegator_adapters::{os::process, provider::scripted::Step};
 use serde_json::Value;
 
 use crate::{

@@ -109,7 +109,7 @@ fn every_refusal_survives_and_keeps_its_code() {
         "matches": [id, id], "size": 9, "limit": 8, "is": "question", "needs": "permission",
         "kind": "question", "stage": "stale", "given": 1, "current": 2, "fields": 3, "field": 2,
         "bytes": 9, "choices": 2, "device": "desk", "name": "ada", "expected": "one",
-        "announced": "two", "version": "0.1", "session": id,
+        "announced": "two", "waiting": true, "version": "0.1", "session": id,
     });
     let mut lines = Vec::new();
     for code in variants::<Refusal>(r#"{"code":"?"}"#) {

@@ -2,11 +2,14 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
 
+mod bridges;
 mod cases;
 mod checker;
 mod json;
 mod mail;
+mod offers;
 mod partial_state;
+mod presence;
 mod properties;
 mod scene;
 mod scopes;

@@ -1,8 +1,8 @@
 //! Waiting for a change, and subscribing.
 
-use std::{pin::pin, sync::atomic::Ordering::Relaxed};
+use std::{pin::pin, sync::atomic::Ordering::Relaxed, task::Poll};
 
-use delegator_core::{Caller, Label, Refusal, Scope, Terms};
+use delegator_core::{Caller, Fact, Label, Liveness, RecordView, Refusal, Scope, Terms, Transport};
 use delegator_core::{Command, FieldKind::Text, Query, Stage, Token, Work};
 use delegator_store::{LedgerError, MemoryStore, testing::ScriptedBridge};
 use futures::{StreamExt, TryStreamExt, poll};
@@ -103,4 +103,53 @@ async fn a_subscription_runs_from_past_to_live_at_its_own_pace() {
     ledger.close().await.unwrap();
     assert!(feed.next().await.is_none());
     assert!(matches!(idle.next().await, Some(Err(LedgerError::Closed))));
+}
+
+#[tokio::test]
+async fn a_watcher_of_one_record_sees_each_change_of_its_generation() {
+    let (ledger, bridge) = begin(MemoryStore::new()).await;
+    let asked = ledger.execute(&bridge.caller, bridge.question(1, Text)).await.unwrap();
+    let record = Query::Record { id: bridge.record(1) };
+    let session = RecordView::try_from(asked.view).unwrap().session.unwrap();
+    let transport = Transport { session: session.id, generation: 1 };
+    ledger.execute(&bridge.owner, bridge.answer(1, "Postgres")).await.unwrap();
+    ledger.execute(&bridge.caller, bridge.claim(1)).await.unwrap();
+    ledger.execute(&bridge.caller, bridge.observe(1, Fact::Aborted)).await.unwrap();
+
+    // It is Uncertain already, so none of these is an event of its own.
+    let revoke = Command::RevokeCredential { credential: bridge.token.credential() };
+    for (caller, command, state) in [
+        (&bridge.owner, Command::Presence { transport, reachable: false }, Liveness::Unreachable),
+        (&bridge.owner, revoke, Liveness::Fenced),
+        (&bridge.caller, Command::Exit { detail: "it left".into() }, Liveness::Ended),
+    ] {
+        let known = ledger.query(&bridge.owner, record.clone()).await.unwrap().fingerprint();
+        let mut watcher = pin!(ledger.changed(&bridge.owner, record.clone(), &known));
+        assert!(poll!(&mut watcher).is_pending());
+        settle().await;
+        ledger.execute(caller, command).await.unwrap();
+        settle().await;
+        let Poll::Ready(view) = poll!(&mut watcher) else { panic!("it slept through {state}") };
+        assert_eq!(
+            RecordView::try_from(view.unwrap()).unwrap().session.unwrap().state,
+            Some(state)
+        );
+    }
+}
+
+#[tokio::test]
+async fn attendance_follows_a_query_for_work_from_before_anyone_listens() {
+    let (ledger, bridge) = begin(MemoryStore::new()).await;
+    let known = ledger.query(&bridge.caller, Query::Work).await.unwrap().fingerprint();
+    let mut query = Box::pin(ledger.changed(&bridge.caller, Query::Work, &known));
+    for _ in 0..2 {
+        assert!(poll!(&mut query).is_pending());
+        settle().await;
+    }
+
+    let mut arrivals = ledger.attendance().map(|change| change.arrived);
+    assert_eq!(poll!(arrivals.next()), Poll::Ready(Some(true)));
+    assert!(poll!(arrivals.next()).is_pending());
+    drop(query);
+    assert_eq!(poll!(arrivals.next()), Poll::Ready(Some(false)));
 }

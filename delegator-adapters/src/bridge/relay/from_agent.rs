@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use delegator_core::{
-    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp, limits::NOTE_BYTES_MAX,
+    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp,
+    limits::{NOTE_BYTES_MAX, pieces},
 };
 
-use super::{
-    Effect, Phase, Relay,
-    tracked::{EVIDENCE_MAX, Write},
-};
+use super::{Effect, Phase, Relay};
 use crate::{
     bridge::Notice,
     provider::{Failure, Output},
@@ -53,7 +51,7 @@ impl Relay {
                 }
                 Output::ConsultHistory { key, then } => {
                     if let Some((record, then)) = self.admit(&key, then) {
-                        self.outbox.consult(record, then);
+                        self.outbox.read_history(record, then);
                     }
                 }
                 Output::Said { thread, text } => self.said(thread, text),
@@ -76,23 +74,9 @@ impl Relay {
 
     /// The record that some evidence is about, if it should be recorded.
     fn admit(&mut self, key: &str, mut evidence: Evidence) -> Option<(RecordId, Evidence)> {
-        let tracked = self.tracker.by_key(key).filter(|tracked| tracked.evidence < EVIDENCE_MAX)?;
-        // Stopping the agent is what ends these: they go stale, and the provider withdrew nothing.
-        if self.phase >= Phase::Stopping && tracked.write != Write::Spent {
-            return None;
-        }
-        // Whatever was accepted before our write, it was not our reply.
-        if tracked.write != Write::Spent && evidence.fact == delegator_core::Fact::Accepted {
-            return None;
-        }
-        tracked.evidence += 1;
+        let tracked = self.tracker.by_key(key)?;
         self.scrubber.scrub(&mut evidence.detail);
-        evidence.detail.truncate(evidence.detail.floor_char_boundary(NOTE_BYTES_MAX));
-        if tracked.write == Write::Claiming {
-            // The claim is ahead of this in the queue. It must find the request dead, and say so first.
-            tracked.write = Write::Doomed;
-        }
-        Some((tracked.record, evidence))
+        Some((tracked.record, tracked.guard.admit(evidence, self.phase >= Phase::Stopping)?))
     }
 
     fn asked(&mut self, request: NativeRequest) {
@@ -109,15 +93,13 @@ impl Relay {
         if self.phase >= Phase::Stopping {
             return self.refuse_natively(&request.key, "the session is ending");
         }
-        if let Some(why) = self.tracker.crowding() {
-            return self.refuse(&request, &why);
+        if let Err(refusal) = self.tracker.check_room() {
+            return self.refuse(&request, &refusal.to_string());
         }
         // A reply to the earlier revision must never reach the new one (R4).
         if let Some(earlier) = self.tracker.by_key(&request.key) {
-            if earlier.write == Write::Claiming {
-                earlier.write = Write::Doomed;
-            }
-            earlier.settle();
+            earlier.guard.request_ended();
+            earlier.finish();
         }
         let record = RecordId(self.outbox.mint());
         let native = self.scrubbed(request.clone());
@@ -165,7 +147,7 @@ impl Relay {
             if thread.is_none() {
                 self.last_words = Some(tail(&text, NOTE_BYTES_MAX).into());
             }
-            for piece in crate::hooks::pieces(&text) {
+            for piece in pieces(&text) {
                 let capture = Command::Capture {
                     session: self.session,
                     thread: thread.clone(),

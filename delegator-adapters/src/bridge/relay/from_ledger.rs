@@ -1,14 +1,15 @@
 //! What the relay does with the ledger's word: claim, and only then write, once (R2, R3).
+//! The races on the way are told at `delegator_core::WriteGuard`.
 
 use delegator_core::{
     Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, RecordId, Refusal,
     Reply, Source, Stage, View, Work,
 };
 
-use super::{Errand, Phase, Relay, tracked::Write};
+use super::{Job, Phase, Relay};
 use crate::{
-    LinkError,
     bridge::Notice,
+    link::LinkError,
     provider::{Failure, Output, Undeliverable},
 };
 
@@ -39,22 +40,17 @@ impl Relay {
                     self.tracker.track(ready.record, ready.record.to_string(), None);
                 }
             }
-            match self.tracker.by_record(ready.record) {
-                Some(tracked)
-                    if tracked.write == Write::NotYet && tracked.round != Some(ready.round) =>
-                {
-                    (tracked.write, tracked.round) = (Write::Claiming, Some(ready.round));
-                    let claim = *tracked.claim.get_or_insert_with(|| ClaimId(self.outbox.mint()));
-                    self.outbox.send(Command::Claim { record: ready.record, claim });
-                }
-                _ => {}
+            if let Some(tracked) = self.tracker.by_record(ready.record)
+                && let Some(claim) = tracked.guard.claim(ready, || ClaimId(self.outbox.mint()))
+            {
+                self.outbox.send(Command::Claim { record: ready.record, claim });
             }
         }
     }
 
-    /// The definite result of the first errand. After a passing error, send it again instead.
-    pub(crate) fn settled(&mut self, result: Result<Outcome, LinkError>) {
-        let Some(Errand::Send(request)) = self.outbox.take_first() else { return };
+    /// The definite result of the first job. After a transient error, send it again instead.
+    pub(crate) fn job_done(&mut self, result: Result<Outcome, LinkError>) {
+        let Some(Job::Send(request)) = self.outbox.take_first() else { return };
         let (payload, refusal) = match result {
             Ok(outcome) => {
                 self.show(outcome.view);
@@ -74,7 +70,7 @@ impl Relay {
                 self.stop(Some(Failure::Other(error.to_string()).into()))
             }
             (Command::Ask { record, native, .. }, refusal) => {
-                self.ask_settled(record, &native, refusal)
+                self.ask_done(record, &native, refusal)
             }
             (Command::Claim { record, .. }, None) => self.write_once(record, payload),
             (Command::Claim { record, .. }, Some(refusal)) => self.claim_refused(record, &refusal),
@@ -83,9 +79,9 @@ impl Relay {
         self.advance();
     }
 
-    /// What the provider's history showed, for the first errand.
-    pub(crate) fn consulted(&mut self, mut findings: Vec<Evidence>) {
-        let Some(Errand::Consult { record, then }) = self.outbox.take_first() else { return };
+    /// What the provider's history showed, for the first job.
+    pub(crate) fn history_read(&mut self, mut findings: Vec<Evidence>) {
+        let Some(Job::ReadHistory { record, then }) = self.outbox.take_first() else { return };
         if findings.iter().all(|finding| finding.fact != then.fact) {
             findings.push(then);
         }
@@ -97,8 +93,8 @@ impl Relay {
     fn show(&mut self, view: View) {
         let View::Record(record) = view else { return };
         if let Some(tracked) = self.tracker.by_record(record.id) {
-            if !record.open || (record.stage == Stage::Uncertain && tracked.write == Write::Spent) {
-                tracked.settle();
+            if !record.open || (record.stage == Stage::Uncertain && tracked.guard.is_used()) {
+                tracked.finish();
             }
             if tracked.stage.replace(record.stage) == Some(record.stage) {
                 return;
@@ -108,7 +104,7 @@ impl Relay {
     }
 
     /// No agent is left waiting on a request that the owner will never be shown (R12).
-    fn ask_settled(
+    fn ask_done(
         &mut self,
         record: RecordId,
         native: &delegator_core::NativeRequest,
@@ -118,7 +114,7 @@ impl Relay {
             self.tracker.by_key(&native.key).is_some_and(|latest| latest.record == record);
         let Some(tracked) = self.tracker.by_record(record).filter(|_| is_latest) else { return };
         if let Some(refusal) = refusal {
-            tracked.settle();
+            tracked.finish();
             self.refuse(native, &refusal.to_string());
         } else if tracked.stage == Some(Stage::Refused) {
             self.refuse_natively(
@@ -144,8 +140,7 @@ impl Relay {
         let Some(tracked) = self.tracker.by_record(record) else {
             return undeliverable("the bridge no longer holds the request");
         };
-        if std::mem::replace(&mut tracked.write, Write::Spent) != Write::Claiming || tracked.settled
-        {
+        if !tracked.guard.take_write() || tracked.is_finished {
             return undeliverable("the request ended just before the write");
         }
         if self.phase != Phase::Running {
@@ -176,9 +171,9 @@ impl Relay {
 
     fn claim_refused(&mut self, record: RecordId, refusal: &LinkError) {
         let Some(tracked) = self.tracker.by_record(record) else { return };
-        tracked.write = Write::NotYet;
+        tracked.guard.claim_refused();
         if tracked.is_message {
-            tracked.settle();
+            tracked.finish();
         }
         // An earlier try of this claim may have been saved, and its reply lost.
         if matches!(

@@ -1,7 +1,7 @@
 //! A bridge's logic, with no I/O, so that the simulation runs the very code that ships.
 //!
 //! Feed it what happens, then carry out its [`effects`](Relay::take_effects). Run its first
-//! [`errand`](Relay::errand), one at a time, again and again until there is a definite result.
+//! [`job`](Relay::job), one at a time, again and again until there is a definite result.
 
 mod from_agent;
 mod from_ledger;
@@ -12,7 +12,7 @@ use delegator_core::{
 };
 
 use self::tracked::Tracker;
-pub(crate) use super::outbox::Errand;
+pub(crate) use super::outbox::Job;
 use super::{BridgeError, Notice, outbox::Outbox, scrub::Scrubber};
 use crate::provider::{Codec, Failure};
 
@@ -98,7 +98,7 @@ impl Relay {
         std::mem::take(&mut self.effects)
     }
 
-    pub(crate) fn errand(&self) -> Option<&Errand> {
+    pub(crate) fn job(&self) -> Option<&Job> {
         self.outbox.first()
     }
 
@@ -130,7 +130,8 @@ impl Relay {
             return;
         }
         let was_working = self.is_working();
-        (self.phase, self.failure) = (Phase::Stopping, failure);
+        self.phase = Phase::Stopping;
+        self.failure = failure;
         // Closing its input alone would let an agent work on to the end of its turn.
         if was_working {
             let outputs = self.codec.interrupt();
@@ -166,7 +167,7 @@ impl Relay {
 
     /// How it ended, once the agent is gone and everything is recorded.
     pub(crate) fn result(&self) -> Option<Result<(), BridgeError>> {
-        (self.phase == Phase::Exited && self.errand().is_none())
+        (self.phase == Phase::Exited && self.job().is_none())
             .then(|| self.failure.clone().map_or(Ok(()), Err))
     }
 
@@ -193,7 +194,7 @@ impl Relay {
         self.claim_ready();
         if self.once
             && self.working == Some(false)
-            && self.errand().is_none()
+            && self.job().is_none()
             && !self.tracker.awaits_anything()
         {
             let failure = self.turn_failure.take();

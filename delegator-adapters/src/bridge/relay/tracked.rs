@@ -1,42 +1,23 @@
-//! Which record each native key stands for, and whether it has had its one write (R3).
+//! Which record each native key stands for.
 
 use std::collections::VecDeque;
 
-use delegator_core::{ClaimId, NativeRequest, RecordId, Stage};
+use delegator_core::{NativeRequest, RecordId, Refusal, Stage, WriteGuard, check_room_for_request};
 
-/// Requests of one agent that may wait for a reply at once. Further ones are refused natively.
-const REQUESTS_WAITING_MAX: usize = 128;
-/// The same, with those that have had their reply. Some stay open until a long turn ends.
-const REQUESTS_OPEN_MAX: usize = 1024;
-/// Settled records that are remembered, so that late evidence still finds them.
-const SETTLED_KEPT: usize = 256;
-/// Evidence recorded for one record. An agent that repeats itself cannot fill the log.
-pub(super) const EVIDENCE_MAX: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Write {
-    NotYet,
-    Claiming,
-    /// It ended while its claim was under way, so that claim must write nothing.
-    Doomed,
-    /// It was written, or given up for good. Nothing is ever written for it again.
-    Spent,
-}
+/// Finished records that are remembered, so that late evidence still finds them.
+const FINISHED_KEPT: usize = 256;
 
 pub(super) struct Tracked {
     pub(super) record: RecordId,
     pub(super) key: String,
-    /// None for a message, and once it is settled.
+    /// None for a message, and once it is finished.
     pub(super) request: Option<NativeRequest>,
     pub(super) is_message: bool,
-    pub(super) write: Write,
-    /// The same in every round, so that a try which arrives late is still this bridge's own.
-    pub(super) claim: Option<ClaimId>,
-    /// The last round that was claimed, so that an out-of-date list of work causes no second try.
-    pub(super) round: Option<usize>,
+    pub(super) guard: WriteGuard,
+    /// The last stage that a notice told of.
     pub(super) stage: Option<Stage>,
-    pub(super) settled: bool,
-    pub(super) evidence: usize,
+    /// Whether the bridge has nothing more to do for it.
+    pub(super) is_finished: bool,
 }
 
 #[derive(Default)]
@@ -44,8 +25,8 @@ pub(super) struct Tracker(VecDeque<Tracked>);
 
 impl Tracker {
     pub(super) fn track(&mut self, record: RecordId, key: String, request: Option<NativeRequest>) {
-        if self.0.iter().filter(|tracked| tracked.settled).count() >= SETTLED_KEPT
-            && let Some(oldest) = self.0.iter().position(|tracked| tracked.settled)
+        if self.0.iter().filter(|tracked| tracked.is_finished).count() >= FINISHED_KEPT
+            && let Some(oldest) = self.0.iter().position(|tracked| tracked.is_finished)
         {
             self.0.remove(oldest);
         }
@@ -55,12 +36,9 @@ impl Tracker {
             key,
             request,
             is_message,
-            write: Write::NotYet,
-            claim: None,
-            round: None,
+            guard: WriteGuard::default(),
             stage: None,
-            settled: false,
-            evidence: 0,
+            is_finished: false,
         });
     }
 
@@ -73,27 +51,23 @@ impl Tracker {
         self.0.iter_mut().rfind(|tracked| tracked.record == record)
     }
 
-    /// Why there is no room for another request, if there is none.
-    pub(super) fn crowding(&self) -> Option<String> {
-        let open = || self.0.iter().filter(|tracked| !tracked.settled && !tracked.is_message);
-        if open().filter(|tracked| tracked.write != Write::Spent).count() >= REQUESTS_WAITING_MAX {
-            return Some(format!("the agent already has {REQUESTS_WAITING_MAX} requests waiting"));
-        }
-        let is_full = open().count() >= REQUESTS_OPEN_MAX;
-        is_full.then(|| format!("the agent already has {REQUESTS_OPEN_MAX} requests open"))
+    pub(super) fn check_room(&self) -> Result<(), Refusal> {
+        let open = self.0.iter().filter(|tracked| !tracked.is_finished && !tracked.is_message);
+        check_room_for_request(open.map(|tracked| !tracked.guard.is_used()))
     }
 
     pub(super) fn is_claiming_message(&self) -> bool {
-        self.0.iter().any(|tracked| tracked.is_message && tracked.write == Write::Claiming)
+        self.0.iter().any(|tracked| tracked.is_message && tracked.guard.is_claiming())
     }
 
     pub(super) fn awaits_anything(&self) -> bool {
-        self.0.iter().any(|tracked| !tracked.settled)
+        self.0.iter().any(|tracked| !tracked.is_finished)
     }
 }
 
 impl Tracked {
-    pub(super) fn settle(&mut self) {
-        (self.settled, self.request) = (true, None);
+    pub(super) fn finish(&mut self) {
+        self.is_finished = true;
+        self.request = None;
     }
 }

@@ -63,7 +63,7 @@ impl World {
             let agent = &station.agent;
             let is_idle = !agent.is_in_turn && agent.input.is_empty() && agent.output.is_empty();
             match &station.relay {
-                Some(relay) => is_idle && relay.errand().is_none() && work.ready.is_empty(),
+                Some(relay) => is_idle && relay.job().is_none() && work.ready.is_empty(),
                 None => work.state == Liveness::Ended,
             }
         })

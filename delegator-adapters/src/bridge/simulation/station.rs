@@ -10,7 +10,7 @@ use delegator_core::{
 use super::{agent::Agent, hub::Packet, truth::demand, world::World};
 use crate::bridge::{
     Notice,
-    relay::{Effect, Errand, Relay},
+    relay::{Effect, Job, Relay},
 };
 
 /// How long a bridge waits for a reply, and a hub for a bridge.
@@ -63,7 +63,7 @@ impl World {
     /// Gives a bridge one of its inputs, whichever `select!` might.
     pub(super) fn drive(&mut self, index: usize) {
         match self.dice.below(5) {
-            0 | 1 => self.run_errand(index),
+            0 | 1 => self.run_job(index),
             2 => self.watch_work(index),
             _ => self.read_agent(index),
         }
@@ -112,21 +112,21 @@ impl World {
         }
     }
 
-    fn run_errand(&mut self, index: usize) {
+    fn run_job(&mut self, index: usize) {
         let Station { relay: Some(relay), link, as_bridge, .. } = &mut self.stations[index] else {
             return;
         };
         if let Some(result) = link.reply.take() {
             link.sent_at = None;
-            return relay.settled(result.map_err(Into::into));
+            return relay.job_done(result.map_err(Into::into));
         }
         let is_awaited = link.sent_at.is_some_and(|at| self.now.since(at) < PATIENCE);
-        match relay.errand() {
-            Some(Errand::Consult { record, .. }) => {
+        match relay.job() {
+            Some(Job::ReadHistory { record, .. }) => {
                 let findings = self.truth.history(*record, &mut self.dice);
-                relay.consulted(findings);
+                relay.history_read(findings);
             }
-            Some(Errand::Send(request)) if !is_awaited && !link.is_cut => {
+            Some(Job::Send(request)) if !is_awaited && !link.is_cut => {
                 (link.attempt, link.sent_at) = (link.attempt + 1, Some(self.now));
                 let (caller, request) = (as_bridge.clone(), request.clone());
                 self.hub.wire.push(Packet {

@@ -16,7 +16,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Link, Problem, mint};
+use crate::{
+    link::{Link, mint},
+    problem::{Problem, code::Code},
+};
 
 /// Messages or notes in one result, so that a full mailbox cannot flood a model's context.
 const RESULT_ITEMS_MAX: usize = 20;
@@ -28,10 +31,10 @@ const RESULT_ITEMS_MAX: usize = 20;
 /// If the other side does not speak MCP.
 pub async fn serve_stdio(link: Arc<dyn Link>) -> Result<(), Problem> {
     let failed = |error: String| {
-        Problem::new(
-            "mcp_failed",
+        Problem::of(
+            Code::McpFailed,
             error,
-            "`delegator mcp` is started by an agent, as an MCP server on stdio.",
+            "These tools are started by an agent, as an MCP server on stdio.",
         )
     };
     let service = Tools(link)
@@ -101,7 +104,7 @@ async fn reply(result: impl Future<Output = Result<Value, Problem>>) -> Reply {
 
 fn parse<T: std::str::FromStr<Err = delegator_core::Invalid>>(text: &str) -> Result<T, Problem> {
     text.parse().map_err(|invalid| {
-        Problem::new("invalid_argument", invalid, "Nothing was saved. Correct that argument.")
+        Problem::of(Code::InvalidArgument, invalid, "Nothing was saved. Correct that argument.")
     })
 }
 
@@ -118,8 +121,8 @@ fn receipt(record: &RecordView) -> Value {
 impl Tools {
     async fn project(&self) -> Result<Project, Problem> {
         let unbound = || {
-            Problem::new(
-                "no_project",
+            Problem::of(
+                Code::NoProject,
                 "this credential is for no one project",
                 "Use one that was issued for a session.",
             )
@@ -160,9 +163,9 @@ impl Tools {
             }
             let (project, task, to) = (self.project().await?, send.task.as_deref().map(parse).transpose()?, parse(&send.to)?);
             let command = Command::Send { project, task, to, session, text: send.text, wake: send.wake, reply_to };
-            match self.0.settle(key.clone(), command).await {
-                Ok(outcome) => Ok(receipt(&crate::link::typed(outcome.view)?)),
-                Err(error) if error.is_passing() => {
+            match self.0.submit_under(key.clone(), command).await {
+                Ok(sent) => Ok(receipt(&sent)),
+                Err(error) if error.is_transient() => {
                     let hint = format!("Call inspect_receipt with id {key} first. Only if it is unknown, send again with that same id.");
                     Err(Problem { hint, ..error.into() })
                 }

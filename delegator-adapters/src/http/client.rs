@@ -3,14 +3,15 @@
 use std::{error::Error, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use delegator_core::{Channel, Label, Outcome, Query, Request, Token, View};
+use delegator_core::{Channel, Label, Outcome, Query, Request, Token, View, WireVersion};
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use crate::wire::PageLink;
+pub use super::wire::PageLink;
+use super::wire::{self, ErrorBody, LinkRequest, Watch};
 use crate::{
-    Link, LinkError, Problem, Watched,
-    wire::{self, ErrorBody, LinkRequest, Watch},
+    link::{Link, LinkError, Watched},
+    problem::code::Code,
 };
 
 const CONNECT_WAIT: Duration = Duration::from_secs(5);
@@ -38,7 +39,20 @@ impl Locate for Fixed {
     }
 }
 
-/// A connection to a hub, as one caller.
+/// A connection to a hub, as one caller. For the user's own hub, the `home` feature makes one.
+///
+/// ```no_run
+/// use std::sync::Arc;
+///
+/// use delegator_adapters::{Link, client::HubClient};
+/// use delegator_core::{Channel, InboxItem, Query, Token};
+///
+/// # async fn example(token: Token) -> Result<(), Box<dyn std::error::Error>> {
+/// let client = HubClient::remote("https://hub.example.com", false, token, Channel::Api)?;
+/// let link: Arc<dyn Link> = Arc::new(client);
+/// let inbox: Vec<InboxItem> = link.read(Query::Inbox).await?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct HubClient {
     http: reqwest::Client,
@@ -154,7 +168,10 @@ impl HubClient {
             .http
             .post(format!("{}{path}", base.trim_end_matches('/')))
             .bearer_auth(self.token.expose());
-        let request = request.header(wire::CHANNEL_HEADER, self.channel.as_str()).json(body);
+        let request = request
+            .header(wire::CHANNEL_HEADER, self.channel.as_str())
+            .header(wire::VERSION_HEADER, WireVersion::CURRENT.to_string())
+            .json(body);
         let lost = |error: reqwest::Error| match cause(&error) {
             why if error.is_builder() => {
                 LinkError::Rejected(format!("the token or the request cannot be sent: {why}"))
@@ -170,30 +187,42 @@ impl HubClient {
             .await
             .map_err(lost)?;
         let status = response.status();
+        let spoken = response.headers().get(wire::VERSION_HEADER);
+        let version = spoken.and_then(|version| version.to_str().ok()?.parse().ok());
         let bytes = response.bytes().await.map_err(lost)?;
         if status == StatusCode::OK {
             return serde_json::from_slice(&bytes).map_err(|error| {
                 LinkError::Unknown(format!("cannot read the reply from {base}: {error}"))
             });
         }
-        Err(match serde_json::from_slice(&bytes) {
-            Ok(ErrorBody { refusal: Some(refusal), .. }) => LinkError::Refused(refusal),
-            Ok(ErrorBody { error, .. }) if error.code == Problem::OUTCOME_UNKNOWN => {
-                LinkError::Unknown(error.message)
-            }
-            Ok(ErrorBody { error, .. })
-                if [StatusCode::SERVICE_UNAVAILABLE, StatusCode::REQUEST_TIMEOUT]
-                    .contains(&status) =>
-            {
-                LinkError::Unavailable(error.message)
-            }
-            Ok(ErrorBody { error, .. }) => LinkError::Rejected(error.message),
-            Err(_) if status == StatusCode::PAYLOAD_TOO_LARGE => {
-                LinkError::Rejected(format!("{base} replied {status}"))
-            }
-            // A proxy spoke, and there is no telling whether it passed the request on.
-            Err(_) => LinkError::Unknown(format!("{base} replied {status}")),
-        })
+        Err(failure(&base, version.unwrap_or_default(), status, &bytes))
+    }
+}
+
+/// What a reply other than 200 means. It says that nothing was saved only where the reply does.
+fn failure(hub: &str, version: WireVersion, status: StatusCode, body: &[u8]) -> LinkError {
+    let Ok(ErrorBody { error, refusal }) = serde_json::from_slice(body) else {
+        // A proxy spoke. Unless it turned the body away, it may have passed the request on.
+        let why = format!("{hub} replied {status}");
+        return match status {
+            StatusCode::PAYLOAD_TOO_LARGE => LinkError::Rejected(why),
+            _ => LinkError::Unknown(why),
+        };
+    };
+    match (refusal, status) {
+        (Some(refusal), _) => LinkError::Refused(refusal),
+        _ if error.is(Code::OutcomeUnknown) => LinkError::Unknown(error.message),
+        (_, StatusCode::SERVICE_UNAVAILABLE | StatusCode::REQUEST_TIMEOUT) => {
+            LinkError::Unavailable(error.message)
+        }
+        _ if !status.is_client_error() => LinkError::Unknown(error.message),
+        _ if error.is(Code::Malformed) && version < WireVersion::CURRENT => {
+            LinkError::Rejected(format!(
+                "the hub at {hub} is an older release, and has to be upgraded to read this request: {}",
+                error.message
+            ))
+        }
+        _ => LinkError::Rejected(error.message),
     }
 }
 

@@ -24,7 +24,7 @@ impl Environment {
         self.0.clone()
     }
 
-    pub(super) fn command(&self, program: &Path) -> Command {
+    pub(crate) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.variables());
         command

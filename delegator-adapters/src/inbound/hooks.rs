@@ -6,11 +6,15 @@ use std::{path::Path, sync::Arc};
 
 use delegator_core::{
     Command, Credential, NativeSession, Profile, Project, Provider, Query, Request, SessionView,
-    Status, Task, limits::TEXT_BYTES_MAX,
+    Status, Task, limits::pieces,
 };
 use serde::Deserialize;
 
-use crate::{Link, LinkError, os, start::Config};
+use crate::{
+    config::Config,
+    link::{Link, LinkError},
+    os,
+};
 
 /// What one hook payload says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -139,13 +143,4 @@ fn claude_status(event: &str, notification: Option<&str>) -> Option<Status> {
         ("SessionEnd", _) => Some(Status::Exited),
         _ => None,
     }
-}
-
-/// Long text as several history entries, so that none of it is cut.
-pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let piece;
-        (piece, text) = text.split_at(text.floor_char_boundary(TEXT_BYTES_MAX));
-        Some(piece).filter(|piece| !piece.is_empty())
-    })
 }

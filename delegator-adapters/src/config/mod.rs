@@ -7,8 +7,7 @@ use delegator_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::executable::sha256;
-use crate::os::private;
+use crate::os::{digest::sha256, private};
 
 /// Everything about one run. In a file it is TOML, and [`Config::write_template`] explains each key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,7 +65,7 @@ pub struct Config {
 
 impl Config {
     /// A commented config, with `{folder}` standing for a quoted path.
-    const TEMPLATE: &str = include_str!("config.toml");
+    const TEMPLATE: &str = include_str!("template.toml");
 
     /// A new session of this provider in this folder, with the user's own defaults.
     pub fn new(provider: Provider, folder: impl Into<PathBuf>) -> Self {
@@ -189,5 +188,13 @@ impl Reviewed {
     /// The settings.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// The file that they were read from; none if they are embedded.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.review {
+            ConfigReview::Private { path, .. } => Some(Path::new(path)),
+            _ => None,
+        }
     }
 }

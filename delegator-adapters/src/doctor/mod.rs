@@ -1,85 +1,27 @@
 //! Checking an installed agent against the scripted model, with no account and no tokens spent.
 
+mod rehearsal;
+
 use std::{path::Path, sync::Arc, time::Duration};
 
 use delegator_core::{
     ActionOutcome, Answer, Caller, Command, Executable, Kind, Provider, Query, RecordView, Stage,
 };
 use delegator_store::{Ledger, MemoryStore};
+pub use rehearsal::Rehearsal;
 use serde::Serialize;
 
 use crate::{
-    Direct, Link, LinkError, Problem,
-    provider::AgentError,
-    scripted_model::{Sandbox, ScriptedModel, Step},
-    start::{Candidate, Config, Environment, Reviewed, StartError},
+    link::{Link, LinkError, direct::Direct},
+    problem::Problem,
+    provider::registry::Providers,
+    scripted_model::Step,
+    start::StartError,
 };
 
 const DEADLINE: Duration = Duration::from_secs(90);
 /// No option has these words, so finding them in a model request proves the answer arrived.
 const ANSWER: &str = "the doctor's own answer";
-
-/// A real agent with a throwaway home, whose only model is a script on loopback.
-pub struct Rehearsal {
-    model: ScriptedModel,
-    sandbox: Sandbox,
-    provider: Provider,
-}
-
-impl Rehearsal {
-    /// Sets one up for `codex` or `claude`.
-    ///
-    /// # Errors
-    ///
-    /// For any other provider, or if there is no port or temporary folder to be had.
-    pub fn new(provider: &Provider) -> Result<Self, StartError> {
-        if !Self::supports(provider) {
-            return Err(AgentError::Setting(format!(
-                "only codex and claude can be checked, not {provider}"
-            ))
-            .into());
-        }
-        let failed = |source| StartError::Io {
-            action: "set up a scripted model in",
-            path: std::env::temp_dir(),
-            source,
-        };
-        let model = ScriptedModel::start().map_err(failed)?;
-        Ok(Self {
-            sandbox: Sandbox::new(provider.as_str(), &model).map_err(failed)?,
-            model,
-            provider: provider.clone(),
-        })
-    }
-
-    /// Whether the scripted model can have this provider ask questions and permissions.
-    pub fn supports(provider: &Provider) -> bool {
-        ["codex", "claude"].contains(&provider.as_str())
-    }
-
-    /// The model, to give it steps and to see what it was sent.
-    pub fn model(&self) -> &ScriptedModel {
-        &self.model
-    }
-
-    /// The agent, set to run one turn on this prompt.
-    ///
-    /// # Errors
-    ///
-    /// If the executable is missing or cannot be run.
-    pub async fn candidate(
-        &self,
-        executable: Option<&Path>,
-        prompt: &str,
-    ) -> Result<Candidate, StartError> {
-        let mut config = Config::new(self.provider.clone(), self.sandbox.folder());
-        (config.executable, config.args) = (executable.map(Into::into), self.sandbox.args());
-        (config.prompt, config.once, config.allow_untested) = (Some(prompt.into()), true, true);
-        config.project = "demo".parse().ok();
-        Candidate::inspect(Reviewed::embedded(config)?, None, Environment::only(self.sandbox.env()))
-            .await
-    }
-}
 
 /// What a check of one executable found.
 #[derive(Clone, Debug, Serialize)]
@@ -95,6 +37,14 @@ pub struct Report {
     pub checks: Vec<Check>,
     /// Why the agent stopped, if it did not simply finish.
     pub failure: Option<String>,
+}
+
+impl Report {
+    /// Why it did not pass: how the agent stopped, and what each failed check lacks.
+    pub fn causes(&self) -> Vec<String> {
+        let lacks = |check: &Check| Some(format!("{}: {}", check.name, check.missing.as_ref()?));
+        self.failure.iter().cloned().chain(self.checks.iter().filter_map(lacks)).collect()
+    }
 }
 
 /// One round trip.
@@ -113,6 +63,14 @@ pub struct Check {
 ///
 /// If it cannot be started at all. A failed check is no error, but part of the report.
 pub async fn check(provider: &Provider, executable: Option<&Path>) -> Result<Report, StartError> {
+    check_among(Providers::built_in(), provider, executable).await
+}
+
+pub(crate) async fn check_among(
+    providers: Providers,
+    provider: &Provider,
+    executable: Option<&Path>,
+) -> Result<Report, StartError> {
     let rehearsal = Rehearsal::new(provider)?;
     let [allowed, denied] = ["allowed", "denied"].map(|name| rehearsal.sandbox.folder().join(name));
     let steps = [
@@ -120,8 +78,8 @@ pub async fn check(provider: &Provider, executable: Option<&Path>) -> Result<Rep
         Step::run("allow", "touch allowed"),
         Step::run("deny", "touch denied"),
     ];
-    rehearsal.model.play(steps);
-    let candidate = rehearsal.candidate(executable, "Run the checks.").await?;
+    rehearsal.model().play(steps);
+    let candidate = rehearsal.candidate_among(providers, executable, "Run the checks.").await?;
     let executable = candidate.identity().executable.clone();
 
     let ledger = Ledger::open(MemoryStore::new()).await.map_err(LinkError::from)?;
@@ -141,7 +99,7 @@ pub async fn check(provider: &Provider, executable: Option<&Path>) -> Result<Rep
     let _ = ledger.close().await;
     let nth = |kind, index| records.iter().filter(|record| record.kind == kind).nth(index);
     let has_answer =
-        rehearsal.model.result_of("question").is_some_and(|result| result.contains(ANSWER));
+        rehearsal.model().result_of("question").is_some_and(|result| result.contains(ANSWER));
     let checks = vec![
         judge(
             "question",

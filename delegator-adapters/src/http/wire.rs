@@ -3,12 +3,14 @@
 use delegator_core::{Label, Query, Refusal, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
+use crate::problem::Problem;
 
 pub(crate) const COMMANDS: &str = "/v1/commands";
 pub(crate) const QUERIES: &str = "/v1/queries";
 pub(crate) const LINKS: &str = "/v1/links";
 pub(crate) const STOP: &str = "/v1/stop";
+/// A request's `WireVersion`, and on a reply the hub's own.
+pub(crate) const VERSION_HEADER: &str = "delegator-wire";
 pub(crate) const CHANNEL_HEADER: &str = "delegator-channel";
 /// The longest that the hub holds a query open. A bridge's next query shows that it is still there.
 pub(crate) const HOLD: std::time::Duration = std::time::Duration::from_secs(20);

@@ -1,0 +1,169 @@
+//! Which hub a program talks to, and as whom.
+
+use std::{env, path::PathBuf, sync::Arc};
+
+use delegator_core::{Caller, Channel, Token};
+use delegator_store::audit::Log;
+
+use super::{
+    error::HomeError,
+    folder::{Home, read_token},
+    local_hub::LocalHub,
+    update::{OnUpdate, Update},
+};
+use crate::{
+    http::client::HubClient,
+    link::{Link, mint},
+    os::process::LAUNCH_VARIABLE,
+    start::Machine,
+};
+
+/// A user's Delegator: their data folder, the hub that serves it, and the token to act with.
+///
+/// This joins the hub that the user's own commands use, and starts it if need be:
+///
+/// ```no_run
+/// use delegator_adapters::home::Installation;
+/// use delegator_core::{InboxItem, Query};
+///
+/// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+/// let link = Installation::from_env()?.connect().await?;
+/// let inbox: Vec<InboxItem> = link.read(Query::Inbox).await?;
+/// println!("{} things need you", inbox.len());
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Installation {
+    /// The data folder.
+    pub home: Home,
+    /// The address of a hub on another machine; none for the data folder's own.
+    pub hub: Option<String>,
+    /// Whether `hub` may be plain HTTP beyond loopback.
+    pub allow_plain_http: bool,
+    /// A private file with the token to act as. It comes before `token`.
+    pub token_file: Option<PathBuf>,
+    /// The token to act as. With none here or in `token_file`, it is the owner's.
+    pub token: Option<Token>,
+    /// The `delegator` program, which runs hubs and bridges in the background and serves an agent's
+    /// mail tools; none to look on `PATH`.
+    pub program: Option<PathBuf>,
+    /// Whether the owner's connection replaces a background hub of an older release. Set it only if
+    /// `program` is no older than this library, or each connection would replace the hub again.
+    pub replaces_older_hub: bool,
+    /// What starts agents, and reads their history.
+    pub machine: Machine,
+    pub(super) on_update: OnUpdate,
+}
+
+impl Installation {
+    /// The owner of this data folder, with the built-in providers.
+    pub fn new(home: Home) -> Self {
+        Self {
+            machine: Machine::default().with_checks(home.checks()),
+            home,
+            hub: None,
+            allow_plain_http: false,
+            token_file: None,
+            token: None,
+            program: None,
+            replaces_older_hub: false,
+            on_update: Arc::new(drop),
+        }
+    }
+
+    /// The one that the `delegator` command would use here: [`Home::of_user`], with
+    /// [the variables](Self::with_env) that are set.
+    ///
+    /// # Errors
+    ///
+    /// If the user has no data folder.
+    pub fn from_env() -> Result<Self, HomeError> {
+        Ok(Self::new(Home::of_user()?).with_env())
+    }
+
+    /// Takes `hub`, `token_file` and `token` from `DELEGATOR_HUB`, `DELEGATOR_TOKEN_FILE` and
+    /// `DELEGATOR_TOKEN`, where those are set.
+    #[must_use]
+    pub fn with_env(self) -> Self {
+        // Even an empty one counts: falling back to the owner's would widen a script's rights.
+        let text = |name| env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned());
+        Self {
+            hub: text("DELEGATOR_HUB").or(self.hub),
+            token_file: env::var_os("DELEGATOR_TOKEN_FILE").map(Into::into).or(self.token_file),
+            token: text("DELEGATOR_TOKEN").map(Token::new).or(self.token),
+            ..self
+        }
+    }
+
+    /// Calls this with news of slow or unusual work, on any thread. It must not block.
+    #[must_use]
+    pub fn on_update(self, tell: impl Fn(Update) + Send + Sync + 'static) -> Self {
+        Self { on_update: Arc::new(tell), ..self }
+    }
+
+    /// A link to the hub, which is started if it is this machine's and is not running.
+    ///
+    /// # Errors
+    ///
+    /// If there is no token to act as, or no hub can be started. A program that an agent started is
+    /// never given the owner's token.
+    pub async fn connect(&self) -> Result<Arc<dyn Link>, HomeError> {
+        Ok(Arc::new(self.client(Channel::Api).await?))
+    }
+
+    /// Like [`connect`](Self::connect), with the channel that receipts will name, and with the calls
+    /// that only a hub has.
+    ///
+    /// # Errors
+    ///
+    /// As `connect`.
+    pub async fn client(&self, channel: Channel) -> Result<HubClient, HomeError> {
+        if let Some(url) = &self.hub {
+            let token = self.given_token()?.ok_or(HomeError::NoToken)?;
+            return Ok(HubClient::remote(url, self.allow_plain_http, token, channel)?);
+        }
+        let given = self.token_unless_owner()?;
+        if given.is_none() && self.replaces_older_hub {
+            self.replace_older_hub().await?;
+        }
+        self.find_or_start_hub().await?;
+        // Only now, because a folder's first hub is what makes the owner's token.
+        let token = given.map_or_else(|| self.home.owner_token(), Ok)?;
+        Ok(HubClient::local(Arc::new(LocalHub(self.clone())), token, channel)?)
+    }
+
+    /// The data folder's log, to verify, export or replay. It needs no hub.
+    ///
+    /// # Errors
+    ///
+    /// If there is none here, or the caller is neither the owner nor a holder of `audit`.
+    pub fn log(&self) -> Result<Log<'static>, HomeError> {
+        if self.hub.is_some() {
+            return Err(HomeError::LogIsRemote);
+        }
+        let store = self.home.store();
+        if store.try_exists().is_ok_and(|exists| !exists) {
+            return Err(HomeError::NoLog { home: self.home.path().into() });
+        }
+        if let Some(token) = self.token_unless_owner()? {
+            Log::open(&store)?.admit(&Caller::bearer(&token), mint::now())?;
+        }
+        Ok(Log::open(&store)?)
+    }
+
+    /// The token that was given; none if the caller is to act as the owner, and may.
+    pub(super) fn token_unless_owner(&self) -> Result<Option<Token>, HomeError> {
+        match self.given_token()? {
+            None if env::var_os(LAUNCH_VARIABLE).is_some() => Err(HomeError::InsideAgent),
+            given => Ok(given),
+        }
+    }
+
+    fn given_token(&self) -> Result<Option<Token>, HomeError> {
+        match &self.token_file {
+            Some(file) => read_token(file).map(Some),
+            None => Ok(self.token.clone()),
+        }
+    }
+}

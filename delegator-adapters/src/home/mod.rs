@@ -1,0 +1,25 @@
+//! Delegator as a user has it: their data folder, their hub and their token. Whatever the
+//! `delegator` command does with those, it does through an [`Installation`].
+
+mod address;
+#[cfg(feature = "doctor")]
+mod checks;
+mod error;
+mod folder;
+mod installation;
+mod local_hub;
+mod program;
+mod runs;
+#[cfg(feature = "hub")]
+mod serving;
+mod settings;
+mod update;
+
+pub use address::HubAddress;
+pub use error::HomeError;
+pub use folder::Home;
+pub use installation::Installation;
+#[cfg(feature = "hub")]
+pub use serving::Serving;
+pub use settings::HubSettings;
+pub use update::Update;

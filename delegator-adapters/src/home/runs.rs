@@ -1,0 +1,144 @@
+//! Running an agent as its owner does: with a config that is kept for resuming, and mail tools.
+
+use std::{io, path::Path, sync::Arc};
+
+use delegator_core::{Scope, SessionView};
+use serde::Deserialize;
+use tempfile::TempPath;
+
+use super::{
+    error::{HomeError, failed_to},
+    installation::Installation,
+    program::start_and_read,
+};
+use crate::{
+    bridge::Lease,
+    link::{Link, mint},
+    os::private,
+    provider::McpServer,
+    start::{Candidate, Config, Reviewed, Started},
+};
+
+/// What a bridge in the background says on its way to being ready.
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Starting {
+    Started { session: Box<SessionView> },
+    Ready,
+}
+
+impl Installation {
+    /// Starts an agent under a bridge in this process, as its owner. It is
+    /// [`keep_config`](Self::keep_config), [`approve`](Self::approve) and [`start`](Self::start).
+    ///
+    /// # Errors
+    ///
+    /// As each of those.
+    pub async fn run(&self, link: &Arc<dyn Link>, config: &Config) -> Result<Started, HomeError> {
+        let candidate = self.approve(link, self.keep_config(config)?).await?;
+        self.start(link, candidate).await
+    }
+
+    /// Like [`run`](Self::run), under a bridge that outlives this process. It returns once the agent
+    /// is ready. That bridge is the installation's `program`, with that program's own providers and
+    /// this process's environment.
+    ///
+    /// # Errors
+    ///
+    /// If the bridge stops before its agent is ready.
+    pub async fn run_in_background(&self, config: &Config) -> Result<SessionView, HomeError> {
+        let mut command = self.detached_program()?;
+        let reviewed = self.keep_config(config)?;
+        command.args(self.hub_args());
+        // It has to act as this same caller, whatever this process's own variables say.
+        command.env_remove("DELEGATOR_HUB").env_remove("DELEGATOR_TOKEN_FILE");
+        command.env_remove("DELEGATOR_TOKEN");
+        command.envs(self.token_file.iter().map(|file| ("DELEGATOR_TOKEN_FILE", file)));
+        command.envs(self.token.iter().map(|token| ("DELEGATOR_TOKEN", token.expose())));
+        command.args(["questions", "bridge", "--as-owner", "--config"]).args(reviewed.path());
+        let mut started = None;
+        let until_ready = move |event| match event {
+            Starting::Started { session } => {
+                started = Some(*session);
+                None
+            }
+            Starting::Ready => started.take(),
+        };
+        start_and_read(command, until_ready).await?.ok_or(HomeError::BridgeDied)
+    }
+
+    /// Writes a config to a private file in the data folder, from which resuming restores it.
+    ///
+    /// # Errors
+    ///
+    /// If it does not pass review, or cannot be written.
+    pub fn keep_config(&self, config: &Config) -> Result<Reviewed, HomeError> {
+        Reviewed::embedded(config.clone())?;
+        let path = self.home.run_file(mint::id(), "toml");
+        config.write(&path).map_err(failed_to(format!("write {}", path.display())))?;
+        Ok(Reviewed::file(&path)?)
+    }
+
+    /// Presents a config, grants it and gives its start signal. With the `doctor` feature, a version
+    /// of Codex or Claude that is new here is checked first.
+    ///
+    /// # Errors
+    ///
+    /// If the config is wrong, the check fails, or a start condition is not met.
+    pub async fn approve(
+        &self,
+        link: &Arc<dyn Link>,
+        reviewed: Reviewed,
+    ) -> Result<Candidate, HomeError> {
+        let kept = reviewed.path().filter(|path| self.home.is_run_file(path)).map(Path::to_owned);
+        let presented = async {
+            #[cfg(feature = "doctor")]
+            let mut candidate = self.inspect_and_check(reviewed).await?;
+            #[cfg(not(feature = "doctor"))]
+            let mut candidate = self.machine.inspect(reviewed).await?;
+            candidate.present(link, true).await?;
+            Ok(candidate)
+        };
+        let result = presented.await;
+        // Only a session that began has any use for its config again.
+        if let (Err(_), Some(kept)) = (&result, kept) {
+            let _ = std::fs::remove_file(kept);
+        }
+        result
+    }
+
+    /// Starts a candidate that has its start signal. If it was granted `message`, its agent gets the
+    /// mail tools, as an MCP server that acts as that session alone.
+    ///
+    /// # Errors
+    ///
+    /// As [`Candidate::start`].
+    pub async fn start(
+        &self,
+        link: &Arc<dyn Link>,
+        candidate: Candidate,
+    ) -> Result<Started, HomeError> {
+        let path = self.home.run_file(candidate.launch(), "token");
+        let token_file =
+            TempPath::try_from_path(path).map_err(failed_to("name the agent's token"))?;
+        let mut started =
+            candidate.start(link, |lease| self.mail_tools(lease, &token_file)).await?;
+        started.token_file = Some(token_file);
+        Ok(started)
+    }
+
+    /// The agent's token goes in a private file, because arguments are visible to every user.
+    fn mail_tools(&self, lease: &Lease, token_file: &Path) -> io::Result<Option<McpServer>> {
+        if !lease.session().scopes.contains(&Scope::Message) {
+            return Ok(None);
+        }
+        let command = self.program_path().map_err(io::Error::other)?;
+        private::write(token_file, lease.agent_token().expose())?;
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut args =
+            vec!["--home".into(), text(self.home.path()), "--token-file".into(), text(token_file)];
+        args.extend(self.hub_args());
+        args.push("mcp".into());
+        Ok(Some(McpServer { command, args }))
+    }
+}

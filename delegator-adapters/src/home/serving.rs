@@ -1,0 +1,230 @@
+//! Being a data folder's hub.
+
+use std::{
+    fs::{self, File},
+    io,
+    time::{Duration, Instant},
+};
+
+use delegator_core::{Caller, Command, Label, Query, Scope, Terms, WireVersion};
+use delegator_store::{Ledger, LedgerError, Progress, SledStore};
+
+use super::{
+    address::HubAddress,
+    error::{HomeError, failed_to},
+    folder::{Home, lock},
+    installation::Installation,
+    local_hub::{HANDOVER_PAUSE, HANDOVER_WAIT, StartLock},
+    settings::HubSettings,
+    update::Update,
+};
+use crate::{
+    hub::{Hub, HubOptions, as_hub},
+    link::mint,
+    os::{private, process},
+};
+
+/// How long a hub that started by itself stays without a request or a bridge.
+const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
+
+/// A hub in this process, which holds its data folder's store and has noted its address there.
+pub struct Serving {
+    hub: Hub,
+    ledger: Ledger,
+    home: Home,
+    address: HubAddress,
+    _hub_lock: File,
+}
+
+impl Installation {
+    /// Makes this process the data folder's hub, in place of a background one. The settings are kept
+    /// for every later hub.
+    ///
+    /// # Errors
+    ///
+    /// If another foreground hub is running, or this one cannot open the store or listen. The kept
+    /// settings are then unchanged, and a background hub that was stopped is started again.
+    pub async fn serve(&self, settings: &HubSettings) -> Result<Serving, HomeError> {
+        self.take_over(settings, &self.lock_start().await?).await
+    }
+
+    /// Starts a background hub with these settings, in place of one that is running.
+    ///
+    /// # Errors
+    ///
+    /// As [`serve`](Self::serve).
+    pub async fn restart_hub(&self, settings: &HubSettings) -> Result<HubAddress, HomeError> {
+        let starting = self.lock_start().await?;
+        // Serving for a moment shows that the settings work, before they are kept.
+        self.take_over(settings, &starting).await?.until(async {}).await?;
+        self.start_hub_if_none(&starting).await
+    }
+
+    /// Makes this process the hub that another has started on demand, and is waiting for. That one
+    /// holds the start lock meanwhile. It is what the installation's `program` has to call.
+    ///
+    /// # Errors
+    ///
+    /// If the kept settings are wrong, or it cannot open the store or listen.
+    pub async fn serve_in_background(&self) -> Result<Serving, HomeError> {
+        self.open_hub(&HubSettings::load(&self.home)?, true).await
+    }
+
+    async fn take_over(
+        &self,
+        settings: &HubSettings,
+        starting: &StartLock,
+    ) -> Result<Serving, HomeError> {
+        let earlier = self.running_hub();
+        match &earlier {
+            Some(hub) if hub.background => self.stop_local_hub(hub).await?,
+            Some(hub) => return Err(HomeError::HubRunning { url: hub.url.clone() }),
+            None => {}
+        }
+        let serving = match self.open_hub(settings, false).await {
+            // A mistyped setting must not leave other devices without their hub.
+            Err(error) if earlier.is_some() => {
+                return self.start_hub_if_none(starting).await.and(Err(error));
+            }
+            serving => serving?,
+        };
+        // Only now, so that settings which cannot work are never kept.
+        if HubSettings::load(&self.home).ok().as_ref() != Some(settings) {
+            private::write(&self.home.hub_settings(), &settings.to_string())
+                .map_err(failed_to("keep the hub's settings"))?;
+        }
+        Ok(serving)
+    }
+
+    async fn open_hub(
+        &self,
+        settings: &HubSettings,
+        background: bool,
+    ) -> Result<Serving, HomeError> {
+        let home = self.home.clone();
+        home.create()?;
+        let ledger = Ledger::open(self.open_store().await?).await?;
+        let hub = match Hub::bind(ledger.clone(), options(settings, &home, background)).await {
+            Ok(hub) => hub.on(self.machine.clone()),
+            Err(source) => {
+                let _ = ledger.close().await;
+                return Err(HomeError::CannotListen { source, settings: home.hub_settings() });
+            }
+        };
+        ensure_owner(&ledger, &home).await?;
+        let process = process::identify(std::process::id())
+            .ok_or(io::Error::other("it is not in the process table"))
+            .map_err(failed_to("identify this process"))?;
+        let address =
+            HubAddress { url: hub.url(), process, background, wire: WireVersion::CURRENT };
+        // If this fails, the next hub merely takes another port.
+        let _ = fs::write(home.hub_port(), address.url.rsplit(':').next().unwrap_or_default());
+        let hub_lock = lock(home.hub_lock()).await?;
+        private::write(&home.hub_address(), &serde_json::json!(address).to_string())
+            .map_err(failed_to("note the hub's address"))?;
+        (self.on_update)(Update::Ready(address.clone()));
+        Ok(Serving { hub, ledger, home, address, _hub_lock: hub_lock })
+    }
+
+    /// Waits for a hub that is still stopping to let go of the store.
+    async fn open_store(&self) -> Result<SledStore, HomeError> {
+        let (path, on_update) = (self.home.store(), self.on_update.clone());
+        let open = move || {
+            let deadline = Instant::now() + HANDOVER_WAIT;
+            let mut report =
+                |Progress { done, total, .. }| on_update(Update::Rebuilding { done, total });
+            loop {
+                match SledStore::open_with_progress(&path, &mut report) {
+                    Err(error) if error.is_locked() && Instant::now() < deadline => {
+                        std::thread::sleep(HANDOVER_PAUSE);
+                    }
+                    result => return result,
+                }
+            }
+        };
+        let opened = tokio::task::spawn_blocking(open).await;
+        let store = opened.map_err(|error| failed_to("open the store")(error.into()))??;
+        for repair in store.repairs() {
+            (self.on_update)(Update::Repaired { message: repair.to_string() });
+        }
+        Ok(store)
+    }
+}
+
+impl Serving {
+    /// Where it is, as its data folder notes it.
+    pub fn address(&self) -> &HubAddress {
+        &self.address
+    }
+
+    /// Its ledger, for a [`Direct`](crate::Direct) link or a subscription in this process.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Serves as [`Hub::serve`] does, and then withdraws its address and closes the store.
+    ///
+    /// # Errors
+    ///
+    /// If the store could not close cleanly. No saved event is lost by that.
+    pub async fn until(self, shutdown: impl Future<Output = ()>) -> Result<(), HomeError> {
+        let Self { hub, ledger, home, address, _hub_lock: hub_lock } = self;
+        let keep_owner = async {
+            // Revoking the owner's token replaces it, so the owner is never locked out.
+            while let Ok(owner) = ensure_owner(&ledger, &home).await {
+                let Ok(view) = ledger.query(&owner, Query::Caller).await else { continue };
+                let _ = ledger.changed(&owner, Query::Caller, &view.fingerprint()).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = hub.serve(shutdown) => {}
+            () = keep_owner => {}
+        }
+        // If the folder was removed and made again, the note is another hub's.
+        if HubAddress::noted_in(&home).is_some_and(|noted| noted.process == address.process) {
+            let _ = fs::remove_file(home.hub_address());
+        }
+        drop(hub_lock);
+        Ok(ledger.close().await?)
+    }
+}
+
+fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions {
+    let HubSettings { listen, public_url, allow_plain_http, notify } = settings.clone();
+    // Another device cannot start it again.
+    let serves_others = listen.is_some() || public_url.is_some();
+    HubOptions {
+        listen,
+        public_url,
+        allow_plain_http,
+        notify,
+        preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
+        idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
+    }
+}
+
+/// Makes sure that the owner's token file holds a working credential with every scope.
+async fn ensure_owner(ledger: &Ledger, home: &Home) -> Result<Caller, HomeError> {
+    if let Ok(token) = home.owner_token() {
+        let owner = Caller::bearer(&token);
+        match ledger.query(&owner, Query::Caller).await {
+            Err(LedgerError::Refused(_)) => {}
+            result => return Ok(result.map(|_| owner)?),
+        }
+    }
+    let token = mint::token();
+    let terms = Terms {
+        label: Label::lossy("owner"),
+        scopes: Scope::ALL.iter().copied().collect(),
+        project: None,
+        session: None,
+        expires: None,
+    };
+    private::write(&home.owner_token_file(), token.expose())
+        .map_err(failed_to("save the owner's token"))?;
+    ledger
+        .execute(&as_hub(), Command::IssueCredential { credential: token.credential(), terms })
+        .await?;
+    Ok(Caller::bearer(&token))
+}

@@ -1,0 +1,47 @@
+//! The hub's settings, kept in the data folder so that a hub which starts by itself uses them.
+
+use std::{fmt, io, net::SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use super::{error::HomeError, folder::Home};
+use crate::os::private;
+
+/// What a data folder's `hub.toml` holds. `Display` gives that file's text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HubSettings {
+    /// The address to listen on; none for the last port on loopback, or else a free one.
+    pub listen: Option<SocketAddr>,
+    /// The address under which a tunnel or TLS proxy offers the hub.
+    pub public_url: Option<String>,
+    /// Whether those two may carry tokens in clear beyond loopback.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_plain_http: bool,
+    /// A shell command to run for each new thing that needs the owner.
+    pub notify: Option<String>,
+}
+
+impl HubSettings {
+    /// The settings that a data folder keeps; the defaults if it keeps none.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be understood, or is not private. It has to be, as it names a command to run.
+    pub fn load(home: &Home) -> Result<Self, HomeError> {
+        let path = home.hub_settings();
+        let settings = match private::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(error.to_string()),
+            Ok(bytes) => private::parse_toml(&bytes),
+        };
+        settings.map_err(|reason| HomeError::InvalidSettings { path, reason })
+    }
+}
+
+impl fmt::Display for HubSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&toml::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}

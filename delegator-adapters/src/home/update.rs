@@ -1,0 +1,43 @@
+//! What an installation tells its user while they wait.
+
+use std::sync::Arc;
+
+use delegator_core::Provider;
+use serde::{Deserialize, Serialize};
+
+use super::address::HubAddress;
+
+pub(super) type OnUpdate = Arc<dyn Fn(Update) + Send + Sync>;
+
+/// News of slow or unusual work. A hub that starts in the background passes its own on as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Update {
+    /// A starting hub is rebuilding its store's index.
+    #[non_exhaustive]
+    Rebuilding {
+        /// How much is done.
+        done: u64,
+        /// How much there is, in the same unit.
+        total: u64,
+    },
+    /// A starting hub mended something in its store.
+    #[non_exhaustive]
+    Repaired {
+        /// What it mended.
+        message: String,
+    },
+    /// A hub has started, and takes requests.
+    Ready(HubAddress),
+    /// A background hub of an older release is being replaced. Its bridges keep their agents.
+    Replacing,
+    /// An executable is neither tested nor checked, so it is being checked now.
+    #[non_exhaustive]
+    Checking {
+        /// The kind of agent.
+        provider: Provider,
+        /// The version that it gives.
+        version: String,
+    },
+}

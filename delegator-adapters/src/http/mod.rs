@@ -1,0 +1,5 @@
+//! The hub's protocol, and its client. The server is in `hub`.
+
+#[cfg(feature = "client")]
+pub mod client;
+pub(crate) mod wire;

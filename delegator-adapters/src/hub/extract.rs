@@ -1,0 +1,120 @@
+//! What a route takes from a request: its caller, its wire version and its body.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts},
+};
+use delegator_core::{Caller, Channel, Query, Refusal, Token, WireVersion};
+use serde::de::DeserializeOwned;
+
+use super::{Shared, rejection::Rejection};
+use crate::{http::wire, link::LinkError, problem::code::Code};
+
+/// Room for the largest request that the rules take, however it is escaped.
+const BODY_BYTES_MAX: usize = 8 * 1024 * 1024;
+const BODY_WAIT: Duration = Duration::from_secs(10);
+/// A body that may be longer than this waits its turn, which bounds the memory that bodies take.
+const SMALL_BODY_BYTES_MAX: usize = 128 * 1024;
+pub(super) const LARGE_BODIES_MAX: usize = 8;
+/// The wire version that a client speaks. A newer one than the hub's gets all that the hub has.
+#[derive(Clone, Copy)]
+pub(super) struct Speaks(pub(super) WireVersion);
+
+impl Speaks {
+    pub(super) fn of(headers: &HeaderMap) -> Result<Self, Rejection> {
+        let Some(named) = headers.get(wire::VERSION_HEADER) else {
+            return Ok(Self(WireVersion::FIRST));
+        };
+        named.to_str().unwrap_or_default().parse().map(Self).map_err(|invalid| {
+            let hint = format!("Nothing was saved. Correct the {} header.", wire::VERSION_HEADER);
+            Rejection::new(StatusCode::BAD_REQUEST, Code::Malformed, invalid, &hint)
+        })
+    }
+}
+
+impl FromRequestParts<Arc<Shared>> for Speaks {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Arc<Shared>) -> Result<Self, Rejection> {
+        Self::of(&parts.headers)
+    }
+}
+
+/// A caller whose token was once issued here. What it may do is for the core to decide.
+pub(super) struct Bearer(pub(super) Caller);
+
+impl FromRequestParts<Arc<Shared>> for Bearer {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        shared: &Arc<Shared>,
+    ) -> Result<Self, Rejection> {
+        let text =
+            |name| parts.headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
+        let token = text("authorization")
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let token = Token::new(token.ok_or(Refusal::UnknownCredential)?.1.trim());
+        let channel = text(wire::CHANNEL_HEADER)
+            .and_then(|name| name.parse().ok())
+            .filter(|channel| ![Channel::Hub, Channel::Library].contains(channel));
+        let caller = Caller::bearer(&token).via(channel.unwrap_or(Channel::Api));
+        // Before the body is read, so that a stranger cannot make the hub hold one.
+        match shared.ledger.query(&caller, Query::Caller).await.map_err(LinkError::from) {
+            // A fenced bridge's token is revoked, and still gives evidence.
+            Ok(_) | Err(LinkError::Refused(Refusal::CredentialRevoked)) => Ok(Self(caller)),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// A JSON body of at most `LIMIT` bytes, which arrived in good time.
+pub(super) struct Body<T, const LIMIT: usize = BODY_BYTES_MAX>(pub(super) T);
+
+impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Arc<Shared>> for Body<T, LIMIT> {
+    type Rejection = Rejection;
+
+    async fn from_request(request: Request, shared: &Arc<Shared>) -> Result<Self, Rejection> {
+        let too_large = || {
+            Rejection::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                Code::TooLarge,
+                format!("the body is over {LIMIT} bytes"),
+                "Nothing was saved. Send less.",
+            )
+        };
+        let declared = request
+            .headers()
+            .get(header::CONTENT_LENGTH)
+            .and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        if declared.is_some_and(|declared| declared > LIMIT as u64) {
+            return Err(too_large());
+        }
+        let stalled = |_| {
+            Rejection::new(
+                StatusCode::REQUEST_TIMEOUT,
+                Code::Stalled,
+                "the body did not arrive in time",
+                "Nothing was saved. Send it again.",
+            )
+        };
+        let read = async {
+            let is_large = declared.unwrap_or(LIMIT as u64) > SMALL_BODY_BYTES_MAX as u64;
+            let _turn = if is_large { shared.large_bodies.acquire().await.ok() } else { None };
+            axum::body::to_bytes(request.into_body(), LIMIT).await
+        };
+        let bytes = tokio::time::timeout(BODY_WAIT, read).await.map_err(stalled)?;
+        let malformed = |error| {
+            Rejection::new(
+                StatusCode::BAD_REQUEST,
+                Code::Malformed,
+                error,
+                "Nothing was saved. The hub's /v1/openapi.json describes each body.",
+            )
+        };
+        serde_json::from_slice(&bytes.map_err(|_| too_large())?).map(Self).map_err(malformed)
+    }
+}

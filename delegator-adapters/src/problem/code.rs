@@ -1,0 +1,124 @@
+//! Every error code that is not the name of a refusal. Scripts depend on them, so there is one list.
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident = $word:literal,)*) => {
+        /// A [`Problem`](super::Problem)'s code, where it is not that of a
+        /// [`Refusal`](delegator_core::Refusal). The hub and the `delegator` command give no other.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// Its spelling in JSON.
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The agent's process left by itself.
+    AgentExited = "agent_exited",
+    /// The agent reported a failure.
+    AgentFailed = "agent_failed",
+    /// The hub cannot listen where its settings say.
+    CannotListen = "cannot_listen",
+    /// A file or a program that an agent needs could not be used.
+    CannotStart = "cannot_start",
+    /// An executable failed its check against the scripted model.
+    CheckFailed = "check_failed",
+    /// A single turn was stopped before its work was done.
+    CutShort = "cut_short",
+    /// Saved events are damaged or missing.
+    DamagedLog = "damaged_log",
+    /// The disk has no room.
+    DiskFull = "disk_full",
+    /// The agent's executable is missing.
+    ExecutableNotFound = "executable_not_found",
+    /// A file would have been overwritten.
+    FileExists = "file_exists",
+    /// The hub does not answer to that Host or Origin.
+    ForeignOrigin = "foreign_origin",
+    /// No record of the log has the given hash.
+    HeadNotFound = "head_not_found",
+    /// Another hub is in the way.
+    HubRunning = "hub_running",
+    /// A program that an agent runs tried to act as the owner.
+    InsideAgent = "inside_agent",
+    /// The demo was interrupted.
+    Interrupted = "interrupted",
+    /// What was typed cannot be made into an answer.
+    InvalidAnswer = "invalid_answer",
+    /// An MCP tool's argument is wrong.
+    InvalidArgument = "invalid_argument",
+    /// A hook's payload is not one that an agent sends.
+    InvalidPayload = "invalid_payload",
+    /// A setting means nothing to that agent.
+    InvalidSetting = "invalid_setting",
+    /// The hub's kept settings cannot be read.
+    InvalidSettings = "invalid_settings",
+    /// The operating system refused.
+    Io = "io",
+    /// A one-time link has been used, or has expired.
+    LinkSpent = "link_spent",
+    /// The log is read from files, and the hub is on another machine.
+    LocalOnly = "local_only",
+    /// The log ends before the given position.
+    LogTooShort = "log_too_short",
+    /// The hub cannot read the request.
+    Malformed = "malformed",
+    /// The other side does not speak MCP.
+    McpFailed = "mcp_failed",
+    /// A newer release wrote the log.
+    NewerFormat = "newer_format",
+    /// The user has no data folder.
+    NoHome = "no_home",
+    /// The data folder has no log.
+    NoLog = "no_log",
+    /// The credential is for no one project.
+    NoProject = "no_project",
+    /// The hub has no such route.
+    NoRoute = "no_route",
+    /// There is no token to act as.
+    NoToken = "no_token",
+    /// The owner backed out of answering.
+    NotAnswered = "not_answered",
+    /// The demo's question did not reach Completed.
+    NotCompleted = "not_completed",
+    /// The agent has no working sign-in or key.
+    NotSignedIn = "not_signed_in",
+    /// The command may or may not have been saved.
+    OutcomeUnknown = "outcome_unknown",
+    /// The hub would not take the request.
+    Rejected = "rejected",
+    /// A hook's report was given up.
+    ReportLate = "report_late",
+    /// The log breaks a rule.
+    RuleBroken = "rule_broken",
+    /// The record can no longer reach that stage.
+    StageUnreachable = "stage_unreachable",
+    /// A request's body did not arrive in time.
+    Stalled = "stalled",
+    /// The store could not be read or written.
+    StoreFailed = "store_failed",
+    /// Another process holds the store.
+    StoreInUse = "store_in_use",
+    /// A wait ran out of time.
+    TimedOut = "timed_out",
+    /// A body or an input is over its limit.
+    TooLarge = "too_large",
+    /// The ledger is out of reach, or cannot write.
+    Unavailable = "unavailable",
+    /// A start condition was not checked, because an earlier one failed.
+    Unchecked = "unchecked",
+    /// The command line is wrong.
+    Usage = "usage",
+}

@@ -1,0 +1,80 @@
+//! Errors as people, scripts and agents are shown them: a code, the cause, and the next step.
+
+pub(crate) mod code;
+mod hint;
+
+use delegator_core::Refusal;
+use delegator_store::StoreError;
+use serde::{Deserialize, Serialize};
+
+use self::code::Code;
+
+/// An error for showing. Its `code` is stable; its wording is not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Problem {
+    /// What kind of error it is, in `snake_case`.
+    pub code: String,
+    /// The cause.
+    pub message: String,
+    /// The next step.
+    pub hint: String,
+}
+
+impl Problem {
+    /// The code of an error after which the command may or may not have been saved.
+    pub const OUTCOME_UNKNOWN: &str = Code::OutcomeUnknown.as_str();
+
+    /// A problem with one of Delegator's own codes, and this cause and next step.
+    pub fn of(code: Code, message: impl ToString, hint: impl Into<String>) -> Self {
+        Self { code: code.as_str().into(), message: message.to_string(), hint: hint.into() }
+    }
+
+    /// Whether it has this code.
+    pub fn is(&self, code: Code) -> bool {
+        self.code == code.as_str()
+    }
+
+    /// A problem with a code of your own, and this cause and next step.
+    pub fn new(code: &str, message: impl ToString, hint: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.to_string(), hint: hint.into() }
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let json = serde_json::to_value(&refusal).unwrap_or_default();
+        let code = json["code"].as_str().unwrap_or(Code::Rejected.as_str()).into();
+        Self { code, message: refusal.to_string(), hint: hint::next_step(&refusal).into() }
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        let (code, hint) = if error.is_corrupt() && error.seq() == Some(1) {
+            (
+                Code::DamagedLog,
+                "Nothing was changed. Restore `store/journal` from a backup, or move `store/` aside to start afresh.",
+            )
+        } else if error.is_corrupt() {
+            (
+                Code::DamagedLog,
+                "Nothing was changed. An export saves what precedes the damage; restore the rest from a backup.",
+            )
+        } else if error.is_newer_format() {
+            (Code::NewerFormat, "Nothing was changed. Upgrade Delegator.")
+        } else if error.is_full() {
+            (Code::DiskFull, "Free some space, and try again. Nothing saved is lost.")
+        } else if error.is_locked() {
+            (
+                Code::StoreInUse,
+                "Another program holds this data folder. Stop it, or use another folder.",
+            )
+        } else {
+            (Code::StoreFailed, "Check the data folder and its permissions.")
+        };
+        Self::of(code, error, hint)
+    }
+}
