@@ -112,3 +112,72 @@ pub(crate) fn lifetime(text: &str) -> Result<Duration, String> {
         parsed => parsed.map_err(|error| error.to_string()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Arg, Command, CommandFactory};
+
+    /// Lists what a script may rely on, a fact to a line, so that an addition changes no other line.
+    fn describe(parent: &str, command: &Command, lines: &mut Vec<String>) {
+        let path = format!("{parent}{}", command.get_name());
+        lines.push(path.clone());
+        let aliases = command.get_all_aliases();
+        lines.extend(aliases.map(|alias| format!("{path}: is also {alias}")));
+        for (position, argument) in (1..).zip(command.get_positionals()) {
+            let name = format!("{path} <argument {position}>");
+            lines.push(name.clone());
+            lines.extend(facts(argument).iter().map(|fact| format!("{name}: {fact}")));
+        }
+        for flag in command.get_arguments().filter(|argument| !argument.is_positional()) {
+            let long =
+                flag.get_long().into_iter().chain(flag.get_all_aliases().unwrap_or_default());
+            let short = flag
+                .get_short()
+                .into_iter()
+                .chain(flag.get_all_short_aliases().unwrap_or_default());
+            let long = long.map(|name| format!("--{name}"));
+            let value = if flag.get_action().takes_values() { " VALUE" } else { "" };
+            for spelling in long.chain(short.map(|letter| format!("-{letter}"))) {
+                let name = format!("{path} {spelling}{value}");
+                lines.push(name.clone());
+                lines.extend(facts(flag).iter().map(|fact| format!("{name}: {fact}")));
+            }
+        }
+        for subcommand in command.get_subcommands() {
+            describe(&format!("{path} "), subcommand, lines);
+        }
+    }
+
+    fn facts(argument: &Arg) -> Vec<String> {
+        let traits = [
+            (argument.is_required_set(), "is required"),
+            (argument.is_global_set(), "goes with every command"),
+            (argument.is_last_set(), "follows --"),
+            (matches!(argument.get_action(), clap::ArgAction::Append), "may be repeated"),
+        ];
+        let mut facts: Vec<String> =
+            traits.iter().filter(|(holds, _)| *holds).map(|(_, fact)| (*fact).into()).collect();
+        facts.extend(argument.get_env().map(|name| format!("is read from {}", name.display())));
+        facts.extend(argument.get_value_delimiter().map(|mark| format!("is split at '{mark}'")));
+        for default in argument.get_default_values() {
+            facts.push(format!("defaults to {}", default.display()));
+        }
+        if argument.get_action().takes_values() {
+            for value in argument.get_possible_values() {
+                facts.extend(value.get_name_and_aliases().map(|name| format!("accepts {name}")));
+            }
+        }
+        facts
+    }
+
+    /// Hidden ones count too: a running older release starts this executable with them.
+    #[test]
+    fn commands_and_flags() {
+        let mut lines = Vec::new();
+        describe("", &super::Cli::command(), &mut lines);
+        insta::with_settings!(
+            { snapshot_path => "../tests/cli/snapshots", prepend_module_to_snapshot => false },
+            { insta::assert_snapshot!(lines.join("\n")) }
+        );
+    }
+}

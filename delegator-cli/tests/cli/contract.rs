@@ -1,4 +1,6 @@
-//! What scripts depend on. A line may be added to these snapshots, but never changed or removed.
+//! What scripts depend on. `.ci/contract` fails if these snapshots lose anything that was released.
+//!
+//! The commands and flags are listed by a test in `src/args.rs`, which can see clap's model of them.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -8,6 +10,7 @@ use serde_json::Value;
 use crate::{
     scripts::{agent, permission, question},
     support::{World, failed, id, succeeded},
+    web::http,
 };
 
 /// Each path in a JSON value, with its type.
@@ -79,43 +82,23 @@ fn json_fields() {
     insta::assert_snapshot!(lines.into_iter().collect::<Vec<_>>().join("\n"));
 }
 
-/// The commands and their flags, from `--help`.
+/// The snapshot is plain JSON, because the page's types are generated from it.
 #[test]
-fn commands_and_flags() {
-    fn walk(world: &World, path: &[&str], lines: &mut Vec<String>) {
-        let help = world.text(&[path, &["-h"]].concat());
-        let rows = |section: &str| {
-            help.split(section)
-                .nth(1)
-                .unwrap_or_default()
-                .lines()
-                .skip(1)
-                .take_while(|line| !line.is_empty())
-                .collect::<Vec<_>>()
-        };
-        let section = if path.is_empty() { "Options for every command:" } else { "Options:" };
-        let flags = rows(section)
-            .into_iter()
-            .filter_map(|row| row.split_whitespace().next().filter(|word| word.starts_with("--")));
-        lines.push(
-            ["delegator"]
-                .into_iter()
-                .chain(path.iter().copied())
-                .chain(flags)
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
-        for name in rows("Commands:")
-            .into_iter()
-            .filter_map(|row| row.split_whitespace().next())
-            .filter(|name| *name != "help")
-        {
-            walk(world, &[path, &[name]].concat(), lines);
-        }
+fn openapi() {
+    let world = World::new();
+    let url = format!("{}/v1/openapi.json", world.hub_url());
+    let mut served: Value = http().get(url).call().unwrap().body_mut().read_json().unwrap();
+    served.sort_all_objects();
+    let served = format!("{served:#}\n");
+
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/snapshots/openapi.json");
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(&path, &served).unwrap();
     }
-    let mut lines = Vec::new();
-    walk(&World::new(), &[], &mut lines);
-    insta::assert_snapshot!(lines.join("\n"));
+    assert!(
+        std::fs::read_to_string(&path).unwrap().lines().eq(served.lines()),
+        "the hub's API differs from its snapshot: run `.ci/page types`, and review the change"
+    );
 }
 
 /// The codes that are not the rules' refusals, which the core's own tests pin.
