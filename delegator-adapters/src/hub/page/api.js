@@ -23,11 +23,11 @@ export function token() {
 }
 
 /**
- * @template T
- * @param {string} path
- * @param {unknown} body
+ * @template {keyof Routes} Path
+ * @param {Path} path
+ * @param {RequestTo<Path>} body
  * @param {{signal?: AbortSignal, as?: string}} options
- * @returns {Promise<T>}
+ * @returns {Promise<ReplyFrom<Path>>}
  */
 export async function post(path, body, { signal, as } = {}) {
   const timeout = AbortSignal.timeout(REPLY_WAIT_MS);
@@ -57,9 +57,9 @@ export async function post(path, body, { signal, as } = {}) {
   });
 }
 
-/** @param {Tagged} query */
+/** @param {Query} query */
 export async function read(query) {
-  return /** @type {{view: View}} */ (await post("/v1/queries", { query })).view;
+  return /** @type {View} */ ((await post("/v1/queries", { query })).view);
 }
 
 export function mintId() {
@@ -70,13 +70,13 @@ export function mintId() {
 /** The ids of commands that got no reply, so that a retry keeps its identity. @type {Map<string, string>} */
 const unanswered = new Map();
 
-/** @param {Tagged} command @param {string} [givenId] */
+/** @param {Command} command @param {string} [givenId] */
 export async function execute(command, givenId) {
   const content = JSON.stringify(command);
   const id = givenId ?? unanswered.get(content) ?? mintId();
   unanswered.delete(content);
   try {
-    return /** @type {{view: View}} */ (await post("/v1/commands", { id, command })).view;
+    return /** @type {View} */ ((await post("/v1/commands", { id, command })).view);
   } catch (error) {
     if (error instanceof HubError && error.passing) unanswered.set(content, id);
     throw error;
@@ -87,8 +87,9 @@ export async function execute(command, givenId) {
 export async function signIn(code) {
   const old = token();
   const replaced = old && (await read({ type: "caller" }).catch(() => undefined))?.credential;
-  localStorage.setItem(TOKEN_KEY, /** @type {{token: string}} */ (await post("/v1/logins", { code })).token);
+  localStorage.setItem(TOKEN_KEY, (await post("/v1/logins", { code })).token);
   if (!replaced) return;
+  /** @type {Command} */
   const command = { type: "revoke_credential", credential: replaced.id };
   await post("/v1/commands", { command }, { as: old }).catch(() => undefined);
 }

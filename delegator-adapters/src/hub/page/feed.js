@@ -8,12 +8,12 @@ const WATCHES_MAX = 64;
 const PACE_MS = 100;
 const RETRY_MS_MAX = 3000;
 
-/** @type {Map<string, {query: Tagged, known: string | null, show: (view: View) => void}>} */
+/** @type {Map<string, {query: Query, known: string | null, show: (view: View) => void}>} */
 const watches = new Map();
 let interruption = new AbortController();
 let pollsWhileHidden = !navigator.locks;
 
-/** Shows a query's view now and at each change. @param {string} name @param {Tagged} query @param {(view: View) => void} show */
+/** Shows a query's view now and at each change. @param {string} name @param {Query} query @param {(view: View) => void} show */
 export function follow(name, query, show) {
   watches.set(name, { query, known: null, show });
   interruption.abort();
@@ -36,13 +36,12 @@ function pause(ms, signal) {
 async function poll(signal) {
   const asked = [...watches].slice(0, WATCHES_MAX);
   const body = asked.map(([, { query, known }]) => ({ query, known }));
-  /** @type {({view: View, fingerprint: string} | null)[]} */
   const changes = await post("/v1/watches", body, { signal });
   asked.forEach(([name, watch], index) => {
     const change = changes[index];
     if (!change || watches.get(name) !== watch) return;
     watch.known = change.fingerprint;
-    watch.show(change.view);
+    watch.show(/** @type {View} */ (change.view));
   });
 }
 

@@ -43,10 +43,10 @@ function identityReceipt({ id, identity: { executable, config, profile, resume }
 /** @param {LaunchView} launch @param {Attempt} attempt @returns {Child[]} */
 function choices({ id: launch, stage, identity, grant }, attempt) {
   if (stage in ENDINGS) return [h("p", {}, ENDINGS[stage])];
-  const send = (/** @type {Tagged} */ command) => attempt(() => execute({ ...command, launch }));
-  const refuse = button("Refuse", () => send({ type: "revoke_grant" }), "quiet");
+  const send = (/** @type {Command} */ command) => attempt(() => execute(command));
+  const refuse = button("Refuse", () => send({ type: "revoke_grant", launch }), "quiet");
   if (stage === "granted" && grant) {
-    const renew = button("Renew grant", () => send({ type: "grant", scopes: grant.scopes }), "quiet");
+    const renew = button("Renew grant", () => send({ type: "grant", launch, scopes: grant.scopes }), "quiet");
     return [
       h(
         "p",
@@ -56,7 +56,7 @@ function choices({ id: launch, stage, identity, grant }, attempt) {
       h(
         "div",
         { class: "row" },
-        button("Start", () => send({ type: "start" }), "primary"),
+        button("Start", () => send({ type: "start", launch }), "primary"),
         renew,
         refuse,
       ),
@@ -72,7 +72,7 @@ function choices({ id: launch, stage, identity, grant }, attempt) {
     ),
   );
   const issue = () =>
-    send({ type: "grant", scopes: boxes.filter((box) => box.checked).map((box) => box.value) });
+    send({ type: "grant", launch, scopes: identity.scopes.filter((_, at) => boxes[at]?.checked) });
   return [
     h("fieldset", {}, h("legend", {}, "What may it do?"), h("div", { class: "options" }, options)),
     h("div", { class: "row" }, button("Grant", issue, "primary"), refuse),

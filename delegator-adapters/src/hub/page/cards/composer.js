@@ -6,7 +6,7 @@ import { form, h } from "../dom.js";
 import { dropDrafts, loadDraft, saveDraft } from "../drafts.js";
 
 /**
- * @param {{draft: string, label: string, verb: string, attempt: Attempt, command: (text: string) => Tagged}} parts
+ * @param {{draft: string, label: string, verb: string, attempt: Attempt, command: (text: string) => Command}} parts
  * @param {...Child} beside
  */
 export function composer({ draft, label, verb, attempt, command }, ...beside) {

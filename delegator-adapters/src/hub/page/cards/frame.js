@@ -59,7 +59,7 @@ export function headerOf({ kind, name, chip, at, facts }) {
   ];
 }
 
-/** @param {{project: string, task: string | null}} work @param {{provider: string, device: string, folder: string} | null} place */
+/** @param {{project: string, task?: string | null}} work @param {{provider: string, device: string, folder: string} | null} [place] */
 export function factsOf(work, place) {
   return [
     work.task ? `${work.project} / ${work.task}` : work.project,

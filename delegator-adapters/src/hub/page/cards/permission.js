@@ -112,7 +112,7 @@ export function permissionChoices(record, permission, attempt) {
 /** @param {Permission} permission */
 export function permissionDecision({ decision, outcome }) {
   if (!decision) return null;
-  const { allow, deny } = decision;
+  const { allow, deny } = /** @type {Reply} */ (decision);
   const words = allow
     ? `allow, ${REACHES[allow.reach] ?? allow.reach}`
     : `deny${deny?.reason ? ` (${deny.reason})` : ""}`;

@@ -37,7 +37,8 @@ function standing({ observed, open, state, status, quiet, pending, ending, gaps,
 /** @param {SessionView} session @param {Attempt} attempt @param {(words: string) => void} tell */
 function controls({ id, name, project, observed, state }, attempt, tell) {
   const wake = h("input", observed ? { type: "checkbox" } : { type: "checkbox", checked: "" });
-  const command = (/** @type {string} */ text) => ({
+  /** @type {(text: string) => Command} */
+  const command = (text) => ({
     type: "send",
     project,
     to: name,

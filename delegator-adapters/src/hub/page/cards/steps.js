@@ -8,7 +8,7 @@ import { composer } from "./composer.js";
 /** @param {RecordView} record @param {Attempt} attempt */
 function uncertain({ id, next, uncertainty, remarks }, attempt) {
   const reconcile = async () => ({
-    record: /** @type {RecordView} */ (await post("/v1/reconcile", { record: id })),
+    record: await post("/v1/reconcile", { record: id }),
   });
   const note = drafted(`record.${id}.abandon`, textInput("Why close it with delivery unknown?"));
   const abandon = () => attempt(() => execute({ type: "abandon", record: id, note: note.value }));
@@ -43,7 +43,8 @@ function mail({ id, project, message }, attempt) {
   const from = message?.from;
   if (typeof from !== "object" || !("session" in from)) return h("div", { class: "row" }, done);
   const wake = h("input", { type: "checkbox" });
-  const command = (/** @type {string} */ text) => ({
+  /** @type {(text: string) => Command} */
+  const command = (text) => ({
     type: "send",
     project,
     to: from.session.name,
@@ -66,10 +67,10 @@ function mail({ id, project, message }, attempt) {
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 export function steps(record, attempt) {
-  /** Forwarding gives the new message, and not this record. @param {string} type */
+  /** Forwarding gives the new message, and not this record. @param {"forward" | "cancel"} type */
   const carryOut = (type) =>
     execute({ type, record: record.id }).then(() => read({ type: "record", id: record.id }));
-  /** @param {string} label @param {string} type @param {string} advice */
+  /** @param {string} label @param {"forward" | "cancel"} type @param {string} advice */
   const offer = (label, type, advice) =>
     h(
       "div",

@@ -33,6 +33,7 @@ export function board() {
       fill(list, []);
       empty.hidden = false;
       if (!place().project) return undefined;
+      /** @type {Query} */
       const query = { type: "board", ...place() };
       // A name that the hub refuses must not reach the poll that every view shares.
       await read(query);
@@ -44,7 +45,8 @@ export function board() {
     });
   for (const input of [project, task]) input.addEventListener("change", choose);
 
-  const command = (/** @type {string} */ text) => ({ type: "post", ...place(), text });
+  /** @type {(text: string) => Command} */
+  const command = (text) => ({ type: "post", ...place(), text });
   const box = composer({
     draft: "board",
     label: "Write a note",
