@@ -25,6 +25,8 @@ pub(crate) struct World {
     pub(crate) folder: PathBuf,
     /// The whole environment of every command, beside the data folder.
     pub(crate) env: Vec<(OsString, OsString)>,
+    /// Another `delegator` for later commands to run, in place of this build's.
+    pub(crate) delegator: Option<PathBuf>,
     started: AtomicU32,
 }
 
@@ -35,7 +37,7 @@ impl World {
         fs::create_dir(&folder).unwrap();
         let env =
             vec![("HOME".into(), root.path().into()), ("PATH".into(), "/usr/bin:/bin".into())];
-        Self { root, folder, env, started: AtomicU32::new(0) }
+        Self { root, folder, env, delegator: None, started: AtomicU32::new(0) }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -49,7 +51,7 @@ impl World {
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         // A long run can name a copy, which no rebuild replaces under it.
         let binary = std::env::var_os("DELEGATOR_BINARY").unwrap_or(DELEGATOR.into());
-        let mut command = Command::new(binary);
+        let mut command = Command::new(self.delegator.clone().unwrap_or(binary.into()));
         command.env_clear().envs(self.env.clone()).env("DELEGATOR_HOME", self.home());
         command.args(args).current_dir(&self.folder).stdin(Stdio::null());
         command
