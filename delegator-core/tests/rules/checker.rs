@@ -1,5 +1,7 @@
 //! The checker passes whatever the core decides, and names the rule in a log that was edited.
 
+use std::collections::BTreeSet;
+
 use delegator_core::{
     Checker, Command, Entry, Event, Fact, RecordChange, RecordId, Reply, Rule, Source, Stage, Step,
     testing::{self, commands, seeded},
@@ -92,15 +94,25 @@ fn names_the_rule_that_an_edit_breaks() {
 proptest! {
     #![proptest_config(seeded(256))]
 
+    /// Such a log is sure to break some rule. What counts is that later entries are still judged.
     #[test]
     fn goes_on_through_any_jumble_of_entries(log in Just(honest_log()).prop_shuffle()) {
         let (mut checker, mut state) = (Checker::default(), delegator_core::State::default());
-        let mut violations = 0;
+        let (mut seen, mut accepted) = (BTreeSet::new(), BTreeSet::new());
         for (seq, entry) in (1..).zip(log.iter().chain(&honest_log()).chain(&log)) {
             let entry = Entry { seq, ..entry.clone() };
-            violations += usize::from(checker.check(&entry).is_err());
+            let passes = checker.check(&entry).is_ok();
             state.apply(&entry);
+            match entry.event {
+                Event::Record { id, change: RecordChange::Opened(_), .. } => {
+                    seen.insert(id);
+                    assert!(!passes || accepted.insert(id), "entry {seq} opens a record again");
+                }
+                Event::Record { id, .. } => {
+                    assert!(!passes || seen.contains(&id), "entry {seq} precedes its record");
+                }
+                _ => {}
+            }
         }
-        assert!(violations > 0);
     }
 }

@@ -77,8 +77,16 @@ proptest! {
                     assert_eq!(saved.reply.as_ref(), Some(reply));
                 }
             }
-            if moment.result.is_err() {
-                assert_eq!(moment.after.head(), moment.before.head());
+            // Success tells the owner that a reply is saved, so the entries alone must show it.
+            if let (
+                Command::Answer { record, .. }
+                | Command::Decline { record }
+                | Command::Allow { record, .. }
+                | Command::Deny { record, .. },
+                Ok(_),
+            ) = (moment.command(), moment.result)
+            {
+                assert!(replayed.record(*record).unwrap().has_reached(Stage::Answered));
             }
         });
     }

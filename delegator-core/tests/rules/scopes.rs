@@ -58,7 +58,7 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
     let terms = Terms {
         label: Label::lossy("new"),
         scopes: scopes.clone(),
-        project: None,
+        project: Some(identity.profile.project.clone()),
         session: None,
         expires: None,
     };
@@ -157,21 +157,36 @@ fn all_the_other_scopes_together_do_not_stand_in_for_one() {
     }
 }
 
+/// Many commands would be refused anyway, so each is also tried by a credential of this project.
 #[test]
 fn a_credential_of_another_project_does_nothing_here() {
     let (mut scene, commands) = every_command();
-    let (credential, outsider) = scene.token();
-    let terms = Terms {
-        label: Label::lossy("outsider"),
-        scopes: Scope::ALL.iter().copied().collect(),
-        project: Some("blog".parse().unwrap()),
-        session: None,
-        expires: None,
-    };
-    scene.given(&owner(), Command::IssueCredential { credential, terms });
+    let [insider, outsider] = ["shop", "blog"].map(|project| {
+        let (credential, holder) = scene.token();
+        let terms = Terms {
+            label: Label::lossy(project),
+            scopes: Scope::ALL.iter().copied().collect(),
+            project: Some(project.parse().unwrap()),
+            session: None,
+            expires: None,
+        };
+        scene.given(&owner(), Command::IssueCredential { credential, terms });
+        holder
+    });
+    let mut closed_to_both = Vec::new();
     for (_, request) in commands {
-        assert!(scene.when(&outsider, request.clone()).is_err(), "{request:?}");
+        let refusal = scene.clone().when(&outsider, request.clone()).unwrap_err();
+        if scene.clone().when(&insider, request.clone()).is_ok() {
+            let outside = Refusal::OutsideProject { project: "blog".parse().unwrap() };
+            assert_eq!(refusal, outside, "{request:?}");
+        } else {
+            closed_to_both.push(tag(&request.command));
+        }
     }
+    // These belong to one bridge, one recipient or the host, whatever the project.
+    let expected =
+        "begin presence spawned bind ask claim observe activity gap capture exit read acknowledge";
+    assert_eq!(closed_to_both.join(" "), expected);
 }
 
 #[test]

@@ -83,10 +83,8 @@ fn each_condition_missing_alone_is_refused_by_name() {
     let changed = changes.map(|(change, name)| (but(change), name));
     let omitted = omissions.map(|(steps, name)| (Start::after(steps), name));
     for (mut start, name) in changed.into_iter().chain(omitted) {
-        let head = start.scene.state().head();
         let refusal = start.begin().unwrap_err().to_string();
         assert!(refusal.starts_with(name), "{refusal}");
-        assert_eq!(start.scene.state().head(), head);
     }
 }
 

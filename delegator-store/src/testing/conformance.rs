@@ -2,17 +2,30 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
-use futures::future;
+use delegator_core::{Entry, Id, IdPrefix, Key, Label, RecordId, Span};
+use futures::{channel::oneshot, executor::block_on, future};
 
 use super::samples;
-use crate::{EventStore, Head};
+use crate::{EventStore, Head, StoreError};
+
+const RIVALS: usize = 4;
+/// One race may by chance be run in single file.
+const RACES: usize = 32;
 
 /// Checks everything that [`EventStore`] promises, short of surviving a power cut.
 ///
 /// `open` must give an empty store at first, and then the same storage again after each close.
+/// Some appends are made at the same moment from other threads, within the caller's Tokio runtime
+/// if it has one.
 ///
 /// ```
 /// # use delegator_store::{MemoryStore, testing::conformance};
@@ -24,7 +37,7 @@ use crate::{EventStore, Head};
 ///
 /// At the first promise that the store breaks.
 pub async fn conformance<S: EventStore>(mut open: impl AsyncFnMut() -> S) {
-    let store = open().await;
+    let store = Arc::new(open().await);
     assert_eq!(store.head().await.unwrap(), Head::default(), "a new store is empty");
     assert_eq!(store.checkpoint().await.unwrap(), None);
     let mut model = Model::default();
@@ -33,7 +46,9 @@ pub async fn conformance<S: EventStore>(mut open: impl AsyncFnMut() -> S) {
         model.append(&store, count).await;
     }
     refuses_misplaced_appends(&store, model.head).await;
-    model.race(&store).await;
+    for _ in 0..RACES {
+        model.race(&store).await;
+    }
     model.compare(&store).await;
     keep_side_values(&store).await;
     store.close().await.unwrap();
@@ -91,11 +106,28 @@ impl Model {
         assert_eq!(head, self.head, "append returns the head that `Head::advance` gives");
     }
 
-    async fn race(&mut self, store: &impl EventStore) {
-        let entries = samples(self.head.seq, 2);
-        let results = future::join_all((0..4).map(|_| store.append(self.head.seq, &entries))).await;
-        assert_eq!(results.iter().flatten().count(), 1, "one of several rival appends wins");
+    /// Rivals append different entries at the same position, and the log must hold the winner's.
+    async fn race(&mut self, store: &Arc<impl EventStore>) {
+        let start = Arc::new(AtomicUsize::new(0));
+        let rivals = (0..RIVALS).map(|rival| {
+            let mut entries = samples(self.head.seq, 4);
+            let label = Label::lossy(&format!("rival {rival}"));
+            entries.iter_mut().for_each(|entry| entry.by.label = label.clone());
+            append_on_a_thread(Arc::clone(store), self.head.seq, entries, Arc::clone(&start))
+        });
+        let mut winners = Vec::new();
+        for (result, entries) in future::join_all(rivals).await {
+            match result {
+                Ok(head) => winners.push((head, entries)),
+                Err(error) => {
+                    assert!(!error.is_outcome_unknown(), "a loser saves nothing: {error}")
+                }
+            }
+        }
+        assert_eq!(winners.len(), 1, "one of several rival appends wins");
+        let (head, entries) = winners.remove(0);
         self.record(entries);
+        assert_eq!(head, self.head, "the winner is given the head of its own entries");
     }
 
     fn record(&mut self, entries: Vec<Entry>) {
@@ -149,6 +181,32 @@ impl Model {
             }
         }
     }
+}
+
+/// Appends once every rival is ready to. An append that never yields would otherwise finish before
+/// the next one began.
+async fn append_on_a_thread(
+    store: Arc<impl EventStore>,
+    expected: u64,
+    entries: Vec<Entry>,
+    ready: Arc<AtomicUsize>,
+) -> (Result<Head, StoreError>, Vec<Entry>) {
+    // A store that talks to a server may need its runtime, so the caller's thread is not blocked.
+    let runtime = tokio::runtime::Handle::try_current().ok();
+    let (finish, finished) = oneshot::channel();
+    thread::spawn(move || {
+        let _context = runtime.as_ref().map(tokio::runtime::Handle::enter);
+        // A `Barrier` would wake them one at a time.
+        ready.fetch_add(1, Ordering::SeqCst);
+        while ready.load(Ordering::SeqCst) < RIVALS {
+            thread::yield_now();
+        }
+        let result = block_on(store.append(expected, &entries));
+        // The caller must hold the last handle, to let the storage go before it opens it again.
+        drop(store);
+        let _ = finish.send((result, entries));
+    });
+    finished.await.expect("a rival append panicked")
 }
 
 async fn refuses_misplaced_appends(store: &impl EventStore, head: Head) {
