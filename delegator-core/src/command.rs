@@ -12,6 +12,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Request {
     /// The sender's own id for it. With one, a retry returns the first result, and other content
     /// under the same id is a conflict (R10). Sending a message needs one.

@@ -10,6 +10,7 @@ use crate::{
 
 /// One event, with its place in the log, its time and its author.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Entry {
     /// Its position. The first entry is 1, and there are no gaps.
     pub seq: u64,

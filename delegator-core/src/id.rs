@@ -144,6 +144,7 @@ macro_rules! typed_ids {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(transparent)]
+        #[expect(clippy::exhaustive_structs, reason = "released this way")]
         pub struct $name(pub Id);
 
         impl fmt::Display for $name {

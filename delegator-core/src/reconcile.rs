@@ -55,6 +55,7 @@ impl Delivery {
 
 /// What follows from one piece of evidence. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Verdict {
     /// The new stage, if it changes.
     pub step: Option<Step>,

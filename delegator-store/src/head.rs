@@ -11,6 +11,7 @@ use crate::{StoreError, journal::Commit};
 ///
 /// The default is the head of an empty log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Head {
     /// The last entry's position.
     pub seq: u64,

@@ -76,6 +76,7 @@ impl RunSettings {
 
 /// A stdio MCP server, which agents know as `delegator`. Its arguments hold no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct McpServer {
     /// The program.
     pub command: PathBuf,
@@ -84,6 +85,7 @@ pub struct McpServer {
 }
 
 /// Everything needed to start an agent and talk to it.
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Prepared {
     /// The executable's arguments.
     pub args: Vec<String>,
@@ -95,6 +97,7 @@ pub struct Prepared {
 
 /// Where a session's history is. It has no `Debug`, because an environment holds keys.
 #[derive(Clone)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct HistoryPlace {
     /// The provider's id for the session.
     pub native: NativeSession,

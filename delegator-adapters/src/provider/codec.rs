@@ -124,4 +124,5 @@ pub enum Failure {
 /// Why a reply or message was not written, in words for the owner.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Undeliverable(pub String);

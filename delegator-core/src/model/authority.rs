@@ -120,6 +120,7 @@ impl Caller {
 /// Who caused an event.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Actor {
     /// The credential's label, or the host's.
     pub label: Label,
@@ -138,6 +139,7 @@ impl fmt::Display for Actor {
 /// What a credential allows, where, and until when.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Terms {
     /// Says who holds it.
     pub label: Label,

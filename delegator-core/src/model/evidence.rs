@@ -55,6 +55,7 @@ super::words! {
 /// A fact, and the citation that backs it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Evidence {
     /// What was seen.
     pub fact: Fact,

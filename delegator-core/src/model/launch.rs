@@ -24,6 +24,7 @@ super::words! {
 /// The program that a bridge would run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Executable {
     /// Its absolute path.
     pub path: String,
@@ -75,6 +76,7 @@ pub enum ConfigReview {
 /// The session that a bridge would continue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Resume {
     /// The session.
     pub session: SessionId,
@@ -85,6 +87,7 @@ pub struct Resume {
 /// Everything that a grant is bound to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Identity {
     /// Where the session would run.
     pub profile: Profile,
@@ -140,6 +143,7 @@ super::words! {
 /// The owner's leave for one identity receipt to begin one generation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Grant {
     /// What the generation may do.
     pub scopes: Scopes,

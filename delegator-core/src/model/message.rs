@@ -57,6 +57,7 @@ impl fmt::Display for Party {
 /// A message, with its route as the first send pinned it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Message {
     /// Who sent it.
     pub from: Party,
@@ -95,6 +96,7 @@ impl Message {
 /// A note on a project's board. It is never written to any agent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct BoardNote {
     /// The board.
     pub project: Project,

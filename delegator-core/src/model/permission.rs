@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// An agent's request to do something. No answer can settle one (R6).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Permission {
     /// Exactly what would happen.
     pub action: Action,
@@ -47,6 +48,7 @@ pub enum Action {
 /// One file's part in a change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct FileChange {
     /// The file.
     pub path: String,
@@ -59,6 +61,7 @@ pub struct FileChange {
 /// One native way to allow an action.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Choice {
     /// What it allows, in words.
     pub label: String,

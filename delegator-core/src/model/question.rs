@@ -9,6 +9,7 @@ use crate::{Refusal, limits::TEXT_BYTES_MAX};
 /// A form of one or more fields, as an agent asked it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Question {
     /// Words that introduce the whole form, if any.
     pub title: Option<String>,
@@ -33,6 +34,7 @@ super::words! {
 /// One thing that a form asks.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Field {
     /// A short heading; may be empty.
     pub header: String,
@@ -129,6 +131,7 @@ super::words! {
 /// One option of a choice field.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct FieldOption {
     /// The value that choosing it gives.
     pub label: String,
@@ -140,11 +143,13 @@ pub struct FieldOption {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Answer(pub Vec<FieldAnswer>);
 
 /// The answer to one field.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct FieldAnswer {
     /// The chosen labels or the typed text.
     pub values: Vec<String>,

@@ -10,6 +10,7 @@ use crate::{
 /// One run of one native process: the only channel that a reply may take (R4).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Transport {
     /// The session.
     pub session: SessionId,
@@ -51,6 +52,7 @@ impl Ask {
 /// An [`Ask`], with where it came from inside the provider.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct NativeRequest {
     /// The codec's key for it: unique in its generation, and enough to find it in history.
     pub key: String,
@@ -125,6 +127,7 @@ pub enum Body {
 /// Everything about a record that never changes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Opening {
     /// Its project.
     pub project: Project,

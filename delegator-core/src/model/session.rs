@@ -10,6 +10,7 @@ use crate::{
 /// Where a session runs, and what it is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Profile {
     /// Its project.
     pub project: Project,
@@ -28,6 +29,7 @@ pub struct Profile {
 /// A process, named so that a reused pid is never mistaken for it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Process {
     /// Its id.
     pub pid: u32,
@@ -68,6 +70,7 @@ super::words! {
 /// What a generation was started with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Charter {
     /// The identity receipt and grant that it used up.
     pub launch: LaunchId,
@@ -86,6 +89,7 @@ pub struct Charter {
 /// How a generation ended.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Ending {
     /// Whether the process was seen to be gone. If not, this is only the owner's word.
     pub proved: bool,

@@ -45,6 +45,7 @@ super::words! {
 /// A decided move to a stage. Events carry it, so replay never derives one (R12).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Step {
     /// The record's stage from now on.
     pub stage: Stage,

@@ -12,6 +12,7 @@ use crate::{
 
 /// Why a [`WorkingSet`] gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "released this way")]
 pub enum Halt {
     /// The command or query is refused.
     Refused(Refusal),
@@ -27,6 +28,7 @@ impl From<Refusal> for Halt {
 
 /// Something to read from the store.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "released this way")]
 pub enum Lookup {
     /// The entries filed under a key, in log order. Pass them to [`WorkingSet::supply`].
     Filed {
@@ -46,6 +48,7 @@ pub enum Lookup {
 
 /// A stretch of the entries filed under one key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Span {
     /// Only positions above this.
     pub after: u64,

@@ -27,6 +27,7 @@ const REMEDY: &str = "name it with --exe and its arguments after --, as in `--ex
 /// An ACP agent, such as the Gemini CLI or opencode. [`RunSettings::args`] must put it into ACP
 /// mode, and [`RunSettings::mode`] names one of its session modes.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Acp;
 
 impl Agent for Acp {

@@ -40,6 +40,7 @@ const CHANNEL: [&str; 9] = [
 
 /// Anthropic's Claude Code. [`RunSettings::mode`] names its permission mode.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Claude;
 
 impl Agent for Claude {

@@ -26,6 +26,7 @@ const REMEDY: &str = "install it with `npm install -g @openai/codex`, or name it
 
 /// OpenAI's Codex CLI. [`RunSettings::mode`] names its sandbox.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Codex;
 
 impl Agent for Codex {
