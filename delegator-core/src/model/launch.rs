@@ -31,6 +31,7 @@ super::words! {
 /// The program that a bridge would run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Executable {
     /// Its absolute path.
     pub path: String,
@@ -82,6 +83,7 @@ pub enum ConfigReview {
 /// The session that a bridge would continue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Resume {
     /// The session.
     pub session: SessionId,
@@ -92,6 +94,7 @@ pub struct Resume {
 /// Everything that a grant is bound to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Identity {
     /// Where the session would run.
     pub profile: Profile,
@@ -147,6 +150,7 @@ super::words! {
 /// The owner's leave for one identity receipt to begin one generation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Grant {
     /// What the generation may do.
     pub scopes: Scopes,

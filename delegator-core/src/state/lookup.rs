@@ -10,6 +10,7 @@ use crate::{
 
 /// Why a [`WorkingSet`](crate::WorkingSet) gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "released this way")]
 pub enum Halt {
     /// The command or query is refused.
     Refused(Refusal),
@@ -25,6 +26,7 @@ impl From<Refusal> for Halt {
 
 /// Something to read from the store.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "released this way")]
 pub enum Lookup {
     /// The entries filed under a key, in log order. Pass them to [`supply`](crate::WorkingSet::supply).
     Filed {
@@ -45,6 +47,7 @@ pub enum Lookup {
 
 /// A stretch of the entries filed under one key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Span {
     /// Only positions above this.
     pub after: u64,
