@@ -25,3 +25,14 @@ impl JsonSchema for Timestamp {
         json_schema!({ "type": "string", "format": "date-time" })
     }
 }
+
+/// Serde writes a tagged struct's tag as a field, but schemars describes tags only on enums.
+pub(crate) fn add_bridge_kind(schema: &mut Schema) {
+    if let Some(properties) = schema.get_mut("properties").and_then(|all| all.as_object_mut()) {
+        properties
+            .insert("kind".into(), json_schema!({ "type": "string", "const": "bridge" }).into());
+    }
+    if let Some(required) = schema.get_mut("required").and_then(|all| all.as_array_mut()) {
+        required.push("kind".into());
+    }
+}

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use crate::head::ChainHash;
+use crate::hash::ChainHash;
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 

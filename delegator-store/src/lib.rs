@@ -25,6 +25,7 @@
 pub mod audit;
 mod error;
 mod files;
+mod hash;
 mod head;
 mod journal;
 mod ledger;
@@ -38,7 +39,8 @@ mod store;
 pub mod testing;
 
 pub use error::StoreError;
-pub use head::{ChainHash, Head, InvalidHash};
+pub use hash::{ChainHash, InvalidHash};
+pub use head::Head;
 pub use ledger::{Attendance, Ledger, LedgerBuilder, LedgerError};
 pub use memory::MemoryStore;
 pub use progress::Progress;

@@ -51,9 +51,10 @@ pub struct Installation {
     /// Whether the owner's connection replaces a background hub of an older release. Set it only if
     /// `program` is no older than this library, or each connection would replace the hub again.
     pub replaces_older_hub: bool,
-    /// What starts agents, and reads their history.
+    /// What starts agents and reads their history. `program` is given its environment too.
     pub machine: Machine,
     pub(super) on_update: OnUpdate,
+    is_inside_agent: bool,
 }
 
 impl Installation {
@@ -69,6 +70,7 @@ impl Installation {
             program: None,
             replaces_older_hub: false,
             on_update: Arc::new(drop),
+            is_inside_agent: false,
         }
     }
 
@@ -83,7 +85,8 @@ impl Installation {
     }
 
     /// Takes `hub`, `token_file` and `token` from `DELEGATOR_HUB`, `DELEGATOR_TOKEN_FILE` and
-    /// `DELEGATOR_TOKEN`, where those are set.
+    /// `DELEGATOR_TOKEN`, where those are set. If the variables show that an agent started this
+    /// program, it is from then on refused the owner's token.
     #[must_use]
     pub fn with_env(self) -> Self {
         // Even an empty one counts: falling back to the owner's would widen a script's rights.
@@ -92,6 +95,7 @@ impl Installation {
             hub: text("DELEGATOR_HUB").or(self.hub),
             token_file: env::var_os("DELEGATOR_TOKEN_FILE").map(Into::into).or(self.token_file),
             token: text("DELEGATOR_TOKEN").map(Token::new).or(self.token),
+            is_inside_agent: env::var_os(LAUNCH_VARIABLE).is_some(),
             ..self
         }
     }
@@ -106,8 +110,7 @@ impl Installation {
     ///
     /// # Errors
     ///
-    /// If there is no token to act as, or no hub can be started. A program that an agent started is
-    /// never given the owner's token.
+    /// If there is no token to act as, or no hub can be started.
     pub async fn connect(&self) -> Result<Arc<dyn Link>, HomeError> {
         Ok(Arc::new(self.client(Channel::Api).await?))
     }
@@ -155,7 +158,7 @@ impl Installation {
     /// The token that was given; none if the caller is to act as the owner, and may.
     pub(super) fn token_unless_owner(&self) -> Result<Option<Token>, HomeError> {
         match self.given_token()? {
-            None if env::var_os(LAUNCH_VARIABLE).is_some() => Err(HomeError::InsideAgent),
+            None if self.is_inside_agent => Err(HomeError::InsideAgent),
             given => Ok(given),
         }
     }

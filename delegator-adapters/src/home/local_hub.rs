@@ -18,7 +18,6 @@ use super::{
 use crate::{
     http::client::{HubClient, Locate},
     link::LinkError,
-    os::process::LAUNCH_VARIABLE,
 };
 
 /// The hub's log starts afresh once it is this long.
@@ -109,9 +108,6 @@ impl Installation {
             .args(["serve", "--background"])
             .current_dir(self.home.path())
             .stderr(errors.map_err(failed_to(format!("open {}", log.display())))?);
-        for name in ["DELEGATOR_TOKEN", "DELEGATOR_TOKEN_FILE", "DELEGATOR_HUB", LAUNCH_VARIABLE] {
-            command.env_remove(name);
-        }
         let on_update = self.on_update.clone();
         let until_ready = move |update: Update| {
             on_update(update.clone());

@@ -30,8 +30,12 @@ impl Installation {
 
     /// The program, on the same data folder, speaking JSON, and outliving this terminal.
     pub(super) fn detached_program(&self) -> Result<Command, HomeError> {
-        let mut command = Command::new(self.program_path()?);
+        let mut command = self.machine.environment.command(&self.program_path()?);
         command
+            // It is told its hub and its caller outright, whatever the variables say.
+            .env_remove("DELEGATOR_HUB")
+            .env_remove(process::LAUNCH_VARIABLE)
+            .env("DELEGATOR_DEVICE", self.machine.device.as_str())
             .arg("--home")
             .arg(self.home.path())
             .arg("--json")

@@ -40,19 +40,17 @@ impl Installation {
     }
 
     /// Like [`run`](Self::run), under a bridge that outlives this process. It returns once the agent
-    /// is ready. That bridge is the installation's `program`, with that program's own providers and
-    /// this process's environment.
+    /// is ready. That bridge is the installation's `program`, so it knows only that program's
+    /// providers.
     ///
     /// # Errors
     ///
     /// If the bridge stops before its agent is ready.
     pub async fn run_in_background(&self, config: &Config) -> Result<SessionView, HomeError> {
+        self.token_unless_owner()?;
         let mut command = self.detached_program()?;
         let reviewed = self.keep_config(config)?;
         command.args(self.hub_args());
-        // It has to act as this same caller, whatever this process's own variables say.
-        command.env_remove("DELEGATOR_HUB").env_remove("DELEGATOR_TOKEN_FILE");
-        command.env_remove("DELEGATOR_TOKEN");
         command.envs(self.token_file.iter().map(|file| ("DELEGATOR_TOKEN_FILE", file)));
         command.envs(self.token.iter().map(|token| ("DELEGATOR_TOKEN", token.expose())));
         command.args(["questions", "bridge", "--as-owner", "--config"]).args(reviewed.path());

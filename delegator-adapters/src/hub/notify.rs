@@ -51,11 +51,7 @@ impl Notifier {
                     Err(LedgerError::Closed) => return,
                     Err(_) => inbox,
                 };
-                let is_new =
-                    |item: &&InboxItem| need(item).is_some_and(|need| !known.contains(&need));
-                for notice in
-                    items(&inbox).iter().filter(is_new).filter_map(|item| notice(item, &url))
-                {
+                for notice in new_notices(&inbox, &known, &url) {
                     if waiting.try_send(notice).is_err() {
                         tracing::warn!(
                             "the notify command is too far behind, so a notice was dropped"
@@ -67,9 +63,14 @@ impl Notifier {
         };
         tokio::join!(
             watch,
-            notices.for_each_concurrent(RUNNING_MAX, |notice| tell(&command, notice))
+            notices.for_each_concurrent(RUNNING_MAX, |notice| tell(command.clone(), notice))
         );
     }
+}
+
+fn new_notices(inbox: &View, known: &HashSet<Need>, url: &str) -> Vec<Value> {
+    let is_new = |item: &&InboxItem| need(item).is_some_and(|need| !known.contains(&need));
+    items(inbox).iter().filter(is_new).filter_map(|item| notice(item, url)).collect()
 }
 
 fn items(inbox: &View) -> &[InboxItem] {
@@ -145,12 +146,13 @@ fn one_line(text: &str) -> String {
     line
 }
 
-async fn tell(command: &str, notice: Value) {
+/// It owns its command: a future that borrows from a closure cannot be shown to be `Send`.
+async fn tell(command: String, notice: Value) {
     let variables =
         [("DELEGATOR_TITLE", "title"), ("DELEGATOR_SUMMARY", "summary"), ("DELEGATOR_URL", "url")]
             .map(|(name, key)| (name, notice[key].as_str().unwrap_or_default()));
     let input = format!("{notice}\n");
-    match tokio::time::timeout(COMMAND_WAIT, shell::run(command, &variables, input.as_bytes()))
+    match tokio::time::timeout(COMMAND_WAIT, shell::run(&command, &variables, input.as_bytes()))
         .await
     {
         Ok(Ok(status)) if status.success() => {}

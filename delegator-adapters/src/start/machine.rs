@@ -33,9 +33,9 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct Machine {
-    pub(super) providers: Providers,
-    pub(super) environment: Environment,
-    pub(super) device: Device,
+    providers: Providers,
+    pub(crate) environment: Environment,
+    pub(crate) device: Device,
     checks: Option<Checks>,
 }
 

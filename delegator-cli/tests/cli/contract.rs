@@ -4,7 +4,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use delegator_adapters::provider::scripted::Step;
+use delegator_adapters::{Code, provider::scripted::Step};
 use serde_json::Value;
 
 use crate::{
@@ -101,36 +101,12 @@ fn openapi() {
     );
 }
 
-/// The codes that are not the rules' refusals, which the core's own tests pin.
+/// The codes that are not the rules' refusals, which the core's own tests pin. Clippy lets no
+/// problem be made with a code from outside this list.
 #[test]
 fn error_codes() {
-    fn scan(path: &Path, codes: &mut BTreeSet<String>) {
-        if let Ok(entries) = path.read_dir() {
-            return entries.for_each(|entry| scan(&entry.unwrap().path(), codes));
-        }
-        let source: String =
-            std::fs::read_to_string(path).unwrap_or_default().split_whitespace().collect();
-        let is_code =
-            |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-        for marker in [
-            "Problem::new(\"",
-            "Self::new(\"",
-            "(){(\"",
-            "else{(\"",
-            "USAGE:&str=\"",
-            "OUT:&str=\"",
-            "UNKNOWN:&str=\"",
-        ] {
-            let words = source.split(marker).skip(1).filter_map(|rest| rest.split('"').next());
-            codes.extend(words.filter(is_code).map(String::from));
-        }
-    }
-    let mut codes = BTreeSet::new();
-    for folder in
-        ["src", "../delegator-adapters/src/problem.rs", "../delegator-adapters/src/mcp.rs"]
-    {
-        scan(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &mut codes);
-    }
+    let codes: BTreeSet<_> = Code::ALL.iter().map(|code| code.as_str()).collect();
+    assert_eq!(codes.len(), Code::ALL.len(), "two codes are spelled alike");
     insta::assert_snapshot!(codes.into_iter().collect::<Vec<_>>().join("\n"));
 }
 

@@ -1,5 +1,9 @@
 //! Calling a running hub, and the description that it gives of itself.
 
+use delegator_adapters::mint;
+use delegator_core::{
+    Command, LaunchId, NativeRequest, RecordId, WireVersion, limits::REQUESTS_WAITING_MAX, testing,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -101,4 +105,64 @@ fn one_poll_waits_for_several_views_and_gives_those_that_changed() {
             "400 rejected"
         );
     }
+}
+
+#[test]
+fn a_client_is_sent_only_what_its_wire_version_has() {
+    let world = World::new();
+    let _run = agent(&world, &[ask(question("Which?"))], &[]);
+    let (asked, api) = (world.next_pending(), Api::as_owner(&world));
+    let current = WireVersion::CURRENT.to_string();
+    let answer =
+        json!({ "type": "answer", "record": asked, "answer": [{ "values": ["Postgres"] }] });
+    for (path, body) in [
+        ("/v1/queries", query("inbox")),
+        ("/v1/queries", json!({ "query": { "type": "inbox" }, "known": "another" })),
+        ("/v1/watches", json!([query("open")])),
+        ("/v1/commands", json!({ "id": "once", "command": answer })),
+    ] {
+        let has_offers = |headers: &[(&str, &str)]| {
+            let (status, reply) = api.post_with(headers, path, body.clone());
+            assert!(status == 200 && reply.to_string().contains(&asked), "{path}: {reply}");
+            reply.to_string().contains("offers")
+        };
+        assert!(!has_offers(&[]) && !has_offers(&[("delegator-wire", "1")]), "{path}");
+        assert!(has_offers(&[("delegator-wire", &current)]), "{path}");
+        assert!(has_offers(&[("delegator-wire", "9000")]), "{path}");
+    }
+    for wrong in ["0", "two", "", "99999999999"] {
+        let reply = api.post_with(&[("delegator-wire", wrong)], "/v1/queries", query("inbox"));
+        assert_eq!(refusal(reply), "400 malformed");
+    }
+
+    let mut script = http().get(format!("{}/api.js", api.url)).call().unwrap();
+    assert_eq!(script.headers()["delegator-wire"], current.as_str());
+    let script = script.body_mut().read_to_string().unwrap();
+    assert!(script.contains(&format!("WIRE_VERSION = {current:?};")), "the page speaks another");
+}
+
+#[test]
+fn a_newer_refusal_has_its_typed_details_only_for_a_client_that_has_them() {
+    let world = World::new();
+    let owner = Api::as_owner(&world);
+    let send = |api: &Api, headers: &[(&str, &str)], command: Command| {
+        api.post_with(headers, "/v1/commands", json!({ "command": command }))
+    };
+    let (launch, token) = (LaunchId(mint::id()), mint::token());
+    let identity = Box::new(testing::identity("ada"));
+    let approve = Some(identity.scopes.clone());
+    send(&owner, &[], Command::Present { launch, identity: identity.clone(), approve });
+    let (bridge, agent) = (token.credential(), mint::token().credential());
+    send(&owner, &[], Command::Begin { launch, identity, bridge, agent, process: None });
+
+    let bridge = owner.holding(&json!({ "token": token.expose() }));
+    let ask = |headers: &[(&str, &str)]| {
+        let record = RecordId(mint::id());
+        let native = Box::new(NativeRequest::new(record.to_string(), testing::question()));
+        send(&bridge, headers, Command::Ask { record, native, context: None })
+    };
+    (0..REQUESTS_WAITING_MAX).for_each(|_| assert_eq!(ask(&[]).0, 200));
+    let (old, new) = (ask(&[]), ask(&[("delegator-wire", "2")]));
+    assert_eq!((&old.1["refusal"], &new.1["refusal"]["limit"]), (&Value::Null, &json!(128)));
+    assert_eq!([old, new].map(refusal), ["409 too_many_requests"; 2]);
 }

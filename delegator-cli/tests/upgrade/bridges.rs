@@ -10,13 +10,15 @@ use crate::{
     support::{World, is_running},
 };
 
-/// Installs this build over the release and restarts the hub, under a session's running bridge.
+/// Installs this build over the release under a session's running bridge, and runs a command.
 fn upgrade_under(world: &mut World, session: &str) {
     let old_hub = world.hub()["process"].take();
     let bridge = world.session(session)["bridge_process"].take();
 
     let installed = world.install(&new());
-    let new_hub = world.json(&["serve", "--detach"])["process"].take();
+    // Several at once, as from several terminals.
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| world.json(&["inbox"])))));
+    let new_hub = world.hub()["process"].take();
     assert!(!is_running(&old_hub) && runs(&new_hub, &installed), "the hub is the new one");
     assert!(is_running(&bridge) && !runs(&bridge, &installed), "the bridge is still the release's");
 }

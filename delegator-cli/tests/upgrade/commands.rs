@@ -6,7 +6,7 @@ use crate::{
     builds::{new, released, runs},
     rig::assert_holds,
     scripts::{agent, complete, permission, question, received},
-    support::{World, failed, id, succeeded},
+    support::{World, failed, id, is_running, succeeded},
 };
 
 #[test]
@@ -37,7 +37,7 @@ fn the_new_command_uses_a_released_hub_in_the_foreground() {
 }
 
 #[test]
-fn the_new_command_works_where_a_released_hub_runs_in_the_background() {
+fn the_new_command_replaces_a_released_hub_in_the_background() {
     let mut world = World::new();
     world.switch_to(&released());
     world.json(&["board", "post", "From before", "--project", "earlier"]);
@@ -46,7 +46,24 @@ fn the_new_command_works_where_a_released_hub_runs_in_the_background() {
 
     world.switch_to(&new());
     assert_eq!(world.json(&["board", "list", "--project", "earlier"])[0]["text"], "From before");
+    let successor = world.hub();
+    assert!(runs(&successor["process"], &new()) && !is_running(&hub["process"]));
+    assert_eq!(successor["url"], hub["url"], "open pages look for it where it was");
     use_the_everyday_commands(&world);
+    assert_eq!(world.hub()["process"], successor["process"], "it is replaced only once");
+}
+
+#[test]
+fn a_released_hub_stays_for_another_holder_and_while_no_new_one_could_start() {
+    let mut world = World::new();
+    world.switch_to(&released());
+    let issued = world.json(&["credentials", "issue", "--label", "ci", "--scope", "message"]);
+    let hub = world.hub()["process"].take();
+
+    world.switch_to(&new());
+    succeeded(world.as_holder(issued["token"].as_str().unwrap(), &["board", "list"]));
+    std::fs::write(world.home().join("hub.toml"), "not TOML").unwrap();
+    assert_eq!(world.hub()["process"], hub);
 }
 
 fn use_the_everyday_commands(world: &World) {

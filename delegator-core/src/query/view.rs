@@ -237,6 +237,7 @@ impl SessionView {
 /// An identity receipt and its grant. In JSON, its `kind` is `bridge`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(transform = crate::schema::add_bridge_kind))]
 #[serde(tag = "kind", rename = "bridge")]
 #[non_exhaustive]
 pub struct LaunchView {

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::json;
 use crate::{
     error::{Cause, Context, Result, StoreError},
-    head::{ChainHash, Head},
+    hash::ChainHash,
+    head::Head,
     journal::{self, FORMAT, Flags, Frame, Position},
 };
 

@@ -35,7 +35,8 @@ use serde::Serialize;
 use self::{replay::Replayer, source::Source};
 use crate::{
     error::{Cause, Result, StoreError},
-    head::{ChainHash, Head},
+    hash::ChainHash,
+    head::Head,
     journal::Frame,
     ledger::LedgerError,
     progress::{Meter, Progress},

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     error::{Cause, Result, StoreError},
-    head::{ChainHash, Head},
+    hash::ChainHash,
+    head::Head,
 };
 
 /// Starts the file. Its last byte is the version of the framing.
@@ -158,5 +159,16 @@ impl Commit {
 
     pub(crate) fn payloads(&self) -> impl Iterator<Item = &[u8]> {
         self.payloads.iter().map(|range| &self.bytes[range.clone()])
+    }
+}
+
+impl Head {
+    /// The head after one [`append`](crate::EventStore::append), for stores of your own.
+    ///
+    /// # Errors
+    ///
+    /// If `expected` is not this position, the entries do not count on from it, or one is too large.
+    pub fn advance(self, expected: u64, entries: &[Entry]) -> Result<Self> {
+        Ok(Commit::seal(self, expected, entries)?.head)
     }
 }

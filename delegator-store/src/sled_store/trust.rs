@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use crate::{
     error::{Context, Result},
     files,
-    head::ChainHash,
+    hash::ChainHash,
     journal, os,
 };
 

@@ -15,7 +15,7 @@ use delegator_core::{Entry, Id, IdPrefix, Key, Label, RecordId, Span};
 use futures::{channel::oneshot, executor::block_on, future};
 
 use super::samples;
-use crate::{EventStore, Head, StoreError};
+use crate::{error::StoreError, head::Head, store::EventStore};
 
 const RIVALS: usize = 4;
 /// One race may by chance be run in single file.

@@ -2,14 +2,21 @@
 
 /** In storage, which belongs to one port. A cookie would go to every port on this host. */
 export const TOKEN_KEY = "delegator.token";
+/** A tab can stay open across an upgrade, and is then sent only what it can read. */
+const WIRE_VERSION = "2";
 const REPLY_WAIT_MS = 35_000;
+
+/** Next steps that only the command can take. @type {Record<string, string>} */
+const COMMAND_HINTS = {
+  wrong_device: "On that device, run `delegator questions bridge --config PATH --reconcile`.",
+};
 
 export class HubError extends Error {
   /** @param {number} status Zero if the hub did not reply. @param {Problem} problem */
   constructor(status, problem) {
     super(problem.message);
     this.status = status;
-    this.hint = problem.hint;
+    this.hint = COMMAND_HINTS[problem.code] ?? problem.hint;
   }
 
   /** Whether the same call is worth making again. */
@@ -40,6 +47,7 @@ export async function post(path, body, { signal, as } = {}) {
         authorization: `Bearer ${as ?? token()}`,
         "content-type": "application/json",
         "delegator-channel": "page",
+        "delegator-wire": WIRE_VERSION,
       },
       body: JSON.stringify(body),
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,

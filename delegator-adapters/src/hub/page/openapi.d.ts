@@ -238,7 +238,7 @@ export interface components {
             /** @constant */
             type: "allow";
         } | {
-            /** @description Why. */
+            /** @description The reason, which is recorded, and passed on where the provider takes one. */
             reason?: string | null;
             /** @description The permission. */
             record: components["schemas"]["RecordId"];
@@ -264,7 +264,7 @@ export interface components {
             /** @constant */
             type: "reconcile";
         } | {
-            /** @description Why. */
+            /** @description Why the owner gives up on it, for the log. */
             note: string;
             /** @description The record. */
             record: components["schemas"]["RecordId"];
@@ -713,6 +713,8 @@ export interface components {
             /** @description What it says. */
             text: string;
         };
+        /** @description Something that a record's owner can do about it now. Each names the command that does it. */
+        Offer: "answer" | "decline" | "allow" | "deny" | "take_back" | "reply" | "acknowledge" | "reconcile" | "abandon" | "forward";
         /** @description Everything about a record that never changes. */
         Opening: {
             /** @description What it is about. */
@@ -880,12 +882,12 @@ export interface components {
             /** @constant */
             type: "recent";
         } | {
-            /** @description Which. */
+            /** @description The record's id. */
             id: components["schemas"]["RecordId"];
             /** @constant */
             type: "record";
         } | {
-            /** @description Which. */
+            /** @description The record's id. */
             id: components["schemas"]["RecordId"];
             /** @constant */
             type: "trail";
@@ -1011,7 +1013,7 @@ export interface components {
             record: components["schemas"]["RecordId"];
             /**
              * Format: uint
-             * @description Rises when a reply is cancelled and given anew.
+             * @description Rises when a reply is cancelled and given anew; see [`WriteGuard`](crate::WriteGuard).
              */
             round: number;
         };
@@ -1080,6 +1082,11 @@ export interface components {
             message?: components["schemas"]["Message"] | null;
             /** @description The owner's next step, if there is one. */
             next?: components["schemas"]["Next"] | null;
+            /**
+             * @description What its owner can do about it now. None where the hub or its client speaks wire version 1,
+             *     which has no offers.
+             */
+            offers?: components["schemas"]["Offer"][] | null;
             /** @description Whether anything is still awaited. */
             open: boolean;
             /** @description The action, decision and outcome, for a permission. */
@@ -1330,7 +1337,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        };
+        } | components["schemas"]["TooManyRequests"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -1346,7 +1353,7 @@ export interface components {
             };
         } | {
             deny: {
-                /** @description Why. */
+                /** @description The owner's reason, for the agent and the log. */
                 reason?: string | null;
             };
         };
@@ -1497,6 +1504,16 @@ export interface components {
         };
         /** Format: date-time */
         Timestamp: string;
+        /** @description An agent has as many requests as one generation may have. */
+        TooManyRequests: {
+            /**
+             * Format: uint
+             * @description The limit that it has reached.
+             */
+            limit: number;
+            /** @description Whether that is the limit on requests that wait for a reply, rather than on all open ones. */
+            waiting: boolean;
+        };
         /** @description One run of one native process: the only channel that a reply may take (R4). */
         Transport: {
             /**
@@ -1518,7 +1535,7 @@ export interface components {
         Unsupported: {
             /** @description The native method. */
             method: string;
-            /** @description Why. */
+            /** @description Why the bridge could not carry it. */
             reason: string;
         };
         /** @description The result of a query, or the subject of a command. `try_into` gives the type inside. */
@@ -1573,9 +1590,8 @@ export interface components {
          */
         Work: {
             /**
-             * @description Replies that were cancelled, given anew, claimed, and not yet acknowledged. A claim that was
-             *     refused may have been repeated on the way and taken one, unknown to its bridge. A bridge that
-             *     has not written it retries that claim.
+             * @description Replies that were cancelled, given anew, claimed, and not yet acknowledged. A bridge that has
+             *     not written one claims it again, for the reason told at [`WriteGuard`](crate::WriteGuard).
              */
             contested: components["schemas"]["Ready"][];
             /**
@@ -1600,6 +1616,8 @@ export interface components {
             id: components["schemas"]["LaunchId"];
             /** @description What would start. */
             identity: components["schemas"]["Identity"];
+            /** @constant */
+            kind: "bridge";
             /** @description How far it has come. */
             stage: components["schemas"]["LaunchStage"];
             /** @description The generation that used it. */
@@ -1617,7 +1635,10 @@ export interface operations {
     commands: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The wire version that the client speaks. The reply holds only what that version has. */
+                "delegator-wire"?: number;
+            };
             path?: never;
             cookie?: never;
         };
@@ -1719,7 +1740,10 @@ export interface operations {
     queries: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The wire version that the client speaks. The reply holds only what that version has. */
+                "delegator-wire"?: number;
+            };
             path?: never;
             cookie?: never;
         };
@@ -1753,7 +1777,10 @@ export interface operations {
     reconcile: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The wire version that the client speaks. The reply holds only what that version has. */
+                "delegator-wire"?: number;
+            };
             path?: never;
             cookie?: never;
         };
@@ -1816,7 +1843,10 @@ export interface operations {
     watches: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The wire version that the client speaks. The reply holds only what that version has. */
+                "delegator-wire"?: number;
+            };
             path?: never;
             cookie?: never;
         };

@@ -9,8 +9,10 @@ type ReplyFrom<Path extends keyof Routes> = JsonOf<Routes[Path]["post"]["respons
 type Command = Schemas["Command"];
 type Field = Schemas["Field"];
 type FieldAnswer = Schemas["FieldAnswer"];
+type LaunchView = Schemas["bridge"];
 type Login = Schemas["Credential"];
 type NoteView = Schemas["NoteView"];
+type Offer = Schemas["Offer"];
 type Party = Schemas["Party"];
 type Permission = Schemas["PermissionView"];
 type Problem = Schemas["Problem"];
@@ -27,10 +29,8 @@ type Variants<Enum> = {
 type Action = Variants<Schemas["Action"]>;
 type Reply = Variants<Schemas["Reply"]>;
 
-/** The hub sends this `kind`, but its description leaves out the tag of a struct. */
-type LaunchView = Schemas["bridge"] & { kind: "bridge" };
-type Item = RecordView | LaunchView;
-type View = Omit<Variants<Schemas["View"]>, "inbox" | "launch"> & { inbox?: Item[]; launch?: LaunchView };
+type Item = Schemas["InboxItem"];
+type View = Variants<Schemas["View"]>;
 
 type Child = Node | string | null | undefined | false;
 /** A part of the page that is kept across updates, so that focus and typing survive them. */

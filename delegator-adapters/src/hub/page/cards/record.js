@@ -7,7 +7,7 @@ import { attempts, factsOf, frame, headerOf } from "./frame.js";
 import { permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
 import { questionForm, questionSummary } from "./question.js";
 import { progress, stageWords, trail } from "./receipts.js";
-import { steps } from "./steps.js";
+import { isOffered, steps } from "./steps.js";
 
 /** A trail only grows, so this orders two readings of a record. @param {RecordView} record */
 export function version(record) {
@@ -27,19 +27,24 @@ function header(record) {
 }
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
-function content({ id, next, context, question, permission, message, unsupported }, attempt) {
+function content(record, attempt) {
+  const { id, context, question, permission, message, unsupported } = record;
   const said =
     context && h("blockquote", { class: "said prose", "aria-label": "The agent's last words" }, context);
   if (question)
     return [
       said,
-      ...(next === "answer" ? [questionForm(id, question, attempt)] : questionSummary(id, question)),
+      ...(isOffered(record, "answer")
+        ? [questionForm(id, question, attempt)]
+        : questionSummary(id, question)),
     ];
   if (permission) {
     return [
       said,
       ...permissionRequest(permission),
-      ...(next === "decide" ? permissionChoices(id, permission, attempt) : [permissionDecision(permission)]),
+      ...(isOffered(record, "deny")
+        ? permissionChoices(id, permission, attempt)
+        : [permissionDecision(permission)]),
     ];
   }
   return [h("p", { class: "prose" }, message?.text ?? `${unsupported?.method}: ${unsupported?.reason}`)];
@@ -85,11 +90,19 @@ export function recordCard(first) {
     draw.header([record.open, record.session?.state], () => header(record));
     // A form is drawn once, so nothing that happens elsewhere disturbs typing.
     draw.request(
-      [isPending, record.question?.answer, record.permission?.decision, record.permission?.outcome],
+      [
+        isPending,
+        isPending && record.offers,
+        record.question?.answer,
+        record.permission?.decision,
+        record.permission?.outcome,
+      ],
       () => content(record, attempt),
     );
     draw.status(version(record), () => (isPending || record.next === "acknowledge" ? [] : progress(record)));
-    draw.actions([record.stage, record.next, record.remarks.length], () => steps(record, attempt));
+    draw.actions([record.stage, record.next, record.offers, record.remarks.length], () =>
+      steps(record, attempt),
+    );
     draw.trail(version(record), () => (isPending ? [] : trail(record)));
   }
   return { element: card.element, update };

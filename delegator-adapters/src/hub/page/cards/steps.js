@@ -1,17 +1,18 @@
-// What the owner can do about a record that is past Pending. The hub's `next` says which comes first.
+// What the owner can do about a record that is past Pending. The hub's `offers` say which actions
+// there are, and its `next` says which comes first.
 
 import { execute, post, read } from "../api.js";
 import { button, form, h, pairs, textInput } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { composer } from "./composer.js";
 
-/** @param {RecordView} record @param {Attempt} attempt */
-function uncertain({ id, next, uncertainty, remarks }, attempt) {
-  const reconcile = async () => ({
-    record: await post("/v1/reconcile", { record: id }),
-  });
-  const note = drafted(`record.${id}.abandon`, textInput("Why close it with delivery unknown?"));
-  const abandon = () => attempt(() => execute({ type: "abandon", record: id, note: note.value }));
+/** @param {RecordView} record @param {Offer} offer */
+export function isOffered(record, offer) {
+  return record.offers?.includes(offer) ?? false;
+}
+
+/** @param {RecordView} record */
+function doubt({ next, uncertainty, remarks }) {
   const history = remarks.findLast(({ evidence }) => evidence?.source === "history")?.evidence?.detail;
   return [
     h(
@@ -25,23 +26,43 @@ function uncertain({ id, next, uncertainty, remarks }, attempt) {
     ),
     next === "wait_or_end" &&
       h("p", {}, "Wait for late evidence, or end the session so that its history can say more."),
-    h(
-      "div",
-      { class: "row" },
-      button("Reconcile", () => attempt(reconcile), next === "reconcile" ? "primary" : ""),
-      h("span", { class: "soft" }, "Reads the agent's own history. Sends nothing."),
-    ),
-    next === "abandon" &&
-      form(abandon, h("div", { class: "row" }, note, h("button", { class: "primary" }, "Abandon"))),
   ];
 }
 
 /** @param {RecordView} record @param {Attempt} attempt */
-function mail({ id, project, message }, attempt) {
+function reconcile({ id, next }, attempt) {
+  const call = async () => ({ record: await post("/v1/reconcile", { record: id }) });
+  return h(
+    "div",
+    { class: "row" },
+    button("Reconcile", () => attempt(call), next === "reconcile" ? "primary" : ""),
+    h("span", { class: "soft" }, "Reads the agent's own history. Sends nothing."),
+  );
+}
+
+/** @param {RecordView} record @param {Attempt} attempt */
+function abandon({ id }, attempt) {
+  const note = drafted(`record.${id}.abandon`, textInput("Why close it with delivery unknown?"));
+  const call = () => attempt(() => execute({ type: "abandon", record: id, note: note.value }));
+  return form(call, h("div", { class: "row" }, note, h("button", { class: "primary" }, "Abandon")));
+}
+
+/** @param {RecordView} record */
+function resumeFirst({ session }) {
+  // A bridge chooses its provider's name, so only a plain one goes into a command to paste.
+  const provider = /^\w[\w-]*$/.test(session?.provider ?? "") ? session?.provider : "PROVIDER";
+  const command = `delegator run ${provider} --resume ${session?.id.slice(0, 8)}`;
+  return h("p", { class: "soft" }, "To forward your answer, resume the session: ", h("code", {}, command));
+}
+
+/** @param {RecordView} record @param {Attempt} attempt */
+function mail(record, attempt) {
+  const { id, project, message } = record;
   const acknowledge = () => execute({ type: "acknowledge", record: id });
   const done = button("Acknowledge", () => attempt(acknowledge));
   const from = message?.from;
-  if (typeof from !== "object" || !("session" in from)) return h("div", { class: "row" }, done);
+  if (!isOffered(record, "reply") || typeof from !== "object" || !("session" in from))
+    return h("div", { class: "row" }, done);
   const wake = h("input", { type: "checkbox" });
   /** @type {(text: string) => Command} */
   const command = (text) => ({
@@ -71,20 +92,25 @@ export function steps(record, attempt) {
   const carryOut = (type) =>
     execute({ type, record: record.id }).then(() => read({ type: "record", id: record.id }));
   /** @param {string} label @param {"forward" | "cancel"} type @param {string} advice */
-  const offer = (label, type, advice) =>
+  const row = (label, type, advice) =>
     h(
       "div",
       { class: "row" },
       button(label, () => attempt(() => carryOut(type))),
       h("span", { class: "soft" }, advice),
     );
-  if (record.uncertainty) return uncertain(record, attempt);
-  if (record.next === "acknowledge") return [mail(record, attempt)];
-  if (record.next === "forward")
-    return [offer("Forward", "forward", "Once the session is resumed, passes your answer on as a message.")];
-  if (record.question?.forwarded_as)
-    return [h("p", { class: "soft" }, `Forwarded as message ${record.question.forwarded_as.slice(0, 8)}.`)];
-  if (["answered", "saved"].includes(record.stage))
-    return [offer("Take back", "cancel", "Possible until it is claimed or read.")];
-  return [];
+  const has = (/** @type {Offer} */ offer) => isOffered(record, offer);
+  const forwardedAs = record.question?.forwarded_as;
+  return [
+    ...(record.uncertainty ? doubt(record) : []),
+    has("reconcile") && reconcile(record, attempt),
+    // Abandoning leaves the delivery unknown for good, so it waits its turn.
+    has("abandon") && record.next !== "reconcile" && abandon(record, attempt),
+    has("acknowledge") && mail(record, attempt),
+    has("take_back") && row("Take back", "cancel", "Possible until it is claimed or read."),
+    has("forward")
+      ? row("Forward", "forward", "Passes your answer on as a message.")
+      : record.next === "forward" && resumeFirst(record),
+    forwardedAs && h("p", { class: "soft" }, `Forwarded as message ${forwardedAs.slice(0, 8)}.`),
+  ];
 }

@@ -41,6 +41,7 @@ export function inbox() {
   let open;
   /** Cards that have left both listings, and are followed until they settle. @type {Set<string>} */
   const departed = new Set();
+  let followsClosed = false;
   let isDue = false;
   let nextSlice = 0;
 
@@ -72,6 +73,20 @@ export function inbox() {
     });
   }
 
+  /**
+   * A closed record may still have a next step, which is offered once its session is resumed. One
+   * listing follows them all, however many a crash has left. @param {boolean} isNeeded
+   */
+  function followClosed(isNeeded) {
+    if (isNeeded === followsClosed) return;
+    followsClosed = isNeeded;
+    if (!isNeeded) return unfollow("closed");
+    follow("closed", { type: "recent" }, ({ page }) => {
+      page?.records.filter((record) => shown.has(record.id)).forEach(take);
+      drawSoon();
+    });
+  }
+
   function draw() {
     if (!waiting || !open) return;
     const underWay = open.filter((record) => record.kind !== "message" || shown.has(record.id));
@@ -84,6 +99,7 @@ export function inbox() {
       if (!listed.has(id) && !isSettled(item) && !departed.has(id)) followDeparted(id);
     }
     const items = [...shown.values()];
+    followClosed(items.some((item) => item.kind !== "bridge" && !item.open && item.next));
     showList(items.slice(0, list.childElementCount + NEW_CARDS_MAX));
     clearTimeout(nextSlice);
     if (list.childElementCount < items.length) nextSlice = setTimeout(draw);
