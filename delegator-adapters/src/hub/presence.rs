@@ -7,7 +7,11 @@ use delegator_core::{
     Whereabouts,
 };
 use delegator_store::{Attendance, Ledger};
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, OptionFuture},
+    stream::FuturesUnordered,
+};
 use tokio::time::{Instant, sleep_until};
 
 use super::as_hub;
@@ -54,7 +58,7 @@ pub(super) async fn supervise(ledger: &Ledger) {
             biased;
             Some(change) = attendance.next() => supervisor.attended(change),
             Some(finished) = supervisor.under_way.next() => supervisor.finished(finished),
-            Some(()) = async { deadline.map(sleep_until)?.await.into() } => supervisor.look_at_those_due(),
+            Some(()) = OptionFuture::from(deadline.map(sleep_until)) => supervisor.look_at_those_due(),
             entry = entries.next() => match entry {
                 Some(Ok(entry)) => supervisor.saved(&entry),
                 Some(Err(_)) | None => return,
