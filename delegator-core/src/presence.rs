@@ -45,6 +45,8 @@ pub struct Presence(BTreeMap<Transport, Bridge>);
 enum Bridge {
     Present {
         queries: usize,
+        /// Set after a failure, which may have left its return unrecorded.
+        look_at: Option<Timestamp>,
     },
     Absent {
         since: Timestamp,
@@ -89,27 +91,26 @@ impl Presence {
     #[must_use]
     pub fn arrived(&mut self, transport: Transport, state: Liveness) -> Option<Command> {
         let earlier = match self.0.get(&transport) {
-            Some(Bridge::Present { queries }) => *queries,
+            Some(Bridge::Present { queries, .. }) => *queries,
             Some(Bridge::Absent { .. }) | None => 0,
         };
-        self.0.insert(transport, Bridge::Present { queries: earlier + 1 });
+        self.0.insert(transport, Bridge::Present { queries: earlier + 1, look_at: None });
         (state == Liveness::Unreachable).then_some(Command::Presence { transport, reachable: true })
     }
 
     /// One of a bridge's queries for work was answered or dropped.
     pub fn left(&mut self, transport: Transport, now: Timestamp) {
         match self.0.get_mut(&transport) {
-            Some(Bridge::Present { queries: queries @ 2.. }) => *queries -= 1,
+            Some(Bridge::Present { queries: queries @ 2.., .. }) => *queries -= 1,
             Some(bridge @ Bridge::Present { .. }) => *bridge = Bridge::absent(now),
             Some(Bridge::Absent { .. }) | None => {}
         }
     }
 
-    /// When a generation is next due; none while every bridge is present.
+    /// When a generation is next due; none while every bridge is present and nothing has failed.
     pub fn next_deadline(&self) -> Option<Timestamp> {
         let look_at = |bridge: &Bridge| match bridge {
-            Bridge::Absent { look_at, .. } => *look_at,
-            Bridge::Present { .. } => None,
+            Bridge::Absent { look_at, .. } | Bridge::Present { look_at, .. } => *look_at,
         };
         self.0.values().filter_map(look_at).min()
     }
@@ -118,12 +119,14 @@ impl Presence {
     /// then call [`looked`](Self::looked) or [`look_failed`](Self::look_failed).
     pub fn take_due(&mut self, now: Timestamp) -> Option<Transport> {
         self.0.iter_mut().find_map(|(transport, bridge)| match bridge {
-            Bridge::Absent { look_at, .. } => look_at.take_if(|at| *at <= now).map(|_| *transport),
-            Bridge::Present { .. } => None,
+            Bridge::Absent { look_at, .. } | Bridge::Present { look_at, .. } => {
+                look_at.take_if(|at| *at <= now).map(|_| *transport)
+            }
         })
     }
 
-    /// What a look found. A bridge that has shown itself meanwhile makes it out of date.
+    /// What a look found. A bridge that has shown itself meanwhile is not judged absent, and is made
+    /// live if the log still calls it unreachable.
     #[must_use]
     pub fn looked(
         &mut self,
@@ -132,6 +135,11 @@ impl Presence {
         whereabouts: Whereabouts,
         now: Timestamp,
     ) -> Option<Command> {
+        if let Some(Bridge::Present { .. }) = self.0.get(&transport) {
+            let is_unrecorded = session.transport() == Some(transport)
+                && session.state == Some(Liveness::Unreachable);
+            return is_unrecorded.then_some(Command::Presence { transport, reachable: true });
+        }
         let Some(Bridge::Absent { since, look_at: look_at @ None }) = self.0.get_mut(&transport)
         else {
             return None;
@@ -153,9 +161,11 @@ impl Presence {
         patience_left.is_zero().then_some(Command::Presence { transport, reachable: false })
     }
 
-    /// A look, or the command that came of it, failed.
+    /// A look failed, or a command that came of a look or of an arrival.
     pub fn look_failed(&mut self, transport: Transport, now: Timestamp) {
-        if let Some(Bridge::Absent { look_at, .. }) = self.0.get_mut(&transport) {
+        if let Some(Bridge::Absent { look_at, .. } | Bridge::Present { look_at, .. }) =
+            self.0.get_mut(&transport)
+        {
             *look_at = Some(now.after(RETRY_AFTER));
         }
     }

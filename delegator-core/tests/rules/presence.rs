@@ -87,6 +87,23 @@ fn a_failed_look_is_tried_again() {
 }
 
 #[test]
+fn a_return_that_could_not_be_recorded_is_tried_again() {
+    let (mut scene, ada) = started();
+    let transport = ada.transport;
+    scene.given(&owner(), Command::Presence { transport, reachable: false });
+    let interrupt = Command::Interrupt { session: transport.session };
+    let session = scene.given(&owner(), interrupt).view.try_into().unwrap();
+    let mut presence = Presence::default();
+    let live = presence.arrived(transport, Liveness::Unreachable).unwrap();
+
+    presence.look_failed(transport, START);
+
+    let (_, retried) = first_command(&mut presence, &session, Whereabouts::Elsewhere).unwrap();
+    assert_eq!(retried, live);
+    assert_eq!(presence.next_deadline(), None);
+}
+
+#[test]
 fn a_generation_ended_on_the_owners_word_is_followed_only_where_proof_can_come() {
     let forced = |transport: Transport| Command::End { session: transport.session, force: true };
     let (mut presence, _, session) = expected(forced);
