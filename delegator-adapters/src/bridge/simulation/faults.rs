@@ -1,10 +1,8 @@
-//! What goes wrong, and how the hub notices.
+//! What goes wrong, and how often.
 
 use std::time::Duration;
 
-use delegator_core::{Caller, Command, testing};
-
-use super::{dice::Dice, station::PATIENCE, world::World};
+use super::{dice::Dice, disk::AppendFault, world::World};
 
 /// Each fault strikes once in so many chances; never, if 0. Every run has its own mix, because
 /// some bugs hide behind faults that are always on.
@@ -12,7 +10,9 @@ use super::{dice::Dice, station::PATIENCE, world::World};
 pub(super) struct Odds {
     pub(super) loss: usize,
     pub(super) repeat: usize,
-    pub(super) hub_death: usize,
+    hub_death: usize,
+    hub_stop: usize,
+    failed_append: usize,
     death: usize,
     partition: usize,
     /// How often the owner cancels, interrupts or ends something.
@@ -25,7 +25,9 @@ impl Odds {
         Self {
             loss: odds(10),
             repeat: odds(6),
-            hub_death: odds(40),
+            hub_death: odds(20),
+            hub_stop: odds(100),
+            failed_append: odds(15),
             death: odds(80),
             partition: odds(50),
             meddling: odds(3),
@@ -37,29 +39,43 @@ impl World {
     pub(super) fn fault(&mut self, odds: usize, what: &'static str) -> bool {
         let strikes = self.dice.one_in(odds);
         if strikes {
-            self.reached.insert(what);
-            if self.traces {
-                println!("fault: {what}");
-            }
+            self.note_fault(what);
         }
         strikes
     }
 
-    pub(super) fn kill_hub(&mut self) {
-        self.hub.is_down = true;
-        self.hub.wire.retain(|_| self.dice.one_in(4));
+    pub(super) fn note_fault(&mut self, what: &'static str) {
+        self.reached.insert(what);
+        self.trace(format_args!("fault: {what}"));
+    }
+
+    /// What will go wrong with the hub's next append, if anything.
+    pub(super) fn draw_append_fault(&mut self) -> Option<AppendFault> {
+        if self.dice.one_in(self.odds.hub_death) {
+            Some(AppendFault::HubKilled { is_saved: self.dice.one_in(2) })
+        } else if !self.dice.one_in(self.odds.failed_append) {
+            None
+        } else if self.dice.one_in(3) {
+            Some(AppendFault::Failed)
+        } else {
+            Some(AppendFault::OutcomeUnknown { is_saved: self.dice.one_in(2) })
+        }
     }
 
     pub(super) fn misfortune(&mut self) {
-        if self.hub.is_down && self.dice.one_in(6) {
-            self.hub.restart();
+        if self.hub.is_none() {
+            if self.dice.one_in(6) {
+                self.start_hub();
+            }
+        } else if self.fault(self.odds.hub_stop, "hub stopped") {
+            self.stop_hub();
         }
         if !self.held_up.is_empty() && self.dice.one_in(12) {
             let late = self.held_up.swap_remove(self.dice.below(self.held_up.len()));
-            self.hub.wire.push(late);
+            self.wire.push(late);
         }
         if self.fault(1000, "eight hours pass") {
-            self.now = self.now.after(Duration::from_secs(8 * 3600));
+            self.clock.jump(Duration::from_secs(8 * 3600));
         }
         for index in 0..self.stations.len() {
             self.strike(index);
@@ -79,7 +95,7 @@ impl World {
         // The moments around a write are brief, and matter most.
         let death = self.odds.death / if may_write || is_taking { 6 } else { 1 };
         if self.fault(death * 2, "bridge killed") {
-            self.stations[index].relay = None;
+            self.stations[index].drop_bridge();
             self.reached.extend(may_write.then_some("bridge killed between claim and write"));
         } else if self.fault(death * 2, "agent killed") {
             let agent = &mut self.stations[index].agent;
@@ -87,25 +103,7 @@ impl World {
             agent.output.truncate(self.dice.below(agent.output.len() + 1));
         } else if self.fault(self.odds.partition, "partition") {
             self.stations[index].link.is_cut = true;
+            self.stations[index].work_query.disconnect();
         }
-    }
-
-    /// The hub looks for absent bridges. It can kill a dead one's agent only on its own machine.
-    pub(super) fn supervise(&mut self) {
-        let Some(index) = self.dice.pick(0..self.stations.len()).filter(|_| !self.hub.is_down)
-        else {
-            return;
-        };
-        let station = &mut self.stations[index];
-        let (transport, is_here) = (station.transport, index % 2 == 0);
-        let command = if station.relay.is_none() && (is_here || !station.agent.is_alive) {
-            station.agent.is_alive = false;
-            Command::ProcessGone { transport, device: testing::identity("").profile.device }
-        } else if station.link.seen_at.is_none_or(|at| self.now.since(at) >= PATIENCE) {
-            Command::Presence { transport, reachable: false }
-        } else {
-            return;
-        };
-        self.commit(&Caller::host("hub"), command).unwrap();
     }
 }

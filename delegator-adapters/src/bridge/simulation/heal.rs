@@ -10,15 +10,15 @@ const STEPS_MAX: usize = 3000;
 impl World {
     pub(super) fn heal(&mut self) {
         self.odds = Odds::default();
-        self.hub.restart();
-        self.hub.wire.append(&mut self.held_up);
+        self.start_hub();
+        self.wire.append(&mut self.held_up);
         for station in &mut self.stations {
             station.link.is_cut = false;
             station.agent.is_alive &= station.relay.is_some();
         }
         self.until(Self::is_at_rest, "an agent or a delivery is left waiting");
 
-        let running = self.hub.state.sessions().filter(|session| session.is_open());
+        let running = self.saved.state.sessions().filter(|session| session.is_open());
         for session in running.map(|session| session.id).collect::<Vec<_>>() {
             self.post(Scenario::owner(), Command::End { session, force: false });
         }
@@ -33,19 +33,21 @@ impl World {
             }
         }
         demand(self.open_records(|_| true).is_empty(), R12, "a record cannot be closed");
-        self.hub.restart();
-        self.hub.state.records().for_each(|record| self.truth.compare(record));
+        self.stop_hub();
+        self.start_hub();
+        self.saved.check_disk_at_end(&self.disk);
+        self.saved.state.records().for_each(|record| self.truth.compare(record));
     }
 
     fn open_records(&self, suits: impl Fn(Stage) -> bool) -> Vec<RecordId> {
-        let open = self.hub.state.open_records();
+        let open = self.saved.state.open_records();
         open.filter(|record| suits(record.stage)).map(|record| record.id).collect()
     }
 
     /// Lets everything run, with an owner who replies to every request.
     fn until(&mut self, is_done: fn(&Self) -> bool, otherwise: &str) {
         for _ in 0..STEPS_MAX {
-            if self.hub.wire.is_empty() && is_done(self) {
+            if self.wire.is_empty() && is_done(self) {
                 return;
             }
             self.work(true);
@@ -59,7 +61,7 @@ impl World {
 
     fn is_at_rest(&self) -> bool {
         self.stations.iter().all(|station| {
-            let work = self.hub.state.work(station.transport).unwrap();
+            let work = self.saved.state.work(station.transport).unwrap();
             let agent = &station.agent;
             let is_idle = !agent.is_in_turn && agent.input.is_empty() && agent.output.is_empty();
             match &station.relay {
@@ -71,6 +73,6 @@ impl World {
 
     fn has_stopped(&self) -> bool {
         self.stations.iter().all(|station| station.relay.is_none())
-            && self.hub.state.sessions().all(|session| !session.is_open())
+            && self.saved.state.sessions().all(|session| !session.is_open())
     }
 }

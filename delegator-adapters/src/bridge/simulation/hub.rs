@@ -1,128 +1,125 @@
-//! The hub: the real `decide` and `apply` over a log that outlives it, and the wire that leads to it.
+//! The hub's process: the real `Ledger`, whose writer runs only when the simulation polls it.
 
-use std::collections::BTreeMap;
+use std::sync::mpsc;
 
-use delegator_core::{
-    Answer, Caller, Checker, Command, Entry, Event, Outcome, RecordChange, RecordId, Refusal,
-    Request, Rule, SessionChange, Source, Stage, State,
+use delegator_core::{Caller, Outcome, Query, Request, Rule, View};
+use delegator_store::{Ledger, LedgerError};
+
+use super::{
+    clock::Clock, disk::Disk, supervisor::Supervisor, task::Task, truth::demand, world::World,
 };
 
-use super::{truth::demand, world::World};
+/// A query that the ledger answers once its view is not the one that the caller knows.
+pub(super) type Watch = Task<Result<View, LedgerError>>;
 
-#[derive(Default)]
+/// Dropping it is a kill: the writer is never polled again, so it closes and checkpoints nothing.
 pub(super) struct Hub {
-    /// What is on disk.
-    pub(super) log: Vec<Entry>,
-    secrets: BTreeMap<RecordId, Answer>,
-    /// What the log comes to. While the hub is down, only the checks may read it.
-    pub(super) state: State,
-    checker: Checker,
-    pub(super) is_down: bool,
-    /// Requests on their way. They arrive in any order, however late.
-    pub(super) wire: Vec<Packet>,
-}
-
-#[derive(Clone)]
-pub(super) struct Packet {
-    pub(super) caller: Caller,
-    pub(super) request: Request,
-    /// The station that waits for the reply, and which of its tries this is.
-    pub(super) reply_to: Option<(usize, u64)>,
+    ledger: Ledger,
+    writer: Task<()>,
+    pub(super) supervisor: Supervisor,
 }
 
 impl Hub {
-    pub(super) fn restart(&mut self) {
-        let mut replayed = State::default();
-        self.log.iter().for_each(|entry| replayed.apply(entry));
-        demand(replayed == self.state, Rule::R12, "the log replays to another state");
-        self.is_down = false;
+    fn open(disk: Disk, clock: Clock) -> Self {
+        let (spawn, spawned) = mpsc::channel();
+        let builder = Ledger::builder()
+            .clock(move || clock.wall())
+            .spawn_with(move |writer| spawn.send(writer).unwrap());
+        // The first poll hands over the writer, and then waits for it to read the store.
+        let mut opening = Task::new(builder.open(disk));
+        opening.poll();
+        let mut writer = Task::new(spawned.try_recv().unwrap());
+        writer.poll();
+        let ledger = opening.poll().expect("the writer has read the store").unwrap();
+        Self { supervisor: Supervisor::new(&ledger), ledger, writer }
+    }
+
+    /// Runs a call and the writer in turn, until the call has its result or both are waiting.
+    pub(super) fn run<T>(&mut self, call: &mut Task<T>) -> Option<T> {
+        while call.is_woken() {
+            if let Some(result) = call.poll() {
+                return Some(result);
+            }
+            self.writer.poll();
+        }
+        None
+    }
+
+    /// Queues all the requests before the writer runs, so that they can share a commit. A request
+    /// has no reply if the writer is stuck in an append.
+    pub(super) fn execute(
+        &mut self,
+        requests: &[(Caller, Request)],
+    ) -> Vec<Option<Result<Outcome, LedgerError>>> {
+        let mut calls = Vec::new();
+        for (caller, request) in requests.iter().cloned() {
+            let ledger = self.ledger.clone();
+            let mut call = Task::new(async move { ledger.execute(&caller, request).await });
+            call.poll();
+            calls.push(call);
+        }
+        self.writer.poll();
+        calls.iter_mut().map(Task::poll).collect()
+    }
+
+    /// What a link does for `watch`. With no known fingerprint, the view is given at once.
+    pub(super) fn watch(&self, caller: Caller, query: Query, known: Option<String>) -> Watch {
+        let ledger = self.ledger.clone();
+        Task::new(async move {
+            match known {
+                Some(known) => ledger.changed(&caller, query, &known).await,
+                None => ledger.query(&caller, query).await,
+            }
+        })
+    }
+
+    pub(super) fn read(&mut self, caller: Caller, query: Query) -> View {
+        let mut call = self.watch(caller, query, None);
+        self.run(&mut call).expect("a plain query does not wait").unwrap()
+    }
+
+    fn close(&mut self) {
+        let ledger = self.ledger.clone();
+        let mut call = Task::new(async move { ledger.close().await });
+        self.run(&mut call).expect("a close does not wait").unwrap();
     }
 }
 
 impl World {
-    /// Lets one request arrive, with whatever goes wrong on the way there and back.
-    pub(super) fn serve(&mut self) {
-        // A slow request lets the others pass it.
-        let waiting = self.hub.wire.len();
-        if waiting == 0 || self.hub.is_down {
+    /// Starts the hub, unless it is running, from the log and whatever checkpoint is on its disk.
+    pub(super) fn start_hub(&mut self) {
+        if self.hub.is_some() {
             return;
         }
-        let packet = self.hub.wire.remove(self.dice.below(waiting));
-        if self.fault(self.odds.loss, "request lost") {
-            return;
+        self.trace(format_args!("the hub starts"));
+        let hub = Hub::open(self.disk.reopen(), self.clock.clone());
+        let is_whole = hub.ledger.head().seq == self.saved.state.head();
+        demand(is_whole, Rule::R12, "the ledger opens at another position than was saved");
+        self.saved.check_replay();
+        self.hub = Some(hub);
+        self.hub_untroubled_since = self.clock.steady();
+        if let Some(position) = self.checkpoint_position {
+            let is_old = position < self.saved.state.head();
+            self.reached.extend(is_old.then_some("restarted from an old checkpoint"));
         }
-        if self.fault(self.odds.repeat, "request repeated") {
-            self.held_up.push(packet.clone());
-        }
-        if self.fault(self.odds.repeat, "request held up") {
-            return self.held_up.push(packet);
-        }
-        if self.fault(self.odds.hub_death, "hub killed before saving") {
-            return self.kill_hub();
-        }
-        let result = self.commit(&packet.caller, packet.request);
-        if self.fault(self.odds.hub_death, "hub killed after saving") {
-            return self.kill_hub();
-        }
-        if !self.fault(self.odds.loss, "reply lost")
-            && let Some((station, attempt)) = packet.reply_to
-        {
-            self.stations[station].receive(attempt, result);
-        }
+        self.expect_running_bridges();
     }
 
-    pub(super) fn commit(
-        &mut self,
-        caller: &Caller,
-        request: impl Into<Request>,
-    ) -> Result<Outcome, Refusal> {
-        let (request, hub) = (request.into(), &mut self.hub);
-        let result = hub.state.execute(caller, request.clone(), self.now);
-        if self.traces {
-            let result = result.as_ref().map(|(decision, _)| decision.entries().len());
-            println!("hub: {request:?} => {result:?}");
-        }
-        let (decision, mut outcome) = result?;
-        hub.secrets.extend(decision.secret().cloned());
-        hub.log.extend_from_slice(decision.entries());
-        if let Some(secret) = outcome.concealed().and_then(|record| hub.secrets.get(&record)) {
-            outcome.reveal(secret.clone());
-        }
-        for entry in decision.entries() {
-            self.hub.checker.check(entry).unwrap_or_else(|violation| panic!("{violation}"));
-            self.truth.saved(&self.hub.state, &request.command, entry);
-            self.reached.extend(situation(&request.command, &entry.event));
-            if let Event::Record { step: Some(step), .. } = entry.event {
-                self.reached.insert(step.stage.as_str());
-            }
-        }
-        if outcome.repeated && request.id.is_some() {
-            self.reached.insert("retry recognised");
-        }
-        Ok(outcome)
+    /// Stops the hub cleanly, which is when a log as short as these gets a checkpoint.
+    pub(super) fn stop_hub(&mut self) {
+        let Some(hub) = &mut self.hub else { return };
+        hub.close();
+        self.checkpoint_position = Some(self.saved.state.head());
+        self.drop_hub();
     }
-}
 
-fn situation(command: &Command, event: &Event) -> Option<&'static str> {
-    Some(match (command, event) {
-        (Command::RevokeGrant { .. } | Command::RevokeCredential { .. }, Event::Session { .. }) => {
-            "revoked"
+    /// The hub's process is gone, with every open query and most of the requests on their way.
+    pub(super) fn drop_hub(&mut self) {
+        self.hub = None;
+        self.wire.retain(|_| self.dice.one_in(4));
+        self.watchers.clear();
+        for station in &mut self.stations {
+            station.work_query.disconnect();
         }
-        (Command::Begin { identity, .. }, _) if identity.resume.is_some() => "resumed",
-        (Command::End { force: true, .. }, _) => "ended by force",
-        (_, Event::Session { change: SessionChange::InterruptRequested, .. }) => "interrupted",
-        (_, Event::Record { change, step, .. }) => match (change, step.map(|step| step.stage)) {
-            (RecordChange::Forwarded(_), _) => "forwarded",
-            (RecordChange::ReplyDropped, _) => "cancel before the claim",
-            (RecordChange::CancelRequested, _) => "cancel after the claim",
-            (RecordChange::Observed { .. }, Some(Stage::Uncertain) | None) => return None,
-            (RecordChange::Observed { evidence, .. }, _) => match (command, evidence.source) {
-                (Command::Reconcile { .. }, _) => "uncertain settled by history",
-                (_, Source::Bridge) => "claimed but not written",
-                _ => return None,
-            },
-            _ => return None,
-        },
-        _ => return None,
-    })
+    }
 }

@@ -1,6 +1,14 @@
-//! A deterministic simulation: an owner, a hub, real relays and pretend agents, with everything
-//! between them unreliable. It checks R1 to R12 against what the agents truly received, then heals
-//! and demands that everything closes.
+//! A deterministic simulation: an owner, the real ledger, watches, presence and relays, and pretend
+//! agents, with everything between them unreliable. It checks R1 to R12 against what the agents
+//! truly received, then heals and demands that everything closes.
+//!
+//! Start at `world`, which says whose turn it is. The other files fall into four groups:
+//!
+//! - The hub: `hub`, its `disk`, its `supervisor`, and the `wire` that leads to it.
+//! - Its clients: the `owner` and their `watchers`; each bridge's `station` and `work_query`; and
+//!   the pretend `agent`, with its `protocol`.
+//! - The checks: `commit`, `saved`, `truth`, `liveness` and `heal`.
+//! - Chance and time: `dice`, `faults`, `clock` and `task`.
 //!
 //! `DELEGATOR_SIM_RUNS` sets the number of runs, and `DELEGATOR_SIM_SEED` the first one's seed. A
 //! single run prints all that happens in it.
@@ -8,14 +16,24 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers may panic as the test may")]
 
 mod agent;
+mod clock;
+mod commit;
 mod dice;
+mod disk;
 mod faults;
 mod heal;
 mod hub;
+mod liveness;
 mod owner;
 mod protocol;
+mod saved;
 mod station;
+mod supervisor;
+mod task;
 mod truth;
+mod watchers;
+mod wire;
+mod work_query;
 mod world;
 
 use std::collections::BTreeMap;
@@ -27,7 +45,7 @@ use self::world::World;
 const RUNS_BY_DEFAULT: u64 = 300;
 
 /// What the runs must reach between them, beside every stage, or they prove little.
-const SITUATIONS: [&str; 16] = [
+const SITUATIONS: &[&str] = &[
     "agent killed",
     "bridge killed",
     "bridge killed between claim and write",
@@ -44,6 +62,17 @@ const SITUATIONS: [&str; 16] = [
     "cancel before the claim",
     "cancel after the claim",
     "uncertain settled by history",
+    "append failed",
+    "append in doubt, and not saved",
+    "append in doubt, and saved",
+    "hub stopped",
+    "restarted from an old checkpoint",
+    "commit shared",
+    "secret written",
+    "watcher woken",
+    "bridge unreachable",
+    "bridge live again",
+    "dead bridge ended by the hub",
 ];
 
 fn setting(name: &str) -> Option<u64> {
@@ -75,21 +104,24 @@ fn run(seed: u64, traces: bool) -> World {
 fn no_run_breaks_a_rule() {
     let first = setting("DELEGATOR_SIM_SEED").unwrap_or(0);
     let runs = setting("DELEGATOR_SIM_RUNS").unwrap_or(RUNS_BY_DEFAULT);
-    let (mut reached, mut entries, mut writes) = (BTreeMap::<_, u64>::new(), 0, 0);
+    let mut reached = BTreeMap::<_, u64>::new();
+    let mut entries = 0;
+    let mut writes = 0;
     for seed in (first..).take(runs as usize) {
         let world = run(seed, runs == 1);
-        (entries, writes) = (entries + world.hub.log.len(), writes + world.truth.writes());
+        entries += world.saved.log.len();
+        writes += world.truth.writes();
         world.reached.into_iter().for_each(|what| *reached.entry(what).or_default() += 1);
     }
     println!("{runs} runs, {entries} entries, {writes} native writes. Runs that reached each:");
     reached.iter().for_each(|(what, runs)| println!("{runs:8} {what}"));
-    for what in Stage::ALL.iter().map(|stage| stage.as_str()).chain(SITUATIONS) {
+    for what in Stage::ALL.iter().map(|stage| stage.as_str()).chain(SITUATIONS.iter().copied()) {
         assert!(runs < RUNS_BY_DEFAULT || reached.contains_key(what), "no run reached: {what}");
     }
 }
 
 #[test]
 fn one_seed_replays_a_run() {
-    assert_eq!(run(7, false).hub.log, run(7, false).hub.log);
-    assert_ne!(run(7, false).hub.log, run(8, false).hub.log);
+    assert_eq!(run(7, false).saved.log, run(7, false).saved.log);
+    assert_ne!(run(7, false).saved.log, run(8, false).saved.log);
 }

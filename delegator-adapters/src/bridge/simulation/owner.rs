@@ -2,18 +2,19 @@
 //! sent, and races everything else to the hub.
 
 use delegator_core::{
-    Answer, Caller, ClaimId, Command, Identity, Kind, Label, LaunchId, NativeSession, Party,
-    Record, RecordId, Refusal, Request, RequestKey, Resume, Rule, Scope, SessionName, Stage, Terms,
-    Token,
+    Answer, Caller, Channel, ClaimId, Command, Identity, Kind, Label, LaunchId, NativeSession,
+    Party, Record, RecordId, Refusal, Request, RequestKey, Resume, Rule, Scope, SessionName, Stage,
+    Terms, Token,
     testing::{self, Scenario},
 };
 
 use super::{
     agent::Agent,
-    hub::Packet,
     protocol::PretendCodec,
     station::{Ending, Link, Station},
     truth::{PROMPT, SECRET, demand},
+    wire::Packet,
+    work_query::WorkQuery,
     world::World,
 };
 use crate::bridge::relay::Relay;
@@ -24,16 +25,16 @@ const STATIONS_MAX: usize = 8;
 impl World {
     pub(super) fn post(&mut self, caller: Caller, command: Command) {
         let id = Some(RequestKey::lossy(&self.number().to_string()));
-        self.hub.wire.push(Packet { caller, request: Request { id, command }, reply_to: None });
+        self.wire.push(Packet { caller, request: Request { id, command }, reply_to: None });
     }
 
     fn some_record(&mut self, suits: impl Fn(&Record) -> bool) -> Option<RecordId> {
-        let records = self.hub.state.records().filter(|record| suits(record));
+        let records = self.saved.state.records().filter(|record| suits(record));
         self.dice.pick(records.map(|record| record.id))
     }
 
     pub(super) fn act_as_owner(&mut self) {
-        if self.hub.is_down {
+        if self.hub.is_none() {
             return;
         }
         let command = match self.dice.below(16) {
@@ -56,7 +57,7 @@ impl World {
 
     /// Now and then it is the wrong kind of reply, which must be refused.
     pub(super) fn reply(&mut self, record: RecordId) -> Command {
-        let asked = self.hub.state.record(record).unwrap();
+        let asked = self.saved.state.record(record).unwrap();
         let is_secret = asked.question().is_some_and(|question| question.has_secret());
         let is_question = (asked.kind() == Kind::Question) != self.dice.one_in(12);
         match (is_question, self.dice.one_in(4)) {
@@ -91,8 +92,8 @@ impl World {
 
     pub(super) fn reconcile(&mut self, record: RecordId) -> Command {
         let findings = self.truth.history(record, &mut self.dice);
-        let (state, to) =
-            (&self.hub.state, self.hub.state.record(record).unwrap().opening.transport);
+        let state = &self.saved.state;
+        let to = state.record(record).unwrap().opening.transport;
         let ending =
             to.and_then(|to| state.session(to.session)?.generation(to.generation)?.ending.as_ref());
         Command::Reconcile {
@@ -105,7 +106,8 @@ impl World {
 
     fn meddle(&mut self) -> Option<Command> {
         let station = self.dice.pick(&self.stations)?;
-        let (session, launch) = (station.transport.session, station.launch);
+        let session = station.transport.session;
+        let launch = station.launch;
         let credential = station.credentials[self.dice.below(2)];
         Some(match self.dice.below(32) {
             0 => Command::RevokeGrant { launch },
@@ -124,11 +126,12 @@ impl World {
     fn overstep(&mut self) {
         let Some(record) = self.some_record(|record| record.open) else { return };
         let Some(station) = self.dice.pick(&self.stations) else { return };
-        let (bridge, agent) = (station.as_bridge.clone(), station.as_agent.clone());
-        let asker = self.hub.state.record(record).unwrap().opening.transport;
+        let bridge = station.as_bridge.clone();
+        let agent = station.as_agent.clone();
+        let asker = self.saved.state.record(record).unwrap().opening.transport;
         if asker == Some(station.transport) {
-            let (caller, reply) =
-                (if self.dice.one_in(2) { bridge } else { agent }, self.reply(record));
+            let caller = if self.dice.one_in(2) { bridge } else { agent };
+            let reply = self.reply(record);
             self.post(caller, reply);
         } else {
             self.post(bridge, Command::Claim { record, claim: ClaimId(record.0) });
@@ -144,6 +147,20 @@ impl World {
         self.post(self.stations[index].as_agent.clone(), command);
     }
 
+    /// The hub cannot see a death on another machine, so the owner reports it from there.
+    pub(super) fn reap_elsewhere(&mut self) {
+        let index = self.dice.below(self.stations.len());
+        let station = &mut self.stations[index];
+        let session = self.saved.state.session(station.transport.session).unwrap();
+        let ending = session.generation(station.transport.generation).unwrap().ending.as_ref();
+        let is_dead = station.relay.is_none() && !station.agent.is_alive;
+        let is_proved = ending.is_some_and(|ending| ending.proved);
+        if self.hub.is_some() && !station.is_on_hubs_machine && is_dead && !is_proved {
+            let process_gone = station.reap();
+            self.commit(&Scenario::owner(), process_gone).unwrap();
+        }
+    }
+
     /// Resumes the latest session of some name, whether or not it may be, or else starts one.
     pub(super) fn start_agent(&mut self) {
         let name = NAMES[usize::from(self.dice.one_in(3))];
@@ -154,7 +171,7 @@ impl World {
             }
         }
         let sessions = self.stations.iter().map(|station| station.transport.session);
-        let mut sessions = sessions.filter_map(|id| self.hub.state.session(id));
+        let mut sessions = sessions.filter_map(|id| self.saved.state.session(id));
         let latest = sessions.rfind(|session| session.name.as_str() == name);
         let is_hopeless = latest.is_some_and(|session| session.is_open()) && !self.dice.one_in(8);
         if is_hopeless || self.stations.len() == STATIONS_MAX {
@@ -170,9 +187,13 @@ impl World {
         let tokens = [(); 3].map(|()| Token::new(self.number().to_string()));
         let [starter, bridge, agent] = tokens.each_ref().map(Token::credential);
         let [as_starter, as_bridge, as_agent] = tokens.each_ref().map(Caller::bearer);
-        let (owner, launch, scopes) =
-            (Scenario::owner(), LaunchId(self.mint()), identity.scopes.clone());
-        let (label, identity) = (Label::lossy("operator"), Box::new(identity));
+        // The hub does not expect a bridge for a generation that was begun through the library.
+        let as_starter = as_starter.via(Channel::Cli);
+        let owner = Scenario::owner();
+        let launch = LaunchId(self.mint());
+        let scopes = identity.scopes.clone();
+        let label = Label::lossy("operator");
+        let identity = Box::new(identity);
         let terms =
             Terms { label, scopes: scopes.clone(), project: None, session: None, expires: None };
         self.commit(&owner, Command::IssueCredential { credential: starter, terms })?;
@@ -187,8 +208,8 @@ impl World {
             Command::Begin { launch, identity, bridge, agent, process: None },
         )?;
 
-        let transport = self.hub.state.launch(launch).unwrap().transport.unwrap();
-        let session = self.hub.state.session(transport.session).unwrap();
+        let transport = self.saved.state.launch(launch).unwrap().transport.unwrap();
+        let session = self.saved.state.session(transport.session).unwrap();
         for earlier in self.stations.iter().filter(|old| old.transport.session == session.id) {
             let ending = session.generation(earlier.transport.generation).unwrap().ending.as_ref();
             let is_gone = ending.is_some_and(|ending| !ending.proved || !earlier.agent.is_alive);
@@ -214,7 +235,10 @@ impl World {
                 NativeSession::lossy(&session.id.to_string()),
                 !self.dice.one_in(4),
             ),
+            is_on_hubs_machine: self.dice.one_in(2),
+            revived_by_claim_at: None,
             link: Link::default(),
+            work_query: WorkQuery::new(self.clock.steady()),
             ending: Ending::NotYet,
         });
         Ok(())

@@ -8,7 +8,7 @@ use delegator_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::provider::{Codec, Output, Undeliverable};
+use crate::provider::codec::{Codec, Output, Undeliverable};
 
 /// Names one request, or one revision of it, in the whole run. Native keys repeat; these do not.
 pub(super) type Serial = u32;

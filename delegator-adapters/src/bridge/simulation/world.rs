@@ -1,28 +1,35 @@
 //! Everything in one run, and whose turn it is next.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{collections::BTreeSet, fmt, time::Duration};
 
 use delegator_core::{Id, Timestamp};
 
 use super::{
-    dice::Dice,
-    faults::Odds,
-    hub::{Hub, Packet},
-    station::Station,
-    truth::Truth,
+    clock::Clock, dice::Dice, disk::Disk, faults::Odds, hub::Hub, saved::Saved, station::Station,
+    truth::Truth, watchers::Watcher, wire::Packet,
 };
 
 pub(super) struct World {
     pub(super) dice: Dice,
     pub(super) odds: Odds,
-    pub(super) now: Timestamp,
-    pub(super) hub: Hub,
+    pub(super) clock: Clock,
+    /// None while the hub is down.
+    pub(super) hub: Option<Hub>,
+    /// When the hub last started or had an append fail, by the steady clock.
+    pub(super) hub_untroubled_since: Timestamp,
+    pub(super) disk: Disk,
+    /// Where the log ended when the hub last kept a checkpoint.
+    pub(super) checkpoint_position: Option<u64>,
+    /// Requests on their way. They arrive in any order, however late.
+    pub(super) wire: Vec<Packet>,
     /// Requests that are stuck somewhere, and reach the wire long after their senders gave up.
     pub(super) held_up: Vec<Packet>,
     pub(super) stations: Vec<Station>,
+    pub(super) watchers: Vec<Watcher>,
+    pub(super) saved: Saved,
     pub(super) truth: Truth,
     pub(super) reached: BTreeSet<&'static str>,
-    pub(super) traces: bool,
+    traces: bool,
     minted: u64,
 }
 
@@ -32,17 +39,31 @@ impl World {
         let mut world = Self {
             odds: Odds::draw(&mut dice),
             dice,
-            now: Timestamp::from_millis(0),
-            hub: Hub::default(),
+            clock: Clock::default(),
+            hub: None,
+            hub_untroubled_since: Timestamp::from_millis(0),
+            disk: Disk::default(),
+            checkpoint_position: None,
+            wire: Vec::new(),
             held_up: Vec::new(),
             stations: Vec::new(),
+            watchers: Vec::new(),
+            saved: Saved::default(),
             truth: Truth::default(),
             reached: BTreeSet::new(),
             traces,
             minted: 0,
         };
+        world.start_hub();
         world.start_agent();
         world
+    }
+
+    /// Prints what happened, if this is the only run.
+    pub(super) fn trace(&self, what: fmt::Arguments<'_>) {
+        if self.traces {
+            println!("{:4}s {what}", self.clock.steady().millis() / 1000);
+        }
     }
 
     pub(super) fn number(&mut self) -> u64 {
@@ -60,12 +81,16 @@ impl World {
         if self.dice.one_in(4) {
             self.act_as_owner();
         }
+        if self.dice.one_in(16) {
+            self.watch_a_record();
+        }
         self.misfortune();
     }
 
     /// What bridges, agents and the hub do by themselves.
     pub(super) fn work(&mut self, calm: bool) {
-        self.now = self.now.after(Duration::from_secs(1));
+        self.clock.advance(Duration::from_secs(1));
+        self.note_open_work_queries();
         for index in 0..self.stations.len() {
             for _ in 0..self.dice.below(5) {
                 self.drive(index);
@@ -77,11 +102,13 @@ impl World {
                 self.use_mail(index);
             }
         }
-        for _ in 0..self.dice.below(4) {
+        for _ in 0..self.dice.below(3) {
             self.serve();
         }
+        self.supervise();
+        self.check_liveness_is_recorded();
         if self.dice.one_in(4) {
-            self.supervise();
+            self.reap_elsewhere();
         }
     }
 }
