@@ -241,7 +241,8 @@ impl Standing {
                 author.needs(Scope::Owner)?;
                 let is_unclaimed = self.stage == Stage::Answered && stage == Some(Stage::Pending);
                 ensure(is_unclaimed, R11, "cancel took back what was not an unclaimed reply")?;
-                (self.progress, self.forwarding) = (Progress::Cancelled, Forwarding::Never);
+                self.progress = Progress::Cancelled;
+                self.forwarding = Forwarding::Never;
                 Ok(())
             }
             RecordChange::Claimed(_) => {

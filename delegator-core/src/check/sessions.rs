@@ -155,7 +155,8 @@ impl Sessions {
                 let position = self.position(Transport { session: id, generation: *generation })?;
                 let run = &mut self.runs[position];
                 ensure(!run.exited, R5, "a generation ended after it was proved gone")?;
-                (run.liveness, run.exited) = (Liveness::Ended, ending.proved);
+                run.liveness = Liveness::Ended;
+                run.exited = ending.proved;
                 self.ending = Some(position);
                 ensure(run.is_overseer(author), R4, "its author does not oversee the generation")?;
                 if ending.proved { Ok(()) } else { author.needs(Scope::Owner) }
@@ -175,7 +176,8 @@ impl Sessions {
             let may_own = !session.observed || (adopts && session.exited);
             ensure(may_own, R9, "an observed session was adopted silently, or while it ran")?;
         }
-        (session.observed, session.exited) = (observed, false);
+        session.observed = observed;
+        session.exited = false;
         session.project = Some(project.clone());
         Ok(())
     }
@@ -224,7 +226,8 @@ impl Sessions {
             }
             LaunchChange::Granted(grant) => {
                 let launch = self.launches.get_mut(&id).ok_or(spent)?;
-                (launch.grant, launch.started) = (Some(grant.clone()), false);
+                launch.grant = Some(grant.clone());
+                launch.started = false;
                 author.needs(Scope::Owner)
             }
             LaunchChange::Started => {

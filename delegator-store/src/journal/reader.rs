@@ -148,7 +148,8 @@ impl<R: Read + Seek> Reader<R> {
         let mut consumed = (self.committed.offset - self.buffer_offset) as usize;
         if consumed >= READ_BYTES {
             self.buffer.drain(..consumed);
-            (self.buffer_offset, consumed) = (self.committed.offset, 0);
+            self.buffer_offset = self.committed.offset;
+            consumed = 0;
         }
         let (mut start, mut head) = (consumed, self.committed.head);
         loop {

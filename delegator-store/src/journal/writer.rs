@@ -95,7 +95,8 @@ impl Writer {
         self.unsettled = true;
         self.medium.truncate(self.end.offset).context("truncate", &self.path)?;
         self.medium.sync().context("sync", &self.path)?;
-        (self.length, self.unsettled) = (self.end.offset, false);
+        self.length = self.end.offset;
+        self.unsettled = false;
         Ok(())
     }
 
