@@ -1,43 +1,49 @@
 //! What is known of each tool call. A request need only name its call, and may outlive it.
 
-use serde_json::{Map, Value};
-
-use crate::provider::shared::{Json, Recent};
-
-/// What describes a call's action. Its output is not kept.
-const DESCRIPTION: [&str; 6] = ["title", "name", "kind", "content", "locations", "rawInput"];
+use super::frames::{notifications::CallUpdate, requests::Description};
+use crate::provider::shared::{parse::Malformed, recent::Recent};
 
 #[derive(Default)]
 pub(super) struct Calls(Recent<Call>);
 
 enum Call {
-    Open(Map<String, Value>),
+    Open(Description),
+    /// An update changed it in a way that could not be read. To go on showing what was known
+    /// before would have the owner allow one action while the agent asks for another.
+    Unreadable(Malformed),
     Over,
 }
 
-pub(super) fn is_final(update: &Value) -> bool {
-    matches!(update["status"].text(), "completed" | "failed")
-}
-
 impl Calls {
-    pub(super) fn update(&mut self, update: &Value) {
-        let id = update["toolCallId"].text();
-        let call = match self.0.remove(id).filter(|_| update["sessionUpdate"] != "tool_call") {
-            _ if is_final(update) => Call::Over,
-            Some(Call::Over) => Call::Over,
-            Some(Call::Open(known)) => Call::Open(merge(known, update)),
-            None => Call::Open(merge(Map::new(), update)),
+    pub(super) fn started(&mut self, update: &CallUpdate) {
+        self.0.remove(&update.tool_call_id);
+        self.changed(update);
+    }
+
+    pub(super) fn changed(&mut self, update: &CallUpdate) {
+        let call = match (self.0.remove(&update.tool_call_id), &update.description.0) {
+            _ if update.is_final() => Call::Over,
+            (Some(call @ (Call::Over | Call::Unreadable(_))), _) => call,
+            (_, Err(malformed)) => Call::Unreadable(malformed.clone()),
+            (Some(Call::Open(known)), Ok(new)) => Call::Open(merge(known, new.clone())),
+            (None, Ok(new)) => Call::Open(new.clone()),
         };
-        self.0.insert(id, call);
+        self.0.insert(&update.tool_call_id, call);
     }
 
     /// A request's own account of its call, filled in from earlier updates.
-    pub(super) fn describe(&self, call: &Value) -> Value {
-        let known = match self.0.get(call["toolCallId"].text()) {
-            Some(Call::Open(known)) => known.clone(),
-            _ => Map::new(),
-        };
-        merge(known, call).into()
+    pub(super) fn describe(
+        &self,
+        id: Option<&str>,
+        own: Description,
+    ) -> Result<Description, String> {
+        match id.and_then(|id| self.0.get(id)) {
+            Some(Call::Open(known)) => Ok(merge(known.clone(), own)),
+            Some(Call::Unreadable(malformed)) => {
+                Err(format!("an update of the request's call cannot be read: {malformed}"))
+            }
+            Some(Call::Over) | None => Ok(own),
+        }
     }
 
     pub(super) fn is_over(&self, id: &str) -> bool {
@@ -49,9 +55,13 @@ impl Calls {
     }
 }
 
-fn merge(mut known: Map<String, Value>, update: &Value) -> Map<String, Value> {
-    for name in DESCRIPTION.into_iter().filter(|name| !update[name].is_null()) {
-        known.insert(name.into(), update[name].clone());
+fn merge(known: Description, new: Description) -> Description {
+    Description {
+        title: new.title.or(known.title),
+        name: new.name.or(known.name),
+        kind: new.kind.or(known.kind),
+        content: new.content.or(known.content),
+        locations: new.locations.or(known.locations),
+        raw_input: new.raw_input.or(known.raw_input),
     }
-    known
 }

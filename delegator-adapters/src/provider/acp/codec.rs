@@ -1,19 +1,28 @@
 //! Routes an ACP agent's frames.
 
 use delegator_core::{Fact, RecordId, Reply, limits::TEXT_BYTES_MAX};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     calls::Calls,
+    frames::{
+        notifications::{Notification, Update},
+        requests::Block,
+    },
     handshake::{Handshake, Session, failure},
     prompt::Prompt,
     requests::{Arrival, Requests},
 };
 use crate::provider::{
-    Codec, Output, RunSettings, Undeliverable,
+    agent::RunSettings,
+    codec::{Codec, Output, Undeliverable},
     shared::{
-        Activity, Json, Outbox, not_now, parse_frame,
-        rpc::{self, Frame},
+        activity::Activity,
+        frame::parse_frame,
+        outputs::Outputs,
+        parse::parse_named,
+        reasons::not_now,
+        rpc::{self, Frame, Outcome},
     },
 };
 
@@ -42,53 +51,63 @@ impl AcpCodec {
         }
     }
 
-    fn finish(&mut self, out: Outbox) -> Vec<Output> {
+    fn finish(&mut self, out: Outputs) -> Vec<Output> {
         self.activity.report(self.prompt.is_some(), out)
     }
 
-    /// The session that a frame names, if it is a sub-agent's.
-    fn other_session(&self, params: &Value) -> Option<String> {
-        params["sessionId"]
-            .words()
-            .filter(|id| self.session.as_ref().is_some_and(|own| own.id != *id))
-    }
-
-    fn end_speech(&mut self, out: &mut Outbox) {
+    fn end_speech(&mut self, out: &mut Outputs) {
         out.said(None, &std::mem::take(&mut self.speech));
     }
 
-    fn update(&mut self, params: &Value, out: &mut Outbox) {
-        let update = &params["update"];
-        let (kind, is_own) = (update["sessionUpdate"].text(), self.other_session(params).is_none());
-        if let Some(prompt) = self.prompt.as_mut().filter(|_| is_own)
-            && matches!(kind, "agent_message_chunk" | "agent_thought_chunk" | "tool_call")
-        {
+    fn follow(&mut self, notification: Notification, out: &mut Outputs) {
+        match notification {
+            Notification::Update { session_id, update } => {
+                if let Some(own) = &self.session {
+                    self.update(&update, own.id == session_id, out);
+                }
+            }
+            Notification::CancelRequest { request_id } => {
+                self.requests.taken_back(&request_id, out)
+            }
+        }
+    }
+
+    /// An update that is not of our own session is a sub-agent's, and only its calls are followed.
+    fn update(&mut self, update: &Update, is_own: bool, out: &mut Outputs) {
+        let model_output = match update {
+            Update::AgentMessageChunk { .. } => Some("agent_message_chunk"),
+            Update::AgentThoughtChunk => Some("agent_thought_chunk"),
+            Update::CallStarted(_) => Some("tool_call"),
+            _ => None,
+        };
+        if is_own && let (Some(prompt), Some(kind)) = (&mut self.prompt, model_output) {
             prompt.output_seen(kind, out);
         }
-        match kind {
-            "agent_message_chunk" if is_own => {
-                let chunk = update["content"]["text"].text();
-                if self.speech.len() + chunk.len() > TEXT_BYTES_MAX {
+        match update {
+            Update::AgentMessageChunk { content: Block::Text { text } } if is_own => {
+                if self.speech.len() + text.len() > TEXT_BYTES_MAX {
                     self.end_speech(out);
                 }
-                self.speech.push_str(chunk);
+                self.speech.push_str(text);
             }
-            "tool_call" | "tool_call_update" => {
-                if kind == "tool_call" {
-                    self.end_speech(out);
-                }
-                self.calls.update(update);
-                self.requests.call_updated(update, out);
+            Update::CallStarted(call) => {
+                self.end_speech(out);
+                self.calls.started(call);
+                self.requests.call_updated(call, out);
+            }
+            Update::CallChanged(call) => {
+                self.calls.changed(call);
+                self.requests.call_updated(call, out);
             }
             _ => {}
         }
     }
 
-    fn response(&mut self, id: &Value, outcome: Result<&Value, &Value>, out: &mut Outbox) {
-        if self.handshake.awaits(id) {
-            self.session = self.handshake.step(outcome, out);
-        } else if let Some(prompt) = self.prompt.take_if(|prompt| *id == prompt.key) {
-            let end = prompt.ending(outcome);
+    fn response(&mut self, id: &str, outcome: Outcome, out: &mut Outputs) {
+        if let Some(step) = self.handshake.awaited.take(id) {
+            self.session = self.handshake.step(step, outcome, out);
+        } else if let Some(prompt) = self.prompt.take_if(|prompt| id == prompt.key) {
+            let end = prompt.ending(&outcome);
             if prompt.cancelled || end.fact == Fact::Aborted {
                 self.calls.abort_all();
             }
@@ -96,7 +115,7 @@ impl AcpCodec {
             self.requests.turn_ended(&end, out);
             out.evidence(&prompt.key, [end]);
             if let (Err(error), false) = (outcome, prompt.cancelled) {
-                out.push(Output::TurnFailed(failure(error)));
+                out.push(Output::TurnFailed(failure(&error)));
             }
         }
     }
@@ -104,32 +123,36 @@ impl AcpCodec {
 
 impl Codec for AcpCodec {
     fn open(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.handshake.open(&mut out);
         self.finish(out)
     }
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
-        match Frame::of(&parse_frame(frame)) {
+        let mut out = Outputs::default();
+        match Frame::of(parse_frame(frame)) {
             Some(Frame::Request { id, method, params }) => {
                 self.end_speech(&mut out);
-                let thread = self.other_session(params);
-                let in_turn = self.prompt.is_some();
-                let cancelled = self.prompt.as_ref().is_some_and(|prompt| prompt.cancelled);
-                let arrival = Arrival { id, method, params, frame, thread, in_turn, cancelled };
+                let arrival = Arrival {
+                    id: &id,
+                    method: &method,
+                    params: &params,
+                    frame,
+                    session: self.session.as_ref(),
+                    prompt: self.prompt.as_ref(),
+                };
                 self.requests.open(arrival, &self.calls, &mut out);
             }
-            Some(Frame::Notification { method: "session/update", params })
-                if self.session.is_some() =>
-            {
-                self.update(params, &mut out);
-            }
-            Some(Frame::Notification { method: "$/cancel_request", params }) => {
-                self.requests.taken_back(&params["requestId"], &mut out);
-            }
-            Some(Frame::Response { id, outcome }) => self.response(id, outcome, &mut out),
-            Some(Frame::Notification { .. }) | None => {}
+            Some(Frame::Notification { method, params }) => match parse_named(&method, &params) {
+                Ok(Some(notification)) => self.follow(notification, &mut out),
+                Ok(None) => {}
+                Err(malformed) => {
+                    malformed.log(&method);
+                    self.requests.missed_a_frame();
+                }
+            },
+            Some(Frame::Response { id, outcome }) => self.response(&id, outcome, &mut out),
+            None => {}
         }
         self.finish(out)
     }
@@ -140,13 +163,13 @@ impl Codec for AcpCodec {
         _: RecordId,
         reply: &Reply,
     ) -> Result<Vec<Output>, Undeliverable> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.requests.reply(key, reply, &mut out)?;
         Ok(self.finish(out))
     }
 
     fn refuse(&mut self, key: &str, _: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.requests.refuse(key, &mut out);
         self.finish(out)
     }
@@ -158,14 +181,14 @@ impl Codec for AcpCodec {
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
         let session =
             self.session.as_ref().filter(|_| self.prompt.is_none()).ok_or_else(not_now)?;
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.prompt = Some(Prompt::send(session, record, text, &mut out));
         self.end_speech(&mut out);
         Ok(self.finish(out))
     }
 
     fn interrupt(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         if let (Some(session), Some(prompt)) = (&self.session, &mut self.prompt) {
             prompt.cancelled = true;
             out.write(&rpc::notification("session/cancel", &json!({"sessionId": session.id})));

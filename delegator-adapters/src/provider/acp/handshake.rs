@@ -2,9 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::frames::responses::{Initialized, SessionOpened};
 use crate::provider::{
-    Failure, Output, RunSettings,
-    shared::{CLIENT_NAME, Json, Outbox, rpc},
+    agent::RunSettings,
+    codec::{Failure, Output},
+    shared::{
+        handshake::{Awaited, CLIENT_NAME},
+        outputs::Outputs,
+        parse::{Malformed, parse},
+        rpc::{self, Outcome, RpcError},
+    },
 };
 
 const PROTOCOL_VERSION: u64 = 1;
@@ -13,15 +20,14 @@ const AUTHENTICATION_REQUIRED: i64 = -32000;
 pub(super) struct Session {
     pub(super) id: String,
     /// The name that the agent gives itself.
-    pub(super) agent: String,
+    pub(super) agent: Option<String>,
 }
 
-/// Each step's id is its method's name.
 pub(super) struct Handshake {
     settings: RunSettings,
-    awaited: &'static str,
+    pub(super) awaited: Awaited,
     session: String,
-    agent: String,
+    agent: Option<String>,
     /// The requests that still have to set the mode and the model.
     choices: Vec<(&'static str, Value)>,
 }
@@ -29,11 +35,11 @@ pub(super) struct Handshake {
 impl Handshake {
     pub(super) fn new(settings: RunSettings) -> Self {
         let session = settings.resume.as_ref().map(ToString::to_string).unwrap_or_default();
-        Self { settings, awaited: "", session, agent: String::new(), choices: Vec::new() }
+        Self { settings, awaited: Awaited::default(), session, agent: None, choices: Vec::new() }
     }
 
     /// Neither `fs` nor `terminal` is offered: the bridge never acts for the agent.
-    pub(super) fn open(&mut self, out: &mut Outbox) {
+    pub(super) fn open(&mut self, out: &mut Outputs) {
         let params = json!({
             "protocolVersion": PROTOCOL_VERSION,
             "clientInfo": {"name": CLIENT_NAME, "version": env!("CARGO_PKG_VERSION")},
@@ -42,26 +48,30 @@ impl Handshake {
         self.send("initialize", &params, out);
     }
 
-    pub(super) fn awaits(&self, id: &Value) -> bool {
-        !self.awaited.is_empty() && id == self.awaited
-    }
-
-    /// Takes the awaited response, and gives the session once it is ready.
+    /// Takes the response to the request `step`, and gives the session once it is ready.
     pub(super) fn step(
         &mut self,
-        outcome: Result<&Value, &Value>,
-        out: &mut Outbox,
+        step: &str,
+        outcome: Outcome,
+        out: &mut Outputs,
     ) -> Option<Session> {
-        let step = std::mem::take(&mut self.awaited);
+        let unreadable = |malformed: Malformed| {
+            format!("the agent's response to {step} cannot be read: {malformed}")
+        };
         let stepped = match (step, outcome) {
-            (_, Err(error)) => Err(match failure(error) {
+            (_, Err(error)) => Err(match failure(&error) {
                 Failure::Other(why) => Failure::Other(format!("the agent refused {step}: {why}")),
                 other => other,
             }),
-            ("initialize", Ok(hello)) => self.open_session(hello, out).map_err(Failure::Other),
-            ("session/new" | "session/load", Ok(opened)) => {
-                self.choose(opened).map_err(Failure::Other)
-            }
+            ("initialize", Ok(result)) => parse(&result)
+                .map_err(unreadable)
+                .and_then(|hello| self.open_session(hello, out))
+                .map_err(Failure::Other),
+            // The result of `session/load` may be null.
+            ("session/new" | "session/load", Ok(result)) => parse::<Option<SessionOpened>>(&result)
+                .map_err(unreadable)
+                .and_then(|opened| self.choose(opened.unwrap_or_default()))
+                .map_err(Failure::Other),
             _ => Ok(()),
         };
         if let Err(failure) = stepped {
@@ -72,30 +82,30 @@ impl Handshake {
             params["sessionId"] = self.session.as_str().into();
             self.send(method, &params, out);
         }
-        (self.awaited.is_empty() && out.bind(&self.session, None))
+        (!self.awaited.is_set() && out.bind(&self.session, None))
             .then(|| Session { id: self.session.clone(), agent: self.agent.clone() })
     }
 
-    fn send(&mut self, method: &'static str, params: &Value, out: &mut Outbox) {
-        self.awaited = method;
+    fn send(&mut self, method: &'static str, params: &Value, out: &mut Outputs) {
+        self.awaited.set(method);
         out.write(&rpc::request(method, method, params));
     }
 
-    fn open_session(&mut self, hello: &Value, out: &mut Outbox) -> Result<(), String> {
-        if hello["protocolVersion"] != PROTOCOL_VERSION {
-            let spoken = &hello["protocolVersion"];
+    fn open_session(&mut self, hello: Initialized, out: &mut Outputs) -> Result<(), String> {
+        if hello.protocol_version != PROTOCOL_VERSION {
+            let spoken = hello.protocol_version;
             return Err(format!(
                 "the agent speaks ACP version {spoken}, and Delegator {PROTOCOL_VERSION}"
             ));
         }
-        self.agent = hello["agentInfo"]["name"].text().to_owned();
+        self.agent = hello.agent_info.map(|info| info.name);
         let servers = self.settings.mcp.iter().map(|server| {
             json!({"name": CLIENT_NAME, "command": server.command.to_string_lossy(), "args": server.args, "env": []})
         });
         let mut params = json!({"cwd": self.settings.folder.to_string_lossy(), "mcpServers": servers.collect::<Vec<_>>()});
         if self.settings.resume.is_none() {
             self.send("session/new", &params, out);
-        } else if hello["agentCapabilities"]["loadSession"] == true {
+        } else if hello.agent_capabilities.is_some_and(|capabilities| capabilities.load_session) {
             params["sessionId"] = self.session.as_str().into();
             self.send("session/load", &params, out);
         } else {
@@ -104,21 +114,20 @@ impl Handshake {
         Ok(())
     }
 
-    fn choose(&mut self, opened: &Value) -> Result<(), String> {
-        if let Some(session) = opened["sessionId"].words() {
+    fn choose(&mut self, opened: SessionOpened) -> Result<(), String> {
+        if let Some(session) = opened.session_id {
             self.session = session;
         }
         let option = |category: &str, value: &str| {
-            let option = opened["configOptions"]
-                .list()
-                .iter()
-                .find(|option| option["category"] == category)?;
-            Some(("session/set_config_option", json!({"configId": option["id"], "value": value})))
+            let mut options = opened.config_options.iter().flatten();
+            let option = options.find(|option| option.category.as_deref() == Some(category))?;
+            Some(("session/set_config_option", json!({"configId": option.id, "value": value})))
         };
-        let modes = opened["modes"]["availableModes"].list();
-        let known: Vec<_> = modes.iter().map(|mode| mode["id"].text()).collect();
+        let modes = opened.modes.iter().flat_map(|modes| &modes.available_modes);
+        let known: Vec<_> = modes.map(|mode| mode.id.as_str()).collect();
+        let current = opened.modes.as_ref().map(|modes| modes.current_mode_id.as_str());
         // In `auto` a model decides in the owner's place, and Claude's adapter starts in it.
-        let unasked = opened["modes"]["currentModeId"] == "auto" && known.contains(&"default");
+        let unasked = current == Some("auto") && known.contains(&"default");
         if let Some(mode) = self.settings.mode.as_deref().or(unasked.then_some("default")) {
             self.choices.push(if known.contains(&mode) {
                 ("session/set_mode", json!({"modeId": mode}))
@@ -132,8 +141,7 @@ impl Handshake {
             });
         }
         if let Some(model) = &self.settings.model {
-            let older =
-                opened.get("models").map(|_| ("session/set_model", json!({"modelId": model})));
+            let older = opened.models.map(|_| ("session/set_model", json!({"modelId": model})));
             let none = "this agent takes no model over ACP; name it in the agent's own arguments";
             self.choices.push(option("model", model).or(older).ok_or(none)?);
         }
@@ -142,10 +150,10 @@ impl Handshake {
 }
 
 /// Gemini passes the model server's HTTP status on as the code.
-pub(super) fn failure(error: &Value) -> Failure {
-    if error["code"] == AUTHENTICATION_REQUIRED || error["code"] == 401 {
-        Failure::NotSignedIn(rpc::describe(error))
+pub(super) fn failure(error: &RpcError) -> Failure {
+    if matches!(error.code, Some(AUTHENTICATION_REQUIRED | 401)) {
+        Failure::NotSignedIn(error.to_string())
     } else {
-        Failure::Other(rpc::describe(error))
+        Failure::Other(error.to_string())
     }
 }

@@ -1,10 +1,15 @@
 //! What a replayed session shows. Only presence counts: a rejected call and a killed one look alike.
 
 use delegator_core::{Evidence, Fact, Record, Reply};
-use serde_json::Value;
 
-use super::{prompt::heading, replay::replay, requests::call_of, translate::echo_fits};
-use crate::provider::{HistoryPlace, shared::Json};
+use super::{
+    findings::echo_fits,
+    frames::{notifications::Update, requests::Block},
+    prompt::heading,
+    replay::replay,
+    requests::call_of,
+};
+use crate::provider::agent::HistoryPlace;
 
 pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
     match (record.native().map(|native| call_of(&native.key)), &record.reply) {
@@ -17,10 +22,12 @@ pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence
 }
 
 fn about_message(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
-    let (heading, mut stored) = (heading(record.id), false);
+    let heading = heading(record.id);
+    let mut stored = false;
     replay(place, |update| {
-        stored |= update["sessionUpdate"] == "user_message_chunk"
-            && update["content"]["text"].text().starts_with(&heading);
+        if let Update::UserMessageChunk { content: Block::Text { text } } = update {
+            stored |= text.starts_with(&heading);
+        }
     })?;
     if !stored {
         return Err("session/load does not replay the message".into());
@@ -35,16 +42,21 @@ fn about_call(
     reply: &Reply,
     place: &HistoryPlace,
 ) -> Result<Vec<Evidence>, String> {
-    let (mut completed, mut echo, mut announced) = (false, None, 0);
-    replay(place, |update: &Value| {
-        if update["toolCallId"] == call {
-            announced += usize::from(update["sessionUpdate"] == "tool_call");
-            completed |= update["status"] == "completed";
-            echo = record.question().and_then(|asked| echo_fits(update, asked, reply)).or(echo);
+    let mut completed = false;
+    let mut echo = None;
+    let mut announced = 0;
+    let whole = replay(place, |update| {
+        if let Update::CallStarted(seen) | Update::CallChanged(seen) = update
+            && seen.tool_call_id == call
+        {
+            announced += usize::from(matches!(update, Update::CallStarted(_)));
+            completed |= seen.is_completed();
+            echo = record.question().and_then(|asked| echo_fits(seen, asked, reply)).or(echo);
         }
     })?;
-    // Some agents use the model's own call ids, which may repeat.
-    if announced > 1 || !completed || matches!(reply, Reply::Deny { .. }) {
+    // Some agents use the model's own call ids, which may repeat, and an update that could not be
+    // read may have been such a repeat.
+    if announced > 1 || !whole || !completed || matches!(reply, Reply::Deny { .. }) {
         return Err(format!("session/load does not show what became of the reply for call {call}"));
     }
     // It got past its request, but may not have run: Gemini completes a cancelled command too.

@@ -4,6 +4,8 @@
 
 mod calls;
 mod codec;
+mod findings;
+mod frames;
 mod handshake;
 mod history;
 mod prompt;
@@ -16,13 +18,13 @@ use std::path::{Path, PathBuf};
 use delegator_core::{Evidence, Id, Provider, Record};
 
 use super::{
-    Agent, AgentError, HistoryPlace, Prepared, RunSettings,
-    shared::{find_executable, from_history},
+    agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
+    shared::{files::find_executable, history::from_history},
 };
 
 /// The Gemini CLI's.
 const TESTED_VERSION: &str = "0.72.0";
-const REMEDY: &str = "name it with --exe and its arguments after --, as in `--exe gemini -- --acp`";
+const REMEDY: &str = "give the agent's executable, and the arguments that make it speak ACP";
 
 /// An ACP agent, such as the Gemini CLI or opencode. [`RunSettings::args`] must put it into ACP
 /// mode, and [`RunSettings::mode`] names one of its session modes.

@@ -1,10 +1,14 @@
 //! The one open prompt. A second would make agents abort or merge the first.
 
 use delegator_core::{Evidence, Fact, RecordId};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::handshake::Session;
-use crate::provider::shared::{Json, Outbox, rpc};
+use super::{frames::responses::PromptEnded, handshake::Session};
+use crate::provider::shared::{
+    outputs::Outputs,
+    parse::parse,
+    rpc::{self, Outcome},
+};
 
 /// Agents that are known to read no file for an `@path` in plain text.
 const KEEP_MENTIONS_AS_TEXT: [&str; 1] = ["gemini-cli"];
@@ -13,39 +17,45 @@ pub(super) struct Prompt {
     /// The message's key, and the id of our request.
     pub(super) key: String,
     pub(super) cancelled: bool,
-    taken: bool,
+    accepted: bool,
 }
 
 impl Prompt {
-    pub(super) fn send(session: &Session, record: RecordId, text: &str, out: &mut Outbox) -> Self {
-        let mut text = if KEEP_MENTIONS_AS_TEXT.contains(&session.agent.as_str()) {
-            text.to_owned()
-        } else {
-            without_mentions(text)
-        };
+    pub(super) fn send(session: &Session, record: RecordId, text: &str, out: &mut Outputs) -> Self {
+        let mut text =
+            if session.agent.as_deref().is_some_and(|agent| KEEP_MENTIONS_AS_TEXT.contains(&agent))
+            {
+                text.to_owned()
+            } else {
+                without_mentions(text)
+            };
         if !text.starts_with(&heading(record)) {
             text = format!("{}]\n{text}", heading(record));
         }
         let key = record.to_string();
         let params = json!({"sessionId": session.id, "prompt": [{"type": "text", "text": text}]});
         out.write(&rpc::request(&key, "session/prompt", &params));
-        Self { key, cancelled: false, taken: false }
+        Self { key, cancelled: false, accepted: false }
     }
 
     /// Nothing echoes a prompt. The model's first output is the first sign of it.
-    pub(super) fn output_seen(&mut self, kind: &str, out: &mut Outbox) {
-        if !self.cancelled && !std::mem::replace(&mut self.taken, true) {
+    pub(super) fn output_seen(&mut self, kind: &str, out: &mut Outputs) {
+        if !self.cancelled && !std::mem::replace(&mut self.accepted, true) {
             let detail = format!("{kind} while session/prompt {} was the only one open", self.key);
             out.inferred(&self.key, Fact::Accepted, detail);
         }
     }
 
-    /// How its turn ended.
-    pub(super) fn ending(&self, outcome: Result<&Value, &Value>) -> Evidence {
-        let (fact, words) = match outcome.map(|result| result["stopReason"].text()) {
-            Ok(reason @ ("cancelled" | "")) => (Fact::Aborted, format!("stopReason {reason:?}")),
-            Ok(reason) => (Fact::Finished, format!("stopReason {reason:?}")),
-            Err(error) => (Fact::Aborted, format!("error {}", error["code"])),
+    /// How its turn ended. A result that cannot be read ends the turn too, but completes nothing.
+    pub(super) fn ending(&self, outcome: &Outcome) -> Evidence {
+        let (fact, words) = match outcome.as_ref().map(parse) {
+            Ok(Ok(PromptEnded { stop_reason })) => {
+                let is_cut_short = matches!(stop_reason.as_str(), "cancelled" | "");
+                let fact = if is_cut_short { Fact::Aborted } else { Fact::Finished };
+                (fact, format!("stopReason {stop_reason:?}"))
+            }
+            Ok(Err(_)) => (Fact::Aborted, "no stopReason".into()),
+            Err(error) => (Fact::Aborted, error.cite()),
         };
         Evidence::direct(fact, format!("session/prompt {} returned {words}", self.key))
     }
@@ -58,7 +68,8 @@ pub(super) fn heading(record: RecordId) -> String {
 
 /// Puts a backslash before each `@` that starts a word, where an agent may take it for a file.
 fn without_mentions(text: &str) -> String {
-    let (mut plain, mut in_word) = (String::with_capacity(text.len()), false);
+    let mut plain = String::with_capacity(text.len());
+    let mut in_word = false;
     for character in text.chars() {
         if character == '@' && !in_word {
             plain.push('\\');

@@ -10,31 +10,39 @@ use std::{
 use delegator_core::Id;
 use serde_json::Value;
 
-use super::{handshake::Handshake, variables};
+use super::{
+    frames::notifications::{Notification, Update},
+    handshake::Handshake,
+    variables,
+};
 use crate::provider::{
-    HistoryPlace, Output, RunSettings,
-    shared::{Outbox, rpc::Frame, scan_rows},
+    agent::{HistoryPlace, RunSettings},
+    codec::Output,
+    shared::{history::scan_rows, outputs::Outputs, parse::parse_named, rpc::Frame},
 };
 
 const DEADLINE: Duration = Duration::from_secs(45);
 
-/// Visits each replayed update. Nothing is prompted, and no request is answered.
-pub(super) fn replay(place: &HistoryPlace, mut visit: impl FnMut(&Value)) -> Result<(), String> {
+/// Visits each replayed update, and says whether all could be read. Nothing is prompted, and no
+/// request is answered.
+pub(super) fn replay(place: &HistoryPlace, mut visit: impl FnMut(&Update)) -> Result<bool, String> {
     let failed = |error: io::Error| format!("cannot run {}: {error}", place.executable.display());
     let mut seed = [0; 16];
     getrandom::fill(&mut seed).map_err(|error| format!("cannot draw a random number: {error}"))?;
     let mut settings = RunSettings::new(&place.folder, Id::from_bytes(seed));
     settings.resume = Some(place.native.clone());
     let mut agent = Replayer::start(place, settings.seed).map_err(failed)?;
-    let (mut handshake, mut out) = (Handshake::new(settings), Outbox::default());
+    let mut handshake = Handshake::new(settings);
+    let mut out = Outputs::default();
+    let mut whole = true;
     handshake.open(&mut out);
     let deadline = Instant::now() + DEADLINE;
     loop {
-        for output in std::mem::take(&mut out).into_outputs() {
+        for output in std::mem::take(&mut out).into_vec() {
             match output {
                 Output::Write(frame) => agent.write(&frame).map_err(failed)?,
                 Output::Failed(failure) => return Err(failure.to_string()),
-                Output::Bound { .. } => return Ok(()),
+                Output::Bound { .. } => return Ok(whole),
                 _ => {}
             }
         }
@@ -46,17 +54,21 @@ pub(super) fn replay(place: &HistoryPlace, mut visit: impl FnMut(&Value)) -> Res
                     DEADLINE.as_secs()
                 )
             })?;
-        match Frame::of(&frame) {
-            Some(Frame::Response { id, outcome }) if handshake.awaits(id) => {
-                handshake.step(outcome, &mut out);
+        match Frame::of(frame) {
+            Some(Frame::Response { id, outcome }) => {
+                if let Some(step) = handshake.awaited.take(&id) {
+                    handshake.step(step, outcome, &mut out);
+                }
             }
-            Some(Frame::Notification { method: "session/update", params }) => {
-                visit(&params["update"])
-            }
+            Some(Frame::Notification { method, params }) => match parse_named(&method, &params) {
+                Ok(Some(Notification::Update { update, .. })) => visit(&update),
+                Ok(_) => {}
+                Err(_) => whole = false,
+            },
             Some(Frame::Request { method, .. }) => {
                 return Err(format!("the agent asked for {method} while loading the session"));
             }
-            _ => {}
+            None => {}
         }
     }
 }
@@ -79,7 +91,7 @@ impl Replayer {
         let mut agent = Self { child: command.spawn()?, frames };
         let stdout = agent.child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         std::thread::Builder::new().name("acp-replay".into()).spawn(move || {
-            scan_rows(BufReader::new(stdout), |_, frame| drop(sender.send(frame.clone())))
+            scan_rows(BufReader::new(stdout), |_, frame| drop(sender.send(frame)))
         })?;
         Ok(agent)
     }

@@ -1,20 +1,29 @@
-//! An agent's open requests, followed through the statuses of their tool calls.
+//! What the statuses of tool calls show about an agent's open requests and their replies.
 
-use delegator_core::{Ask, Evidence, Fact, Reply};
-use serde_json::{Value, json};
+use delegator_core::{Evidence, Fact, Reply};
+use serde_json::Value;
 
 use super::{
-    calls::{Calls, is_final},
-    translate,
+    calls::Calls,
+    findings::echo_fits,
+    frames::{notifications::CallUpdate, requests::Origin},
+    handshake::Session,
+    prompt::Prompt,
+    translate::{self, Replies},
 };
 use crate::provider::{
-    Undeliverable,
-    shared::{Form, Json, OPEN_MAX, Offer, Outbox, TOO_MANY, gone, rpc, wrong_kind},
+    codec::Undeliverable,
+    shared::{
+        outputs::Outputs,
+        parse::{parse, parse_request},
+        requests::{OpenRequest, OpenRequests, Then},
+        rpc,
+    },
 };
 
 #[derive(Default)]
 pub(super) struct Requests {
-    open: Vec<Request>,
+    open: OpenRequests<Native, Progress>,
     /// Keys are numbered: a call may ask twice, and an agent may use an id again.
     count: u64,
 }
@@ -25,32 +34,22 @@ pub(super) struct Arrival<'a> {
     pub(super) method: &'a str,
     pub(super) params: &'a Value,
     pub(super) frame: &'a str,
-    pub(super) thread: Option<String>,
-    /// Whether a prompt is open, whose end is then this request's too.
-    pub(super) in_turn: bool,
-    /// Whether that prompt has been cancelled.
-    pub(super) cancelled: bool,
+    pub(super) session: Option<&'a Session>,
+    /// The open prompt, whose end is then this request's too.
+    pub(super) prompt: Option<&'a Prompt>,
 }
 
-struct Request {
-    key: String,
+struct Native {
     id: Value,
-    call: String,
-    kind: Kind,
+    call: Option<String>,
+    replies: Replies,
     in_turn: bool,
-    written: Option<Written>,
 }
 
-enum Kind {
-    Permission { offer: Offer, denial: Value },
-    Form(Form),
-}
-
-struct Written {
-    reply: Reply,
-    accepted: bool,
-    /// Whether statuses have stopped speaking for it, as they do after a cancel.
-    void: bool,
+#[derive(Default)]
+struct Progress {
+    /// Whether its call's statuses have stopped speaking for the reply, as they do after a cancel.
+    ignores_statuses: bool,
 }
 
 /// The tool call that a key names; empty if its request had none.
@@ -59,208 +58,203 @@ pub(super) fn call_of(key: &str) -> &str {
 }
 
 impl Requests {
-    pub(super) fn open(&mut self, arrival: Arrival, calls: &Calls, out: &mut Outbox) {
-        let Arrival { id, params, in_turn, .. } = arrival;
-        if self.open.iter().any(|known| known.id == *id && known.written.is_none()) {
+    pub(super) fn open(&mut self, arrival: Arrival, calls: &Calls, out: &mut Outputs) {
+        let Arrival { id, method, params, frame, session, prompt } = arrival;
+        if self.open.iter().any(|known| known.native.id == *id && known.written.is_none()) {
             return;
         }
-        let call = params.get("toolCall").unwrap_or(params)["toolCallId"].text().to_owned();
+        let origin = parse::<Origin>(params);
+        let translation = self.open.check_room().and_then(|()| {
+            let request = parse_request(method, params)?;
+            let origin = origin.as_ref().map_err(|malformed| malformed.refusal())?;
+            translate::request(request, origin.call(), frame, calls)
+        });
+        let origin = origin.unwrap_or_default();
+        let call = origin.call();
+        // Another session on the same pipe is a sub-agent's.
+        let thread =
+            origin.session_id.clone().filter(|id| session.is_some_and(|own| own.id != *id));
         self.count += 1;
-        let key = format!("{}/{call}", self.count);
-        let translation = if self.open.len() < OPEN_MAX {
-            translate(&arrival, calls)
-        } else {
-            Err(TOO_MANY.into())
-        };
+        let key = format!("{}/{}", self.count, call.unwrap_or_default());
         match translation {
-            Ok((ask, kind)) => {
-                self.asked_again(&call, id, out);
-                out.asked(&key, arrival.thread, ask);
-                let is_dead = arrival.cancelled || (!call.is_empty() && calls.is_over(&call));
-                let request = Request { key, id: id.clone(), call, kind, in_turn, written: None };
+            Ok((ask, replies)) => {
+                if let Some(call) = call {
+                    self.asked_again(call, id, out);
+                }
+                out.asked(&key, thread, ask);
+                let is_dead = prompt.is_some_and(|prompt| prompt.cancelled)
+                    || call.is_some_and(|call| calls.is_over(call));
+                let call = call.map(str::to_owned);
+                let native = Native { id: id.clone(), call, replies, in_turn: prompt.is_some() };
                 // opencode still asks about a call that it has failed, and would run it if allowed.
                 if is_dead {
-                    request.withdraw("its call had ended when it arrived", out);
+                    native.withdraw(&key, "its call had ended when it arrived", out);
                 } else {
-                    self.open.push(request);
+                    self.open.add(key, native);
                 }
             }
+            // opencode sends this after each allowed edit, and then writes the file itself.
+            Err(reason) if method == "fs/write_text_file" => out.write(&rpc::refusal(id, &reason)),
             Err(reason) => {
-                out.write(&rpc::refusal(id, &reason));
-                // opencode sends this after each allowed edit, and then writes the file itself.
-                if arrival.method != "fs/write_text_file" {
-                    out.asked(
-                        &key,
-                        arrival.thread,
-                        Ask::Unsupported { method: arrival.method.into(), reason },
-                    );
-                }
+                out.unsupported(&rpc::refusal(id, &reason), &key, thread, method, reason)
             }
         }
     }
 
     /// A call that asks again has got past its earlier permission.
-    fn asked_again(&mut self, call: &str, id: &Value, out: &mut Outbox) {
-        for request in
-            self.open.iter_mut().filter(|request| request.call == call && !call.is_empty())
-        {
-            if let Some(
-                written @ Written { reply: Reply::Allow { .. }, accepted: false, void: false },
-            ) = &mut request.written
+    fn asked_again(&mut self, call: &str, id: &Value, out: &mut Outputs) {
+        for OpenRequest { key, native, written } in self.open.iter_mut() {
+            if native.call.as_deref() == Some(call)
+                && let Some(written) = written
+                && written.allowed()
+                && !written.accepted
+                && !written.progress.ignores_statuses
             {
                 written.accepted = true;
-                out.inferred(
-                    &request.key,
-                    Fact::Accepted,
-                    format!("call {call} went on to request {id}"),
-                );
+                out.inferred(key, Fact::Accepted, format!("call {call} went on to request {id}"));
             }
         }
-    }
-
-    fn waiting(&self, key: &str) -> Option<usize> {
-        self.open.iter().position(|request| request.written.is_none() && request.key == key)
     }
 
     pub(super) fn reply(
         &mut self,
         key: &str,
         reply: &Reply,
-        out: &mut Outbox,
+        out: &mut Outputs,
     ) -> Result<(), Undeliverable> {
-        let index = self.waiting(key).ok_or_else(gone)?;
-        let request = &mut self.open[index];
-        let result = match (&request.kind, reply) {
-            (Kind::Permission { offer, .. }, Reply::Allow { choice, reach }) => {
-                offer.pick(*choice, *reach)?
-            }
-            (Kind::Permission { denial, .. }, Reply::Deny { .. }) => denial.clone(),
-            (Kind::Form(form), _) => form.result(reply)?,
-            _ => return Err(wrong_kind()),
-        };
-        out.write(&rpc::result(&request.id, &result));
-        request.written = Some(Written { reply: reply.clone(), accepted: false, void: false });
-        if request.call.is_empty() && !request.in_turn {
-            out.inferred(key, Fact::Aborted, "the request has neither a call nor a turn to follow");
-            self.open.remove(index);
-        }
+        self.open.reply(key, reply, out, |native| {
+            Ok((rpc::result(&native.id, &native.replies.encode(reply)?), Progress::default()))
+        })?;
+        self.open.follow(
+            |native| native.call.is_none() && !native.in_turn,
+            |request| {
+                if request.key != key {
+                    return Then::Keep;
+                }
+                let detail = "the request has neither a call nor a turn to follow";
+                out.inferred(key, Fact::Aborted, detail);
+                Then::Forget
+            },
+        );
         Ok(())
     }
 
-    pub(super) fn refuse(&mut self, key: &str, out: &mut Outbox) {
-        if let Some(index) = self.waiting(key) {
-            self.open.remove(index).turn_down(out);
+    pub(super) fn refuse(&mut self, key: &str, out: &mut Outputs) {
+        if let Some(native) = self.open.take_waiting(key) {
+            native.turn_down(out);
         }
     }
 
-    pub(super) fn taken_back(&mut self, id: &Value, out: &mut Outbox) {
-        for request in
-            self.open.extract_if(.., |request| request.id == *id && request.written.is_none())
-        {
-            request.withdraw(&format!("$/cancel_request for request {id}"), out);
-        }
+    pub(super) fn taken_back(&mut self, id: &Value, out: &mut Outputs) {
+        self.open.follow(
+            |native| native.id == *id,
+            |OpenRequest { key, native, written }| match written {
+                Some(_) => Then::Keep,
+                None => native.withdraw(key, &format!("$/cancel_request for request {id}"), out),
+            },
+        );
     }
 
     /// Every open request must be answered after a cancel, or the turn never ends.
-    pub(super) fn cancel_all(&mut self, out: &mut Outbox) {
-        self.open.retain_mut(|request| {
-            match &mut request.written {
-                Some(written) => written.void |= request.in_turn,
-                None => request.withdraw("session/cancel was sent", out),
-            }
-            request.written.is_some()
-        });
+    pub(super) fn cancel_all(&mut self, out: &mut Outputs) {
+        self.open.follow(
+            |_| true,
+            |OpenRequest { key, native, written }| match written {
+                Some(written) => {
+                    written.progress.ignores_statuses |= native.in_turn;
+                    Then::Keep
+                }
+                None => native.withdraw(key, "session/cancel was sent", out),
+            },
+        );
     }
 
-    pub(super) fn call_updated(&mut self, update: &Value, out: &mut Outbox) {
-        let call = update["toolCallId"].text();
-        self.open.retain_mut(|request| {
-            call.is_empty() || request.call != call || request.see(update, out)
-        });
+    /// Notes that an update could not be read. It may have repeated other answers than were sent, so
+    /// a call that completes no longer shows that they arrived.
+    pub(super) fn missed_a_frame(&mut self) {
+        for OpenRequest { native, written, .. } in self.open.iter_mut() {
+            if let (Replies::Form(_), Some(written)) = (&native.replies, written) {
+                written.progress.ignores_statuses |= native.in_turn;
+            }
+        }
+    }
+
+    pub(super) fn call_updated(&mut self, update: &CallUpdate, out: &mut Outputs) {
+        self.open.follow(
+            |native| native.call.as_ref() == Some(&update.tool_call_id),
+            |request| see_update(request, update, out),
+        );
     }
 
     /// A request that outlives its turn is never allowed: opencode would run the dead call.
-    pub(super) fn turn_ended(&mut self, end: &Evidence, out: &mut Outbox) {
-        for request in self.open.extract_if(.., |request| request.in_turn) {
-            match request.written {
-                Some(_) => out.evidence(&request.key, [end.clone()]),
-                None => request.withdraw(&end.detail, out),
-            }
-        }
+    pub(super) fn turn_ended(&mut self, end: &Evidence, out: &mut Outputs) {
+        self.open.follow(
+            |native| native.in_turn,
+            |OpenRequest { key, native, written }| match written {
+                Some(_) => {
+                    out.evidence(key, [end.clone()]);
+                    Then::Forget
+                }
+                None => native.withdraw(key, &end.detail, out),
+            },
+        );
     }
 }
 
-impl Request {
-    fn turn_down(&self, out: &mut Outbox) {
-        let result = match self.kind {
-            Kind::Permission { .. } => translate::cancelled(),
-            Kind::Form(_) => json!({"action": "cancel"}),
-        };
-        out.write(&rpc::result(&self.id, &result));
+impl Native {
+    fn turn_down(&self, out: &mut Outputs) {
+        out.write(&rpc::result(&self.id, &self.replies.cancellation()));
     }
 
-    fn withdraw(&self, why: &str, out: &mut Outbox) {
+    fn withdraw(&self, key: &str, why: &str, out: &mut Outputs) -> Then {
         self.turn_down(out);
-        out.inferred(&self.key, Fact::RequestGone, why);
-    }
-
-    /// Takes an update of its call, and says whether more evidence is to come.
-    fn see(&mut self, update: &Value, out: &mut Outbox) -> bool {
-        let status = update["status"].as_str().unwrap_or("unchanged");
-        let cited = format!("tool_call_update for {} with status {status}", self.call);
-        let Some(written) = &mut self.written else {
-            if is_final(update) {
-                self.withdraw(&cited, out);
-            }
-            return !is_final(update);
-        };
-        if written.void {
-            return true;
-        }
-        if let Kind::Form(form) = &self.kind
-            && translate::echo_fits(update, &form.question, &written.reply) == Some(false)
-        {
-            out.direct(&self.key, Fact::Discarded, format!("{cited} repeats other answers"));
-            return false;
-        }
-        if !is_final(update) {
-            return true;
-        }
-        // `failed` after an allow may be a refused reply, an abort or the tool's own error.
-        let (fits, outcome) = match (&written.reply, status == "completed") {
-            (Reply::Allow { .. }, true) => (true, Some(Fact::Ran)),
-            (Reply::Deny { .. }, true) => (false, Some(Fact::Ran)),
-            (Reply::Deny { .. }, false) => (true, Some(Fact::DidNotRun)),
-            (_, completed) => (completed, None),
-        };
-        let accepted = (fits && !written.accepted).then_some(Fact::Accepted);
-        written.accepted |= fits;
-        let end = match (written.accepted, self.in_turn) {
-            (true, true) => None,
-            (true, false) => Some(Fact::Finished),
-            (false, _) => Some(Fact::Aborted),
-        };
-        for fact in [accepted, outcome, end].into_iter().flatten() {
-            out.inferred(&self.key, fact, &cited);
-        }
-        // Later updates, even of a new call with this id, are not about this reply.
-        written.void = true;
-        end.is_none()
+        out.inferred(key, Fact::RequestGone, why);
+        Then::Forget
     }
 }
 
-fn translate(arrival: &Arrival, calls: &Calls) -> Result<(Ask, Kind), String> {
-    let params = arrival.params;
-    match arrival.method {
-        "session/request_permission" => {
-            let (ask, offer, denial) =
-                translate::permission(&calls.describe(&params["toolCall"]), &params["options"])?;
-            Ok((ask, Kind::Permission { offer, denial }))
-        }
-        "elicitation/create" => {
-            let form = Form::of_request(params, arrival.frame)?;
-            Ok((Ask::Question(form.question.clone()), Kind::Form(form)))
-        }
-        _ => Err("Delegator does not carry this request".into()),
+/// Reports what an update of a request's call shows.
+fn see_update(
+    request: &mut OpenRequest<Native, Progress>,
+    update: &CallUpdate,
+    out: &mut Outputs,
+) -> Then {
+    let OpenRequest { key, native, written } = request;
+    let status = update.status.as_deref().unwrap_or("unchanged");
+    let cited = format!("tool_call_update for {} with status {status}", update.tool_call_id);
+    let Some(written) = written else {
+        return if update.is_final() { native.withdraw(key, &cited, out) } else { Then::Keep };
+    };
+    if written.progress.ignores_statuses {
+        return Then::Keep;
     }
+    if let Replies::Form(form) = &native.replies
+        && echo_fits(update, &form.question, &written.reply) == Some(false)
+    {
+        out.direct(key, Fact::Discarded, format!("{cited} repeats other answers"));
+        return Then::Forget;
+    }
+    if !update.is_final() {
+        return Then::Keep;
+    }
+    // `failed` after an allow may be a refused reply, an abort or the tool's own error.
+    let (fits, outcome) = match (&written.reply, update.is_completed()) {
+        (Reply::Allow { .. }, true) => (true, Some(Fact::Ran)),
+        (Reply::Deny { .. }, true) => (false, Some(Fact::Ran)),
+        (Reply::Deny { .. }, false) => (true, Some(Fact::DidNotRun)),
+        (_, completed) => (completed, None),
+    };
+    let accepted = (fits && !written.accepted).then_some(Fact::Accepted);
+    written.accepted |= fits;
+    let end = match (written.accepted, native.in_turn) {
+        (true, true) => None,
+        (true, false) => Some(Fact::Finished),
+        (false, _) => Some(Fact::Aborted),
+    };
+    for fact in [accepted, outcome, end].into_iter().flatten() {
+        out.inferred(key, fact, &cited);
+    }
+    // Later updates, even of a new call with this id, are not about this reply.
+    written.progress.ignores_statuses = true;
+    if end.is_none() { Then::Keep } else { Then::Forget }
 }

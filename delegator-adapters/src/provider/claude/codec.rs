@@ -4,14 +4,29 @@ use delegator_core::{Evidence, Fact, RecordId, Reply};
 use serde_json::{Value, json};
 
 use super::{
-    findings::{CallResult, tool_results},
-    handshake::{Handshake, control_request},
+    control,
+    findings::CallResult,
+    frames::{
+        requests::Origin,
+        stream::{AssistantFrame, Frame, FrameType, Lifecycle, RequestType, System, TurnResult},
+    },
+    handshake::Handshake,
+    ids::Key,
     messages::Messages,
     requests::Requests,
+    translate,
 };
 use crate::provider::{
-    Codec, Failure, Output, Undeliverable,
-    shared::{Activity, Json, Outbox, REJECTIONS_MAX, Recent, not_now, parse_frame},
+    codec::{Codec, Failure, Output, Undeliverable},
+    shared::{
+        activity::Activity,
+        frame::parse_frame,
+        limits::REJECTIONS_MAX,
+        outputs::Outputs,
+        parse::{parse, parse_named, parse_request, shown},
+        reasons::not_now,
+        recent::Recent,
+    },
 };
 
 const NOT_SIGNED_IN: &str = "authentication_failed";
@@ -52,43 +67,102 @@ impl ClaudeCodec {
     }
 
     fn is_working(&self) -> bool {
-        self.running || self.messages.any_open()
+        self.running || self.messages.open.any_open()
     }
 
-    fn finish(&mut self, out: Outbox) -> Vec<Output> {
+    fn finish(&mut self, out: Outputs) -> Vec<Output> {
         self.activity.report(self.is_working(), out)
     }
 
-    /// The sub-agent behind a frame or a request; none for the main thread.
-    fn label(&self, frame: &Value) -> Option<String> {
-        let agent = frame["agent_id"].words().or_else(|| frame["parent_tool_use_id"].words())?;
-        Some(self.agents.get(&agent).cloned().unwrap_or(agent))
+    /// The name of a sub-agent that has this id; none for the main thread.
+    fn label(&self, agent: Option<&String>) -> Option<String> {
+        agent.map(|agent| self.agents.get(agent).unwrap_or(agent).clone())
     }
 
-    fn system(&mut self, frame: &Value, out: &mut Outbox) {
-        match frame["subtype"].text() {
-            "init" => {
-                if let Some(session) = frame["session_id"].words().filter(|id| *id != self.session)
-                {
-                    out.bind(&session, None);
-                    self.session = session;
+    fn follow(&mut self, frame: Frame, out: &mut Outputs) {
+        match frame {
+            Frame::ControlRequest { request_id, request } => {
+                self.request(&request_id, &request, out)
+            }
+            Frame::ControlResponse { response } => {
+                match self.handshake.awaited.take(&response.request_id) {
+                    Some(step) => {
+                        self.bound = self.handshake.step(step, &response, &mut self.session, out)
+                            && out.bind(&self.session, None);
+                    }
+                    None => self.requests.echoed(&response, out),
                 }
             }
-            "session_state_changed" => {
-                self.running = frame["state"] != "idle";
+            Frame::ControlCancelRequest { request_id } => self.requests.cancelled(&request_id, out),
+            Frame::CommandLifecycle { command_uuid, state } => {
+                self.messages.lifecycle(&command_uuid, state, out);
+                if state != Lifecycle::Queued
+                    && std::mem::take(&mut self.interrupt_is_early)
+                    && state == Lifecycle::Started
+                {
+                    self.send_interrupt(out);
+                }
+            }
+            Frame::User(frame) => {
+                for block in frame.message.tool_results() {
+                    let result = CallResult::of_frame(&frame, block);
+                    self.requests.call_ended(&block.tool_use_id, &result, out);
+                }
+            }
+            Frame::Assistant(frame) => self.assistant(&frame, out),
+            Frame::System(frame) => self.system(frame, out),
+            Frame::Result(frame) => self.result(frame, out),
+        }
+    }
+
+    fn request(&mut self, id: &Value, request: &Value, out: &mut Outputs) {
+        if id.as_str().is_some_and(|id| self.requests.holds(id)) {
+            return;
+        }
+        let subtype = parse::<RequestType>(request).map(|found| found.subtype);
+        let origin = parse::<Origin>(request);
+        let translation = self.requests.check_room().and_then(|()| match (&subtype, &origin) {
+            _ if !id.is_string() => Err("the request's id is not text".into()),
+            (Err(malformed), _) | (_, Err(malformed)) => Err(malformed.refusal()),
+            (Ok(subtype), Ok(_)) => translate::request(parse_request(subtype, request)?),
+        });
+        let origin = origin.unwrap_or_default();
+        let label = self.label(origin.agent_id.as_ref().or(origin.parent_tool_use_id.as_ref()));
+        let key = Key {
+            request: shown(id),
+            agent: origin.agent_id.unwrap_or_default(),
+            call: origin.tool_use_id.unwrap_or_default(),
+        };
+        match translation {
+            Ok((ask, replies)) => {
+                out.asked(&key.to_string(), label, ask);
+                self.requests.add(key, replies);
+            }
+            Err(reason) => {
+                let method = subtype.as_deref().unwrap_or("control_request");
+                let refusal = control::refusal(id, &reason);
+                out.unsupported(&refusal, &key.to_string(), label, method, reason);
+            }
+        }
+    }
+
+    fn system(&mut self, frame: System, out: &mut Outputs) {
+        match frame {
+            System::Init { session_id: Some(session) } if session != self.session => {
+                out.bind(&session, None);
+                self.session = session;
+            }
+            System::SessionStateChanged { state } => {
+                self.running = state != "idle";
                 if !self.running {
                     self.requests.idle(out);
                     self.messages.idle(out);
                 }
             }
-            "task_started" => {
-                if let Some(description) = frame["description"].words() {
-                    self.agents.insert(frame["task_id"].text(), description);
-                }
+            System::TaskStarted { task_id, description: Some(description) } => {
+                self.agents.insert(&task_id, description);
             }
-            "api_retry"
-                if frame["error"] == NOT_SIGNED_IN && frame["attempt"] == REJECTIONS_MAX =>
-            {
+            System::ApiRetry { attempt: REJECTIONS_MAX, error } if error == NOT_SIGNED_IN => {
                 let why =
                     "the model's server rejects Claude's credentials; run `claude` and use /login";
                 out.push(Output::Failed(Failure::NotSignedIn(why.into())));
@@ -97,30 +171,32 @@ impl ClaudeCodec {
         }
     }
 
-    fn assistant(&mut self, frame: &Value, out: &mut Outbox) {
-        // Claude words its own errors as messages. The turn's result repeats them.
-        if frame["message"]["model"] == "<synthetic>" {
-            self.rejected = frame["error"] == NOT_SIGNED_IN;
+    fn assistant(&mut self, frame: &AssistantFrame, out: &mut Outputs) {
+        // The turn's result repeats the words of such an error, but not its kind.
+        if frame.message.is_synthetic() {
+            self.rejected = frame.error.as_deref() == Some(NOT_SIGNED_IN);
             return;
         }
-        for block in frame["message"]["content"].list() {
-            if block["type"] == "text" {
-                out.said(self.label(frame), block["text"].text());
-            }
+        for text in frame.message.texts() {
+            out.said(
+                self.label(frame.agent_id.as_ref().or(frame.parent_tool_use_id.as_ref())),
+                text,
+            );
         }
     }
 
-    /// Its `subtype` reads `success` even after an API error or an abort.
-    fn result(&mut self, frame: &Value, out: &mut Outbox) {
-        let reason = frame["terminal_reason"].text();
-        let completed = reason == "completed" && frame["is_error"] == false;
+    fn result(&mut self, frame: TurnResult, out: &mut Outputs) {
+        let reason = frame.terminal_reason.as_deref().unwrap_or("unknown");
+        let completed = reason == "completed" && frame.is_error == Some(false);
         let fact = if completed { Fact::Finished } else { Fact::Aborted };
-        let detail = format!("result {} with terminal_reason {reason}", frame["uuid"].text());
+        let uuid = frame.uuid.as_deref().unwrap_or("with no uuid");
+        let detail = format!("result {uuid} with terminal_reason {reason}");
         self.requests.turn_ended(&Evidence::direct(fact, detail), out);
         let rejected = std::mem::take(&mut self.rejected);
-        if frame["is_error"] == true && !reason.starts_with("aborted") {
-            let why = frame["result"].words().or_else(|| frame["errors"][0].words());
-            let why = why.unwrap_or_else(|| frame["subtype"].plain());
+        if frame.is_error == Some(true) && !reason.starts_with("aborted") {
+            let listed = frame.errors.into_iter().flatten().find(|error| !error.is_empty());
+            let why = frame.result.or(listed).or(frame.subtype);
+            let why = why.unwrap_or_else(|| "the turn failed".into());
             let failure = if rejected { Failure::NotSignedIn(why) } else { Failure::Other(why) };
             // A session that cannot be opened reports that as a result, and exits.
             out.push(if self.bound {
@@ -131,64 +207,38 @@ impl ClaudeCodec {
         }
     }
 
-    fn send_interrupt(&mut self, out: &mut Outbox) {
+    fn send_interrupt(&mut self, out: &mut Outputs) {
         self.interrupts += 1;
         let id = format!("interrupt-{}", self.interrupts);
-        out.write(&control_request(&id, &json!({"subtype": "interrupt"})));
+        out.write(&control::request(&id, &json!({"subtype": "interrupt"})));
         self.requests.interrupting();
     }
 }
 
 impl Codec for ClaudeCodec {
     fn open(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.handshake.open(&mut out);
         self.finish(out)
     }
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
-        let frame: Value = parse_frame(frame);
-        let (request, response) = (&frame["request"], &frame["response"]);
-        match frame["type"].text() {
-            "control_request" => {
-                self.requests.open(
-                    frame["request_id"].text(),
-                    request,
-                    self.label(request),
-                    &mut out,
-                );
-            }
-            "control_response" if self.handshake.awaits(response) => {
-                self.bound = self.handshake.step(response, &mut self.session, &mut out)
-                    && out.bind(&self.session, None);
-            }
-            "control_response" => self.requests.echoed(response, &mut out),
-            "control_cancel_request" => {
-                self.requests.cancelled(frame["request_id"].text(), &mut out)
-            }
-            "command_lifecycle" => {
-                self.messages.lifecycle(&frame, &mut out);
-                if frame["state"] != "queued"
-                    && std::mem::take(&mut self.interrupt_is_early)
-                    && frame["state"] == "started"
-                {
-                    self.send_interrupt(&mut out);
+        let mut out = Outputs::default();
+        let frame = parse_frame(frame);
+        if let Ok(FrameType { name }) = parse(&frame) {
+            match parse_named(&name, &frame) {
+                Ok(Some(frame)) => self.follow(frame, &mut out),
+                Ok(None) => {}
+                Err(malformed) => {
+                    malformed.log(&name);
+                    // Some conclusions rest on not having seen a frame, and this may have been it.
+                    match name.as_str() {
+                        "control_response" => self.requests.missed_a_frame(),
+                        "command_lifecycle" => self.messages.open.missed_a_frame(),
+                        _ => {}
+                    }
                 }
             }
-            "user" => {
-                for (call, block) in tool_results(&frame) {
-                    self.requests.call_ended(
-                        call,
-                        || CallResult::of_frame(&frame, call, block),
-                        &mut out,
-                    );
-                }
-            }
-            "assistant" => self.assistant(&frame, &mut out),
-            "system" => self.system(&frame, &mut out),
-            "result" => self.result(&frame, &mut out),
-            _ => {}
         }
         self.finish(out)
     }
@@ -199,36 +249,36 @@ impl Codec for ClaudeCodec {
         _: RecordId,
         reply: &Reply,
     ) -> Result<Vec<Output>, Undeliverable> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.requests.reply(key, reply, &mut out)?;
         Ok(self.finish(out))
     }
 
     fn refuse(&mut self, key: &str, reason: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.requests.refuse(key, reason, &mut out);
         self.finish(out)
     }
 
     fn accepts_messages(&self) -> bool {
-        self.bound && self.messages.has_room()
+        self.bound && self.messages.open.has_room()
     }
 
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
         if !self.accepts_messages() {
             return Err(not_now());
         }
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.messages.send(record, text, &mut out);
         Ok(self.finish(out))
     }
 
     fn interrupt(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         if self.running {
             self.send_interrupt(&mut out);
         } else {
-            self.interrupt_is_early = self.messages.any_open();
+            self.interrupt_is_early = self.messages.open.any_open();
         }
         self.finish(out)
     }

@@ -3,69 +3,74 @@
 use delegator_core::{Evidence, Fact, Question, Reply};
 use serde_json::Value;
 
-use super::question;
-use crate::provider::shared::Json;
+use super::{
+    frames::{
+        stream::{Decision, QuestionResult, ToolResult, UserFrame},
+        transcript::UserRow,
+    },
+    question,
+};
+use crate::provider::shared::parse::parse;
 
 /// How one tool call ended.
 pub(super) struct CallResult {
     is_error: bool,
     /// The tool's own result, which for a question repeats the answers.
     output: Value,
-    decision: Value,
+    decision: Option<Decision>,
     /// Why it did not run. An interrupt sets this even for a call that did.
-    denial: String,
+    denial: Option<String>,
     /// Whether an interrupt or a kill ended it, so that it may have had effects.
     pub(super) cut_short: bool,
     /// Where it was seen.
-    pub(super) cited: String,
-}
-
-/// The `tool_result` blocks of a `user` frame or row, each with its call.
-pub(super) fn tool_results(frame: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let blocks = frame["message"]["content"].list().iter();
-    blocks
-        .filter(|block| block["type"] == "tool_result")
-        .map(|block| (block["tool_use_id"].text(), block))
+    cited: String,
 }
 
 impl CallResult {
-    pub(super) fn of_frame(frame: &Value, call: &str, block: &Value) -> Self {
-        let meta = frame["tool_result_meta"].list().iter().find(|meta| meta["id"] == call);
-        let meta = meta.unwrap_or(&Value::Null);
+    pub(super) fn of_frame(frame: &UserFrame, block: &ToolResult) -> Self {
+        let call = &block.tool_use_id;
+        let meta = frame.tool_result_meta.iter().flatten().find(|meta| meta.id == *call);
+        let uuid = frame.uuid.as_deref().unwrap_or("with no uuid");
         Self {
-            is_error: block["is_error"] == true,
-            output: frame["tool_use_result"].clone(),
-            decision: meta["permission_decision"].clone(),
-            denial: meta["non_execution_kind"].text().to_owned(),
-            cut_short: !meta["call_ended"].is_null(),
-            cited: format!("tool_result for {call} in user frame {}", frame["uuid"].text()),
+            is_error: block.is_error == Some(true),
+            output: frame.tool_use_result.clone(),
+            decision: meta.and_then(|meta| meta.permission_decision.clone()),
+            denial: meta.and_then(|meta| meta.non_execution_kind.clone()),
+            cut_short: meta.is_some_and(|meta| meta.call_ended.is_some()),
+            cited: format!("tool_result for {call} in user frame {uuid}"),
         }
     }
 
-    pub(super) fn of_row(row: &Value, call: &str, block: &Value) -> Self {
+    pub(super) fn of_row(uuid: Option<&str>, row: &UserRow, block: &ToolResult) -> Self {
+        let uuid = uuid.unwrap_or("with no uuid");
         Self {
-            is_error: block["is_error"] == true,
-            output: row["toolUseResult"].clone(),
-            decision: row["permissionDecision"].clone(),
-            denial: row["toolDenialKind"].text().to_owned(),
-            cut_short: !row["toolCallEnded"].is_null(),
-            cited: format!("tool_result for {call} in user row {}", row["uuid"].text()),
+            is_error: block.is_error == Some(true),
+            output: row.tool_use_result.clone(),
+            decision: row.permission_decision.clone(),
+            denial: row.tool_denial_kind.clone(),
+            cut_short: row.tool_call_ended.is_some(),
+            cited: format!("tool_result for {} in user row {uuid}", block.tool_use_id),
         }
     }
 
     /// A resumed session closes the calls that a kill left open, knowing nothing about them.
     pub(super) fn is_placeholder(&self) -> bool {
-        self.denial == "interrupted"
+        self.denial.as_deref() == Some("interrupted")
+    }
+
+    fn decided(&self, decision: &str) -> bool {
+        self.decision.as_ref().is_some_and(|made| made.decision == decision)
     }
 
     /// Whether the decision came over this channel, and not from a hook or a rule.
     fn decided_by_client(&self, decision: &str) -> bool {
-        self.decision["decision"] == decision && self.decision["source"].text().starts_with("user_")
+        let source = self.decision.as_ref().and_then(|made| made.source.as_deref());
+        self.decided(decision) && source.is_some_and(|source| source.starts_with("user_"))
     }
 
     /// A closed stdin also reads as a user's rejection, but with another kind of denial.
     fn is_our_refusal(&self) -> bool {
-        self.decided_by_client("reject") && self.denial == "permission-rule"
+        self.decided_by_client("reject") && self.denial.as_deref() == Some("permission-rule")
     }
 
     pub(super) fn cite(&self, fact: Fact, words: &str) -> Evidence {
@@ -80,26 +85,33 @@ impl CallResult {
                 false => self.cite(Fact::Discarded, "is not the refusal to answer"),
             };
         };
-        let [answers, annotations] = question::answers(asked, answer);
-        let equal = !self.is_error
-            && self.output["answers"].as_object() == Some(&answers)
-            && annotations
-                .iter()
-                .all(|(prompt, sent)| self.output["annotations"][prompt]["notes"] == sent["notes"]);
-        if equal && (self.decision.is_null() || self.decided_by_client("accept")) {
+        let discarded = || self.cite(Fact::Discarded, "does not hold this reply");
+        if self.is_error || (self.decision.is_some() && !self.decided_by_client("accept")) {
+            return discarded();
+        }
+        // The call succeeded, so the model may well have the answer. To call it not delivered would
+        // invite a second one.
+        let Ok(result) = parse::<QuestionResult>(&self.output) else {
+            return self.cite(Fact::Aborted, "cannot be read");
+        };
+        let note = |prompt: &str| result.annotations.as_ref()?.get(prompt)?.notes.as_deref();
+        let equal = result.answers == Some(question::answers(asked, answer))
+            && question::notes(asked, answer)
+                .into_iter()
+                .all(|(prompt, sent)| note(prompt) == Some(sent));
+        if equal {
             self.cite(Fact::Accepted, "holds the answers that were sent")
         } else {
-            self.cite(Fact::Discarded, "does not hold this reply")
+            discarded()
         }
     }
 
     /// What became of a permission's decision and of its action, unless the call was cut short.
     pub(super) fn about_decision(&self, allowed: bool, acknowledged: bool) -> Vec<Evidence> {
-        let ran =
-            self.denial.is_empty() && (self.decision["decision"] == "accept" || !self.is_error);
+        let ran = self.denial.is_none() && (self.decided("accept") || !self.is_error);
         let outcome = if ran {
             Some(self.cite(Fact::Ran, "shows that the tool ran"))
-        } else if !self.denial.is_empty() || self.decision["decision"] == "reject" {
+        } else if self.denial.is_some() || self.decided("reject") {
             Some(self.cite(Fact::DidNotRun, "shows that the tool did not run"))
         } else {
             None
@@ -109,7 +121,7 @@ impl CallResult {
             .then(|| self.cite(Fact::Accepted, "names the client's decision"));
         let end = if outcome.is_none() {
             self.cite(Fact::Aborted, "names no decision")
-        } else if !ours && !acknowledged && (ran != allowed || !self.decision.is_null()) {
+        } else if !ours && !acknowledged && (ran != allowed || self.decision.is_some()) {
             self.cite(Fact::Discarded, "rests on another decision")
         } else if ran == allowed {
             self.cite(Fact::Finished, "ends the call")

@@ -2,37 +2,45 @@
 
 use serde_json::{Value, json};
 
-use crate::provider::shared::{Json, Outbox};
+use super::{
+    control,
+    frames::{
+        responses::{Initialized, Settings, Status},
+        stream::ControlResponse,
+    },
+};
+use crate::provider::shared::{
+    handshake::Awaited,
+    outputs::Outputs,
+    parse::{parse, shown},
+};
 
-/// Each step's id is its subtype.
 pub(super) struct Handshake {
     mode_is_named: bool,
     resumes: bool,
-    awaited: &'static str,
+    pub(super) awaited: Awaited,
 }
 
 impl Handshake {
     pub(super) fn new(mode_is_named: bool, resumes: bool) -> Self {
-        Self { mode_is_named, resumes, awaited: "" }
+        Self { mode_is_named, resumes, awaited: Awaited::default() }
     }
 
-    pub(super) fn open(&mut self, out: &mut Outbox) {
+    pub(super) fn open(&mut self, out: &mut Outputs) {
         self.send("initialize", json!({}), out);
     }
 
-    pub(super) fn awaits(&self, response: &Value) -> bool {
-        !self.awaited.is_empty() && response["request_id"] == self.awaited
-    }
-
-    /// Takes the awaited response, and says whether the handshake is done. Claude may correct `session`.
+    /// Takes the response to the request `step`, and says whether the handshake is done. Claude may
+    /// correct `session`.
     pub(super) fn step(
         &mut self,
-        response: &Value,
+        step: &str,
+        response: &ControlResponse,
         session: &mut String,
-        out: &mut Outbox,
+        out: &mut Outputs,
     ) -> bool {
-        let body = &response["response"];
-        match std::mem::take(&mut self.awaited) {
+        let body = &response.body;
+        match step {
             // A version that will not say is still checked at its first turn.
             "get_status" => {
                 if let Some(announced) = session_in(body) {
@@ -40,14 +48,14 @@ impl Handshake {
                 }
                 return true;
             }
-            step if response["subtype"] != "success" => {
-                out.fail(format!("Claude refused {step}: {}", response["error"].plain()));
+            _ if response.subtype.as_deref() != Some("success") => {
+                out.fail(format!("Claude refused {step}: {}", shown(&response.error)));
             }
             // In `auto` a model decides in the owner's place. It stays only if the user chose it.
-            "initialize" if body["current_permission_mode"] == "auto" && !self.mode_is_named => {
+            "initialize" if starts_in_auto(body) && !self.mode_is_named => {
                 self.send("get_settings", json!({}), out);
             }
-            "get_settings" if body["effective"]["permissions"]["defaultMode"] != "auto" => {
+            "get_settings" if !user_chose_auto(body) => {
                 self.send("set_permission_mode", json!({"mode": "default"}), out);
             }
             // Unasked, Claude names its session only once it has been given a message.
@@ -57,18 +65,24 @@ impl Handshake {
         false
     }
 
-    fn send(&mut self, subtype: &'static str, mut request: Value, out: &mut Outbox) {
-        self.awaited = subtype;
+    fn send(&mut self, subtype: &'static str, mut request: Value, out: &mut Outputs) {
+        self.awaited.set(subtype);
         request["subtype"] = subtype.into();
-        out.write(&control_request(subtype, &request));
+        out.write(&control::request(subtype, &request));
     }
 }
 
-fn session_in(status: &Value) -> Option<String> {
-    let mut rows = status["sections"].list().iter().flat_map(|section| section["rows"].list());
-    rows.find(|row| row["label"] == "Session ID")?["value"].words()
+fn starts_in_auto(body: &Value) -> bool {
+    parse::<Initialized>(body).is_ok_and(|started| started.current_permission_mode == "auto")
 }
 
-pub(super) fn control_request(id: &str, request: &Value) -> Value {
-    json!({"type": "control_request", "request_id": id, "request": request})
+fn user_chose_auto(body: &Value) -> bool {
+    parse::<Settings>(body)
+        .is_ok_and(|settings| settings.effective.permissions.default_mode == "auto")
+}
+
+fn session_in(body: &Value) -> Option<String> {
+    let status: Status = parse(body).ok()?;
+    let mut rows = status.sections.into_iter().filter_map(|section| section.rows).flatten();
+    rows.find(|row| row.label.as_deref() == Some("Session ID"))?.value
 }

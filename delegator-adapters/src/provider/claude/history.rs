@@ -6,15 +6,15 @@ use std::{
 };
 
 use delegator_core::{Evidence, Fact, Record, Reply, Stage};
-use serde_json::Value;
 
 use super::{
-    findings::{CallResult, tool_results},
+    findings::CallResult,
+    frames::transcript::{Row, RowKind},
     ids::{self, Key},
 };
 use crate::provider::{
-    HistoryPlace,
-    shared::{Json, entries, read_rows},
+    agent::HistoryPlace,
+    shared::{files::entries, history::read_rows},
 };
 
 /// Rows that are followed in search of a turn's end.
@@ -28,33 +28,40 @@ pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence
     let key = Key::parse(&native.key).filter(|key| !key.call.is_empty());
     let key = key.ok_or("Claude's history does not hold replies to forms")?;
     let mut call = Call::default();
-    read_rows(&transcript, |_, row| call.see(&key.call, row))?;
+    read_rows(&transcript, |_, row| call.see(&key.call, &row))?;
     if !key.agent.is_empty() {
         let own =
             transcript.with_extension("").join(format!("subagents/agent-{}.jsonl", key.agent));
-        read_rows(&own, |_, row| call.see(&key.call, row))?;
+        read_rows(&own, |_, row| call.see(&key.call, &row))?;
     }
     call.findings(&key.call, record)
 }
 
 fn about_message(uuid: &str, transcript: &Path) -> Result<Vec<Evidence>, String> {
-    let (mut saved, mut turn) = (None, RestOfTurn::default());
-    read_rows(transcript, |line, row| {
-        let opens_turn = row["type"] == "user" && row["uuid"] == uuid;
-        let joins_turn = row["type"] == "attachment" && row["attachment"]["source_uuid"] == uuid;
-        if saved.is_none() && (opens_turn || joins_turn) {
-            let detail = format!("{} row for message {uuid} at line {line}", row["type"].text());
+    let mut saved = None;
+    let mut turn = RestOfTurn::default();
+    read_rows(transcript, |line, row: Row| {
+        // A message either opens a turn, or joins the running one as an attachment.
+        let held_by = match &row.kind {
+            RowKind::User(_) if row.uuid.as_deref() == Some(uuid) => Some("user"),
+            RowKind::Attachment { attachment: Some(queued) } if queued.source_uuid == uuid => {
+                Some("attachment")
+            }
+            _ => None,
+        };
+        if let Some(kind) = held_by.filter(|_| saved.is_none()) {
+            let detail = format!("{kind} row for message {uuid} at line {line}");
             saved = Some(Evidence::direct(Fact::Accepted, detail));
-            turn.start(row);
+            turn.start(&row);
         } else {
-            turn.see(row);
+            turn.see(&row);
         }
     })?;
     let saved = saved.ok_or_else(|| format!("the transcript has no row for message {uuid}"))?;
     Ok([saved].into_iter().chain(turn.end).collect())
 }
 
-/// What the transcript holds about one tool call. Rows are matched by type: others hold copies.
+/// What the transcript holds about one tool call.
 #[derive(Default)]
 struct Call {
     started: bool,
@@ -64,15 +71,17 @@ struct Call {
 }
 
 impl Call {
-    fn see(&mut self, call: &str, row: &Value) {
-        self.started |= row["type"] == "call-started" && row["toolUseId"] == call;
-        match tool_results(row).find(|(id, _)| *id == call && row["type"] == "user") {
-            Some((_, block)) => {
-                self.results += 1;
-                self.result = Some(CallResult::of_row(row, call, block));
-                self.turn.start(row);
-            }
-            None => self.turn.see(row),
+    fn see(&mut self, call: &str, row: &Row) {
+        self.started |=
+            matches!(&row.kind, RowKind::CallStarted { tool_use_id } if tool_use_id == call);
+        if let RowKind::User(user) = &row.kind
+            && let Some(block) = user.message.tool_results().find(|block| block.tool_use_id == call)
+        {
+            self.results += 1;
+            self.result = Some(CallResult::of_row(row.uuid.as_deref(), user, block));
+            self.turn.start(row);
+        } else {
+            self.turn.see(row);
         }
     }
 
@@ -113,26 +122,24 @@ struct RestOfTurn {
 }
 
 impl RestOfTurn {
-    fn start(&mut self, row: &Value) {
-        self.rows.extend(row["uuid"].words());
+    fn start(&mut self, row: &Row) {
+        self.rows.extend(row.uuid.clone());
     }
 
-    fn see(&mut self, row: &Value) {
-        if self.end.is_some()
-            || self.rows.len() > DESCENDANTS_MAX
-            || !self.rows.contains(row["parentUuid"].text())
-        {
+    fn see(&mut self, row: &Row) {
+        let descends = row.parent_uuid.as_ref().is_some_and(|parent| self.rows.contains(parent));
+        if !descends || self.end.is_some() || self.rows.len() > DESCENDANTS_MAX {
             return;
         }
-        let message = &row["message"];
-        match row["type"].text() {
-            "user" if tool_results(row).next().is_none() && row["isMeta"] != true => {}
-            "assistant" if message["model"] == "<synthetic>" => {}
-            "assistant" if message["stop_reason"] == "end_turn" => {
-                let detail = format!(
-                    "assistant row {} descends from it and ends the turn",
-                    row["uuid"].text()
-                );
+        match &row.kind {
+            RowKind::User(user)
+                if user.message.tool_results().next().is_none() && user.is_meta != Some(true) => {}
+            RowKind::Assistant { message } if message.is_synthetic() => {}
+            RowKind::Assistant { message }
+                if message.stop_reason.as_deref() == Some("end_turn") =>
+            {
+                let uuid = row.uuid.as_deref().unwrap_or("with no uuid");
+                let detail = format!("assistant row {uuid} descends from it and ends the turn");
                 self.end = Some(Evidence::inferred(Fact::Finished, detail));
             }
             _ => self.start(row),

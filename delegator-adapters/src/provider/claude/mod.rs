@@ -1,7 +1,9 @@
 //! Claude Code, through its stream-json channel.
 
 mod codec;
+mod control;
 mod findings;
+mod frames;
 mod handshake;
 mod history;
 mod ids;
@@ -9,6 +11,7 @@ mod messages;
 mod permission;
 mod question;
 mod requests;
+mod translate;
 
 use std::path::{Path, PathBuf};
 
@@ -16,13 +19,12 @@ use delegator_core::{Evidence, Provider, Record};
 use serde_json::json;
 
 use super::{
-    Agent, AgentError, HistoryPlace, Prepared, RunSettings,
-    shared::{CLIENT_NAME, find_executable, from_history},
+    agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
+    shared::{files::find_executable, handshake::CLIENT_NAME, history::from_history},
 };
 
 const TESTED_VERSION: &str = "2.1.358";
-const REMEDY: &str =
-    "install it with `npm install -g @anthropic-ai/claude-code`, or name it with --exe";
+const REMEDY: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or give its path";
 const MODES: [&str; 7] =
     ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 /// The prompt tool turns questions on, and the replay flag makes Claude echo replies.

@@ -1,96 +1,109 @@
 //! Any other `can_use_tool`: the exact action, and each way to allow it.
 
 use delegator_core::{Action, Ask, FileChange, Reach};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::provider::shared::{Json, Offer, diff, unshown};
+use super::frames::{
+    requests::{Change, Rule, Suggestion, ToolRequest},
+    tools::KnownTool,
+};
+use crate::provider::shared::{
+    diff::diff,
+    offer::{Offer, unshown},
+    parse::{Verbatim, parse_named},
+};
 
-pub(super) fn read(request: &Value) -> Result<(Ask, Offer), String> {
-    let name = request["tool_name"].words().ok_or("the request names no tool")?;
-    let input = &request["input"];
-    let mut reasons = Vec::from_iter(input["description"].words().filter(|_| name == "Bash"));
-    reasons.extend(request["decision_reason"].words().map(|reason| without_styles(&reason)));
-    let action = match known_action(&name, input) {
-        Some((action, shown)) => {
-            reasons.extend(unshown(input, shown));
+pub(super) fn read(request: ToolRequest) -> Result<(Ask, Offer), String> {
+    let name = request.tool_name;
+    if name.is_empty() {
+        return Err("the request names no tool".into());
+    }
+    let input = Value::Object(request.input);
+    let known = parse_named(&name, &input).ok().flatten();
+    let mut reasons = Vec::new();
+    if let Some(KnownTool::Bash { description, .. }) = &known {
+        reasons.extend(description.clone());
+    }
+    reasons.extend(request.decision_reason.as_deref().map(without_styles));
+    let action = match known.and_then(known_action) {
+        Some((action, rest)) => {
+            reasons.extend(unshown(&rest));
             action
         }
         None => Action::Tool { name, input: input.to_string() },
     };
-    let offer = offer(request);
+    let is_suppressed = request.suppress_always_allow_rule == Some(true);
+    let offer =
+        offer(request.permission_suggestions.filter(|_| !is_suppressed).unwrap_or_default());
     Ok((offer.ask(action, reasons, true), offer))
 }
 
-/// The action of a tool that has a better form than JSON, and the inputs which that form shows.
-fn known_action(tool: &str, input: &Value) -> Option<(Action, &'static [&'static str])> {
-    let file = |change: &str, old: &str, new: &Value| {
-        let (path, diff) = (input["file_path"].words()?, diff(old, new.as_str()?));
-        Some(Action::Files(vec![FileChange { path, change: change.into(), diff }]))
+/// A known tool's action, and the inputs that it leaves out. None if it would show nothing.
+fn known_action(tool: KnownTool) -> Option<(Action, Map<String, Value>)> {
+    let file = |path, change: &str, diff| {
+        Action::Files(vec![FileChange { path, change: change.into(), diff }])
     };
-    Some(match tool {
-        "Bash" => (
-            Action::Command { command: input["command"].words()?, folder: None },
-            &["command", "description"],
-        ),
-        "Write" => (file("add or overwrite", "", &input["content"])?, &["file_path", "content"]),
-        "Edit" => {
-            let change = if input["replace_all"] == true { "update every match" } else { "update" };
-            let action = file(change, input["old_string"].as_str()?, &input["new_string"])?;
-            (action, &["file_path", "old_string", "new_string", "replace_all"])
+    match tool {
+        KnownTool::Bash { command, rest, .. } if !command.is_empty() => {
+            Some((Action::Command { command, folder: None }, rest))
         }
-        "ExitPlanMode" => (Action::Plan(input["plan"].words()?), &["plan", "planFilePath"]),
-        _ => return None,
-    })
-}
-
-/// Each suggestion is a choice of its own. Taken together they would also change the mode.
-fn offer(request: &Value) -> Offer {
-    let mut offer = Offer::once(json!({"behavior": "allow"}));
-    if request["suppress_always_allow_rule"] == true {
-        return offer;
-    }
-    for suggestion in request["permission_suggestions"].list() {
-        let Some(effect) = effect(suggestion) else { continue };
-        let mut add = |reach, label: String, update: &Value| {
-            offer.add(reach, label, json!({"behavior": "allow", "updatedPermissions": [update]}));
-        };
-        let mut for_session = suggestion.clone();
-        for_session["destination"] = "session".into();
-        add(Reach::Session, format!("Allow, and for this session {effect}"), &for_session);
-        let file = match suggestion["destination"].text() {
-            "localSettings" => ".claude/settings.local.json",
-            "projectSettings" => ".claude/settings.json",
-            "userSettings" => "your Claude settings",
-            _ => continue,
-        };
-        add(
-            Reach::Lasting,
-            format!("Allow, and from now on {effect} (saved in {file})"),
-            suggestion,
-        );
-    }
-    offer
-}
-
-fn effect(suggestion: &Value) -> Option<String> {
-    let each = |name: &str, show: fn(&Value) -> String| {
-        suggestion[name].list().iter().map(show).collect::<Vec<_>>().join(", ")
-    };
-    match suggestion["type"].text() {
-        "addRules" if suggestion["behavior"] == "allow" => {
-            Some(format!("stop asking about {}", each("rules", rule)))
+        KnownTool::Write { file_path, content, rest } if !file_path.is_empty() => {
+            Some((file(file_path, "add or overwrite", diff("", &content)), rest))
         }
-        "addDirectories" => Some(format!("give access to {}", each("directories", Json::plain))),
-        "setMode" => Some(format!("use the mode {}", suggestion["mode"].plain())),
+        KnownTool::Edit { file_path, old_string, new_string, replace_all, rest }
+            if !file_path.is_empty() =>
+        {
+            let change = if replace_all == Some(true) { "update every match" } else { "update" };
+            Some((file(file_path, change, diff(&old_string, &new_string)), rest))
+        }
+        KnownTool::ExitPlanMode { plan, rest, .. } if !plan.is_empty() => {
+            Some((Action::Plan(plan), rest))
+        }
         _ => None,
     }
 }
 
-fn rule(rule: &Value) -> String {
-    let tool = rule["toolName"].text();
-    rule["ruleContent"]
-        .words()
-        .map_or_else(|| tool.to_owned(), |content| format!("{tool}({content})"))
+/// Each suggestion is a choice of its own. Taken together they would also change the mode.
+fn offer(suggestions: Vec<Verbatim<Suggestion>>) -> Offer {
+    let mut offer = Offer::once(json!({"behavior": "allow"}));
+    for Verbatim { parsed: suggestion, json } in suggestions {
+        let Some(effect) = effect(&suggestion.change) else { continue };
+        let mut add = |reach, label: String, update: &Value| {
+            offer.add(reach, label, json!({"behavior": "allow", "updatedPermissions": [update]}));
+        };
+        let mut for_session = json.clone();
+        for_session["destination"] = "session".into();
+        add(Reach::Session, format!("Allow, and for this session {effect}"), &for_session);
+        let file = match suggestion.destination.as_deref() {
+            Some("localSettings") => ".claude/settings.local.json",
+            Some("projectSettings") => ".claude/settings.json",
+            Some("userSettings") => "your Claude settings",
+            _ => continue,
+        };
+        add(Reach::Lasting, format!("Allow, and from now on {effect} (saved in {file})"), &json);
+    }
+    offer
+}
+
+fn effect(change: &Change) -> Option<String> {
+    match change {
+        Change::AddRules { behavior, rules } if behavior == "allow" => {
+            let rules: Vec<_> = rules.iter().map(rule).collect();
+            Some(format!("stop asking about {}", rules.join(", ")))
+        }
+        Change::AddDirectories { directories } => {
+            Some(format!("give access to {}", directories.join(", ")))
+        }
+        Change::SetMode { mode } => Some(format!("use the mode {mode}")),
+        Change::AddRules { .. } | Change::Other => None,
+    }
+}
+
+fn rule(Rule { tool_name, rule_content }: &Rule) -> String {
+    match rule_content {
+        Some(content) => format!("{tool_name}({content})"),
+        None => tool_name.clone(),
+    }
 }
 
 /// Claude colours its reasons for a terminal.

@@ -1,55 +1,61 @@
 //! `AskUserQuestion`, which arrives over the permission channel but is a question (R6).
 
+use std::collections::BTreeMap;
+
 use delegator_core::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question};
 use serde_json::{Map, Value, json};
 
-use crate::provider::shared::Json;
+use super::frames::requests::{AskedQuestion, QuestionInput, QuestionOption};
+use crate::provider::shared::{parse::parse, reasons::NO_QUESTION};
 
 pub(super) const TOOL: &str = "AskUserQuestion";
 /// Claude gives its model only a preview of a longer result.
 const RESULT_BYTES_MAX: usize = 40_000;
 
-pub(super) fn read(input: &Value) -> Result<Question, String> {
-    let fields: Vec<_> = input["questions"].list().iter().map(field).collect();
+/// The question, and Claude's own wording of it, which goes back with the answers.
+pub(super) fn read(input: &Value) -> Result<(Question, Value), String> {
+    let QuestionInput { questions } = parse(input).map_err(|malformed| malformed.refusal())?;
+    let fields: Vec<_> = questions.parsed.into_iter().map(field).collect();
     if fields.is_empty() {
-        return Err("the request holds no question".into());
+        return Err(NO_QUESTION.into());
     }
     let restated: usize = fields.iter().map(|field| field.prompt.len()).sum();
     let answer_bytes_max = RESULT_BYTES_MAX.saturating_sub(restated) as u32;
-    Ok(Question { answer_bytes_max, ..Question::new(fields) })
+    Ok((Question { answer_bytes_max, ..Question::new(fields) }, questions.json))
 }
 
-fn field(asked: &Value) -> Field {
-    let option = |option: &Value| {
-        let parts: Vec<_> =
-            ["description", "preview"].iter().filter_map(|name| option[name].words()).collect();
-        FieldOption { label: option["label"].text().to_owned(), description: parts.join("\n") }
+fn field(asked: AskedQuestion) -> Field {
+    let option = |option: QuestionOption| {
+        let parts: Vec<_> = option.description.into_iter().chain(option.preview).collect();
+        FieldOption { label: option.label, description: parts.join("\n") }
     };
-    let options: Vec<_> = asked["options"].list().iter().map(option).collect();
-    let kind = match asked["multiSelect"] == true {
+    let options: Vec<_> = asked.options.into_iter().flatten().map(option).collect();
+    let kind = match asked.multi_select {
         _ if options.is_empty() => FieldKind::Text,
-        true => FieldKind::Many,
-        false => FieldKind::One,
+        Some(true) => FieldKind::Many,
+        Some(false) | None => FieldKind::One,
     };
     Field {
-        header: asked["header"].text().to_owned(),
+        header: asked.header.unwrap_or_default(),
         options,
         free_text: true,
         notes: true,
-        ..Field::new(kind, asked["question"].text())
+        ..Field::new(kind, asked.question)
     }
 }
 
-/// Claude's `answers` and `annotations`, each keyed by a question's exact text.
-pub(super) fn answers(question: &Question, answer: &Answer) -> [Map<String, Value>; 2] {
-    let (mut answers, mut annotations) = (Map::new(), Map::new());
-    for (field, given) in question.fields.iter().zip(&answer.0) {
-        answers.insert(field.prompt.clone(), joined(field, given).into());
-        if let Some(note) = &given.note {
-            annotations.insert(field.prompt.clone(), json!({"notes": note}));
-        }
-    }
-    [answers, annotations]
+/// Claude's `answers`, keyed by each question's exact text.
+pub(super) fn answers(question: &Question, answer: &Answer) -> Map<String, Value> {
+    let given = question.fields.iter().zip(&answer.0);
+    given.map(|(field, given)| (field.prompt.clone(), joined(field, given).into())).collect()
+}
+
+/// The owner's notes, keyed likewise.
+pub(super) fn notes<'a>(question: &'a Question, answer: &'a Answer) -> BTreeMap<&'a str, &'a str> {
+    let given = question.fields.iter().zip(&answer.0);
+    given
+        .filter_map(|(field, given)| Some((field.prompt.as_str(), given.note.as_deref()?)))
+        .collect()
 }
 
 /// Several values share one string, so one with a comma is quoted to keep it apart.

@@ -6,19 +6,32 @@ use delegator_core::{Ask, Question, RecordId, Reply};
 use serde_json::{Value, json};
 
 use super::{
+    frames::{
+        notifications::{
+            ActionItem, AgentMessage, CallOutput, CompletedItem, ErrorCause, Notification, RawItem,
+            StartedItem, ThreadStatus, Turn, TurnError,
+        },
+        requests::Origin,
+    },
     handshake::{Handshake, Root},
     key::{Channel, Key},
     messages::Messages,
     requests::Requests,
+    running::{RunningItem, RunningItems},
     threads::{Threads, TurnEnd},
     translate::{self, Translation},
 };
 use crate::provider::{
-    Codec, Failure, Output, RunSettings, Undeliverable,
+    agent::RunSettings,
+    codec::{Codec, Failure, Output, Undeliverable},
     shared::{
-        Activity, Json, OPEN_MAX, Outbox, REJECTIONS_MAX, Recent, TOO_MANY, not_now, parse_frame,
-        rpc::{self, Frame},
-        wrong_kind,
+        activity::Activity,
+        frame::parse_frame,
+        limits::{OPEN_MAX, REJECTIONS_MAX},
+        outputs::Outputs,
+        parse::{Deferred, parse, parse_named, parse_request},
+        reasons::{TOO_MANY, not_now, wrong_kind},
+        rpc::{self, Frame, Outcome},
     },
 };
 
@@ -30,8 +43,7 @@ pub(super) struct CodexCodec {
     messages: Messages,
     /// Async questions by key, with their thread. Nothing native ever closes one.
     async_questions: BTreeMap<String, (String, Question)>,
-    /// Unfinished items with their thread. A request may only refer to its action.
-    running: Recent<(String, Value)>,
+    running: RunningItems,
     /// How often in a row the model's server has rejected the key.
     rejections: u64,
     activity: Activity,
@@ -46,156 +58,205 @@ impl CodexCodec {
             requests: Requests::default(),
             messages: Messages::default(),
             async_questions: BTreeMap::new(),
-            running: Recent::default(),
+            running: RunningItems::default(),
             rejections: 0,
             activity: Activity::default(),
         }
     }
 
-    fn finish(&mut self, out: Outbox) -> Vec<Output> {
-        let working = self.threads.any_working() || self.messages.any_open();
+    fn finish(&mut self, out: Outputs) -> Vec<Output> {
+        let working = self.threads.any_working() || self.messages.open.any_open();
         if !working {
             self.threads.carry_on();
+            self.running.idle();
         }
         self.activity.report(working, out)
     }
 
     /// The sub-agent's name; none for the main thread.
     fn label(&self, thread: &str) -> Option<String> {
-        let is_root =
-            thread.is_empty() || self.root.as_ref().is_some_and(|root| root.thread == thread);
+        let is_root = self.root.as_ref().is_some_and(|root| root.thread == thread);
         (!is_root).then(|| self.threads.name(thread))
     }
 
-    fn request(&mut self, id: &Value, method: &str, params: &Value, frame: &str, out: &mut Outbox) {
+    fn request(
+        &mut self,
+        id: &Value,
+        method: &str,
+        params: &Value,
+        frame: &str,
+        out: &mut Outputs,
+    ) {
         // Codex repeats a pending request to a client that rejoins its thread.
         if self.requests.holds(id) {
             return;
         }
-        let thread = params["threadId"].text();
-        let running = self.running.values().filter(|(owner, _)| owner == thread);
-        let running: Vec<_> = running.map(|(_, item)| item).collect();
-        let translation = if self.requests.has_room() {
-            translate::request(method, params, frame, &running)
-        } else {
-            Err(TOO_MANY.into())
-        };
+        let origin: Origin = parse(params).unwrap_or_default();
+        let label = origin.thread_id.and_then(|thread| self.label(&thread));
+        let translation = self
+            .requests
+            .check_room()
+            .and_then(|()| parse_request(method, params))
+            .and_then(|request| translate::request(id, request, frame, &self.running));
         match translation {
-            Ok(Translation { channel, item, ask, replies }) => {
-                let key = key(channel, params, id.to_string(), item);
+            Ok(Translation { key, ask, replies }) => {
                 let name = key.to_string();
                 self.requests.add(key, id.clone(), replies, out);
-                out.asked(&name, self.label(thread), ask);
+                out.asked(&name, label, ask);
             }
             Err(reason) => {
-                out.write(&rpc::refusal(id, &reason));
-                let ask = Ask::Unsupported { method: method.to_owned(), reason };
-                out.asked(&format!("unsupported/{id}"), self.label(thread), ask);
+                let key = format!("unsupported/{id}");
+                out.unsupported(&rpc::refusal(id, &reason), &key, label, method, reason);
             }
         }
     }
 
-    fn response(&mut self, id: &Value, outcome: Result<&Value, &Value>, out: &mut Outbox) {
-        if self.handshake.awaits(id) {
-            self.root = self.handshake.step(outcome, out);
-        } else if let Err(why) = self.messages.response(id, outcome, &self.threads, out) {
-            out.push(Output::TurnFailed(Failure::Other(why)));
-        } else if outcome.is_err() {
-            self.threads.request_failed(id.text());
+    fn response(&mut self, id: &str, outcome: Outcome, out: &mut Outputs) {
+        if let Some(step) = self.handshake.awaited.take(id) {
+            self.root = self.handshake.step(step, outcome, out);
+            return;
+        }
+        self.messages.response(id, &outcome, &self.threads, out);
+        if outcome.is_err() {
+            self.threads.request_failed(id);
         }
     }
 
-    fn notification(&mut self, method: &str, params: &Value, out: &mut Outbox) {
-        let (thread, item) = (params["threadId"].text(), &params["item"]);
-        match method {
-            "turn/started" => self.threads.turn_started(thread, params["turn"]["id"].text(), out),
-            "turn/completed" => self.turn_completed(params, out),
-            "item/started" => self.item_started(thread, item),
-            "item/completed" => self.item_completed(params, out),
-            "item/commandExecution/outputDelta" => {
-                self.requests.output(thread, params["itemId"].text(), out)
+    fn notification(&mut self, method: &str, params: &Value, out: &mut Outputs) {
+        match parse_named(method, params) {
+            Ok(Some(notification)) => self.follow(notification, out),
+            Ok(None) => {}
+            Err(malformed) => {
+                malformed.log(method);
+                // Some conclusions rest on not having seen a frame, and this may have been it.
+                match method {
+                    "item/started" => self.running.missed_a_frame(),
+                    "item/completed" => self.messages.open.missed_a_frame(),
+                    _ => {}
+                }
             }
-            "rawResponseItem/completed" if item["type"] == "function_call_output" => {
-                self.requests.echoed(thread, item, out);
+        }
+    }
+
+    fn follow(&mut self, notification: Notification, out: &mut Outputs) {
+        match notification {
+            Notification::TurnStarted { thread_id, turn } => {
+                self.threads.turn_started(&thread_id, &turn.id, out);
             }
-            "serverRequest/resolved" => {
-                self.requests.resolved(&params["requestId"], &self.threads, out)
+            Notification::TurnCompleted { thread_id, turn } => {
+                self.turn_completed(thread_id, turn, out)
             }
-            "thread/closed" => self.threads.stopped(thread),
-            "thread/status/changed"
-                if matches!(params["status"]["type"].text(), "systemError" | "notLoaded") =>
-            {
-                self.threads.stopped(thread);
+            Notification::ItemStarted { thread_id, item } => self.item_started(&thread_id, item),
+            Notification::ItemCompleted { thread_id, turn_id, item } => {
+                self.item_completed(thread_id, turn_id, item, out);
             }
-            "error" if params["willRetry"] == true => {
-                if let failure @ Failure::NotSignedIn(_) = failure(&params["error"]) {
+            Notification::CommandOutput { thread_id, item_id } => {
+                self.requests.output(&thread_id, &item_id, out);
+            }
+            Notification::RawItemCompleted { thread_id, item } => {
+                if let RawItem::FunctionCallOutput(CallOutput { call_id: Some(call), output }) =
+                    item
+                {
+                    self.requests.echoed(&thread_id, &call, &output, out);
+                }
+            }
+            Notification::Resolved { request_id } => {
+                self.requests.resolved(&request_id, &self.threads, out);
+            }
+            Notification::StatusChanged { status: ThreadStatus::Other, .. } => {}
+            Notification::StatusChanged { thread_id, .. }
+            | Notification::ThreadClosed { thread_id } => {
+                self.threads.stopped(&thread_id);
+            }
+            Notification::Error { error, will_retry } => {
+                if will_retry && let failure @ Failure::NotSignedIn(_) = failure(error) {
                     self.rejections += 1;
                     if self.rejections == REJECTIONS_MAX {
                         out.push(Output::Failed(failure));
                     }
                 }
             }
-            _ => {}
         }
     }
 
-    fn item_started(&mut self, thread: &str, item: &Value) {
-        match item["type"].text() {
-            "commandExecution" | "fileChange" | "mcpToolCall" => {
-                let id = item_id(thread, item["id"].text());
-                self.running.insert(&id, (thread.to_owned(), item.clone()));
-            }
-            "subAgentActivity" => self.threads.spawned(item),
-            _ => {}
-        }
+    fn item_started(&mut self, thread: &str, item: StartedItem) {
+        let (id, item) = match item {
+            StartedItem::CommandExecution { id } => (id, RunningItem::Command),
+            StartedItem::FileChange { id, changes } => (id, RunningItem::FileChange(changes)),
+            StartedItem::McpToolCall(call) => (call.id.clone(), RunningItem::McpCall(call)),
+            StartedItem::SubAgentActivity(activity) => return self.threads.spawned(activity),
+            StartedItem::Other => return,
+        };
+        self.running.started(thread, &id, item);
     }
 
-    fn item_completed(&mut self, params: &Value, out: &mut Outbox) {
-        let (thread, item) = (params["threadId"].text(), &params["item"]);
+    fn item_completed(
+        &mut self,
+        thread: String,
+        turn: String,
+        item: CompletedItem,
+        out: &mut Outputs,
+    ) {
         self.rejections = 0;
-        self.running.remove(&item_id(thread, item["id"].text()));
-        match item["type"].text() {
-            "userMessage" => self.messages.taken(item, params["turnId"].text(), out),
-            "agentMessage" | "plan" => match translate::async_question(item) {
-                Some(question) => self.ask_async(params, question, out),
-                None => out.said(self.label(thread), item["text"].text()),
-            },
-            "commandExecution" | "fileChange" | "mcpToolCall" => {
-                self.requests.item_ended(thread, item, &self.threads, out);
+        match item {
+            CompletedItem::UserMessage { client_id: Some(id) } => {
+                self.messages.started(&id, &turn, out)
             }
-            _ => {}
+            CompletedItem::AgentMessage(message) => self.agent_message(thread, turn, message, out),
+            CompletedItem::CommandExecution(item) => {
+                self.action_ended(&thread, "commandExecution", &item, out);
+            }
+            CompletedItem::FileChange(item) => self.action_ended(&thread, "fileChange", &item, out),
+            CompletedItem::McpToolCall(item) => {
+                self.action_ended(&thread, "mcpToolCall", &item, out)
+            }
+            CompletedItem::UserMessage { client_id: None } | CompletedItem::Other => {}
         }
     }
 
-    fn ask_async(&mut self, params: &Value, question: Question, out: &mut Outbox) {
-        let (thread, item) = (params["threadId"].text(), params["item"]["id"].text());
-        let key = key(Channel::Async, params, String::new(), item.to_owned()).to_string();
-        let ask = if self.async_questions.len() < OPEN_MAX {
-            self.async_questions.insert(key.clone(), (thread.to_owned(), question.clone()));
-            Ask::Question(question)
-        } else {
-            Ask::Unsupported { method: "request_user_input_async".into(), reason: TOO_MANY.into() }
-        };
-        out.asked(&key, self.label(thread), ask);
+    fn action_ended(&mut self, thread: &str, kind: &str, item: &ActionItem, out: &mut Outputs) {
+        self.running.ended(thread, &item.id);
+        self.requests.item_ended(thread, kind, item, &self.threads, out);
     }
 
-    fn turn_completed(&mut self, params: &Value, out: &mut Outbox) {
-        let end = TurnEnd::of(params);
+    /// Either words, or an async question. Codex waits for neither, so a question that cannot be
+    /// carried is recorded as refused with nothing written.
+    fn agent_message(
+        &mut self,
+        thread: String,
+        turn: String,
+        message: AgentMessage,
+        out: &mut Outputs,
+    ) {
+        let label = self.label(&thread);
+        let questions = message.questions.map_or(Ok(Vec::new()), |Deferred(questions)| questions);
+        let question = match questions.map(translate::async_question) {
+            Ok(None) => return out.said(label, message.text.as_deref().unwrap_or_default()),
+            Ok(Some(question)) if self.async_questions.len() < OPEN_MAX => Ok(question),
+            Ok(Some(_)) => Err(TOO_MANY.into()),
+            Err(malformed) => Err(malformed.refusal()),
+        };
+        let key =
+            Key { channel: Channel::Async, thread, turn, request: String::new(), item: message.id };
+        let name = key.to_string();
+        let ask = match question {
+            Ok(question) => {
+                self.async_questions.insert(name.clone(), (key.thread, question.clone()));
+                Ask::Question(question)
+            }
+            Err(reason) => Ask::Unsupported { method: "request_user_input_async".into(), reason },
+        };
+        out.asked(&name, label, ask);
+    }
+
+    fn turn_completed(&mut self, thread: String, turn: Turn, out: &mut Outputs) {
+        let end = TurnEnd { thread, turn: turn.id, status: turn.status };
         self.threads.turn_ended(&end);
-        let is_running = |item: &str| {
-            let running = self.running.get(&item_id(&end.thread, item));
-            running.is_some_and(|(_, item)| item["type"] == "commandExecution")
-        };
-        self.requests.turn_ended(&end, is_running, out);
+        self.running.turn_ended(&end.thread);
+        self.requests.turn_ended(&end, &self.running, out);
         self.messages.turn_ended(&end, out);
-        // Only a command outlives its turn. Any other item left here would be mistaken for a later one.
-        for (thread, item) in self.running.values_mut() {
-            if *thread == end.thread && item["type"] != "commandExecution" {
-                *item = Value::Null;
-            }
-        }
-        if end.status == "failed" && self.label(&end.thread).is_none() {
-            out.push(Output::TurnFailed(failure(&params["turn"]["error"])));
+        if end.failed() && self.label(&end.thread).is_none() {
+            out.push(Output::TurnFailed(failure(turn.error.unwrap_or_default())));
         }
     }
 
@@ -206,13 +267,16 @@ impl CodexCodec {
         thread: Option<&str>,
         text: &str,
     ) -> Result<Vec<Output>, Undeliverable> {
-        let root = self.root.as_ref().filter(|_| self.messages.has_room()).ok_or_else(not_now)?;
+        let root =
+            self.root.as_ref().filter(|_| self.messages.open.has_room()).ok_or_else(not_now)?;
         let thread = thread.unwrap_or(&root.thread);
         let mut params = json!({"threadId": thread, "input": [{"type": "text", "text": text}]});
-        if thread == root.thread && !root.mode.is_null() {
-            params["collaborationMode"] = root.mode.clone();
+        if thread == root.thread
+            && let Some(mode) = &root.mode
+        {
+            params["collaborationMode"] = mode.clone();
         }
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.threads.carry_on();
         self.messages.send(key, record, params, &mut out);
         Ok(self.finish(out))
@@ -221,21 +285,21 @@ impl CodexCodec {
 
 impl Codec for CodexCodec {
     fn open(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.handshake.open(&mut out);
         self.finish(out)
     }
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
-        match Frame::of(&parse_frame(frame)) {
+        let mut out = Outputs::default();
+        match Frame::of(parse_frame(frame)) {
             Some(Frame::Request { id, method, params }) => {
-                self.request(id, method, params, frame, &mut out)
+                self.request(&id, &method, &params, frame, &mut out);
             }
             Some(Frame::Notification { method, params }) => {
-                self.notification(method, params, &mut out)
+                self.notification(&method, &params, &mut out);
             }
-            Some(Frame::Response { id, outcome }) => self.response(id, outcome, &mut out),
+            Some(Frame::Response { id, outcome }) => self.response(&id, outcome, &mut out),
             None => {}
         }
         self.finish(out)
@@ -257,13 +321,13 @@ impl Codec for CodexCodec {
             self.async_questions.remove(key);
             return Ok(outputs);
         }
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.requests.reply(key, reply, &self.threads, &mut out)?;
         Ok(self.finish(out))
     }
 
     fn refuse(&mut self, key: &str, reason: &str) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.async_questions.remove(key);
         self.requests.refuse(key, reason, &mut out);
         self.finish(out)
@@ -271,7 +335,7 @@ impl Codec for CodexCodec {
 
     fn accepts_messages(&self) -> bool {
         // A message that joined a turn under interrupt would be dropped with it.
-        self.root.is_some() && self.messages.has_room() && !self.threads.is_interrupting()
+        self.root.is_some() && self.messages.open.has_room() && !self.threads.is_interrupting()
     }
 
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
@@ -279,30 +343,23 @@ impl Codec for CodexCodec {
     }
 
     fn interrupt(&mut self) -> Vec<Output> {
-        let mut out = Outbox::default();
+        let mut out = Outputs::default();
         self.threads.interrupt(&mut out);
         self.finish(out)
     }
 }
 
-fn key(channel: Channel, params: &Value, request: String, item: String) -> Key {
-    let [thread, turn] = ["threadId", "turnId"].map(|name| params[name].text().to_owned());
-    Key { channel, thread, turn, request, item }
-}
-
-fn item_id(thread: &str, item: &str) -> String {
-    format!("{thread}/{item}")
-}
-
-fn failure(error: &Value) -> Failure {
-    let message = error["additionalDetails"].words().or_else(|| error["message"].words());
+fn failure(error: TurnError) -> Failure {
+    let message = error.additional_details.or(error.message);
     let message = message.unwrap_or_else(|| "the turn failed".into());
-    let info = &error["codexErrorInfo"];
-    let mut causes = info.as_object().into_iter().flat_map(|causes| causes.values());
-    if info == "unauthorized"
-        || causes.any(|cause| cause["httpStatusCode"] == 401)
-        || message.starts_with("Missing environment variable")
-    {
+    let is_unauthorized = match error.codex_error_info {
+        Some(ErrorCause::Named(name)) => name == "unauthorized",
+        Some(ErrorCause::Detailed(causes)) => {
+            causes.values().any(|cause| cause.http_status_code == Some(401))
+        }
+        None => false,
+    };
+    if is_unauthorized || message.starts_with("Missing environment variable") {
         Failure::NotSignedIn(message)
     } else {
         Failure::Other(message)

@@ -1,9 +1,17 @@
 //! What an echo or a finished item shows. The stream and the rollout hold the same records.
 
-use delegator_core::{Answer, Evidence, Fact};
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use crate::provider::shared::Json;
+use delegator_core::{Evidence, Fact, Reply};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+
+use super::{
+    answers::Answers,
+    frames::notifications::{ActionItem, OutputBody},
+};
 
 /// How the item of a command, file change or MCP call ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,12 +23,12 @@ pub(super) enum ItemEnd {
 }
 
 impl ItemEnd {
-    pub(super) fn of(item: &Value) -> Self {
-        let status = item["status"].text();
-        let has = |name: &str| !item[name].is_null();
-        if status == "declined" || item["error"]["message"] == "user rejected MCP tool call" {
+    pub(super) fn of(item: &ActionItem) -> Self {
+        let status = item.status.as_deref();
+        let error = item.error.as_ref().map(|error| error.message.as_str());
+        if status == Some("declined") || error == Some("user rejected MCP tool call") {
             Self::Declined
-        } else if status == "completed" || has("exitCode") || has("exit_code") || has("result") {
+        } else if status == Some("completed") || item.exit_code.is_some() || item.result.is_some() {
             Self::Ran
         } else {
             Self::Unclear
@@ -28,46 +36,50 @@ impl ItemEnd {
     }
 }
 
-fn parse(output: &Value) -> Value {
-    serde_json::from_str(output.text()).unwrap_or_default()
+pub(super) fn cite_item(item: &ActionItem) -> String {
+    format!("{} with status {}", item.id, item.status.as_deref().unwrap_or("unknown"))
 }
 
-/// Whether a call's output is the result that was sent. `cited` names where it was seen.
-pub(super) fn answer_echo(sent: &Value, output: &Value, cited: &str) -> Evidence {
-    let echo = parse(output);
-    if echo["answers"] == sent["answers"] {
-        Evidence::direct(Fact::Accepted, format!("{cited} equals the reply"))
-    } else if equal_but_for_secrets(&sent["answers"], &echo["answers"]) {
-        Evidence::inferred(
+/// None if the model was given something else, such as the word "aborted".
+fn echo<T: DeserializeOwned>(output: &OutputBody) -> Option<T> {
+    match output {
+        OutputBody::Text(text) => serde_json::from_str(text).ok(),
+        OutputBody::Parts(_) => None,
+    }
+}
+
+/// Whether a call's output is the reply to the questions with these ids. `cited` names where it
+/// was seen.
+pub(super) fn answer_echo(
+    ids: &[String],
+    reply: &Reply,
+    output: &OutputBody,
+    cited: &str,
+) -> Evidence {
+    let answer = if let Reply::Answer(answer) = reply { Some(answer) } else { None };
+    let sent = Answers::new(ids, answer);
+    match echo::<Answers>(output) {
+        Some(echo) if echo == sent => {
+            Evidence::direct(Fact::Accepted, format!("{cited} equals the reply"))
+        }
+        Some(echo) if sent.equal_but_for_secrets(&echo) => Evidence::inferred(
             Fact::Accepted,
             format!("{cited} fits the reply, whose secret is not kept"),
-        )
-    } else {
-        Evidence::direct(Fact::Discarded, format!("{cited} does not hold the reply"))
+        ),
+        _ => Evidence::direct(Fact::Discarded, format!("{cited} does not hold the reply")),
     }
 }
 
-fn equal_but_for_secrets(sent: &Value, echo: &Value) -> bool {
-    match (sent, echo) {
-        (Value::Object(sent), Value::Object(echo)) => {
-            sent.len() == echo.len()
-                && sent.iter().all(|(id, value)| {
-                    echo.get(id).is_some_and(|echoed| equal_but_for_secrets(value, echoed))
-                })
-        }
-        (Value::Array(sent), Value::Array(echo)) => {
-            sent.len() == echo.len()
-                && sent.iter().zip(echo).all(|(a, b)| equal_but_for_secrets(a, b))
-        }
-        _ => sent == echo || (sent == Answer::SECRET && !echo.text().trim().is_empty()),
-    }
+/// The output of `request_permissions`. It respells the rights, so only their presence is compared.
+#[derive(Deserialize)]
+struct Grant {
+    permissions: BTreeMap<String, Option<IgnoredAny>>,
 }
 
-/// What the output of `request_permissions` shows about a decision. It respells the rights.
-pub(super) fn grant_echo(allowed: bool, output: &Value, cited: &str) -> Vec<Evidence> {
-    let echo = parse(output);
+/// What the output of `request_permissions` shows about a decision.
+pub(super) fn grant_echo(allowed: bool, output: &OutputBody, cited: &str) -> Vec<Evidence> {
     let granted =
-        echo["permissions"].as_object().map(|rights| rights.values().any(|right| !right.is_null()));
+        echo::<Grant>(output).map(|grant| grant.permissions.values().any(Option::is_some));
     let (outcome, words) = match granted {
         Some(true) => (Fact::Ran, "grants rights"),
         _ => (Fact::DidNotRun, "grants nothing"),

@@ -2,9 +2,16 @@
 
 use serde_json::{Value, json};
 
+use super::frames::responses::{AccountRead, CodeMode, ConfigRead, ThreadOpened, UserConfig};
 use crate::provider::{
-    Failure, Output, RunSettings,
-    shared::{CLIENT_NAME, Json, Outbox, rpc},
+    agent::RunSettings,
+    codec::{Failure, Output},
+    shared::{
+        handshake::{Awaited, CLIENT_NAME},
+        outputs::Outputs,
+        parse::parse,
+        rpc::{self, Outcome},
+    },
 };
 
 /// Unless it is called directly, the question tool runs inside a script, which hides its answer.
@@ -14,44 +21,33 @@ const QUESTION_NAMESPACE: &str = "message_user";
 pub(super) struct Root {
     pub(super) thread: String,
     /// What each turn must be given as its `collaborationMode`, if anything.
-    pub(super) mode: Value,
+    pub(super) mode: Option<Value>,
 }
 
-/// Each step's id is its method's name.
 pub(super) struct Handshake {
     settings: RunSettings,
-    awaited: &'static str,
+    pub(super) awaited: Awaited,
 }
 
 impl Handshake {
     pub(super) fn new(settings: RunSettings) -> Self {
-        Self { settings, awaited: "" }
+        Self { settings, awaited: Awaited::default() }
     }
 
-    pub(super) fn open(&mut self, out: &mut Outbox) {
+    pub(super) fn open(&mut self, out: &mut Outputs) {
         let client = json!({"name": CLIENT_NAME, "version": env!("CARGO_PKG_VERSION")});
         let params = json!({"clientInfo": client, "capabilities": {"experimentalApi": true}});
         self.send("initialize", &params, out);
     }
 
-    pub(super) fn awaits(&self, id: &Value) -> bool {
-        !self.awaited.is_empty() && id == self.awaited
-    }
-
-    /// Takes the awaited response, and gives the thread once there is one.
-    pub(super) fn step(
-        &mut self,
-        outcome: Result<&Value, &Value>,
-        out: &mut Outbox,
-    ) -> Option<Root> {
-        match (std::mem::take(&mut self.awaited), outcome) {
+    /// Takes the response to the request `step`, and gives the thread once there is one.
+    pub(super) fn step(&mut self, step: &str, outcome: Outcome, out: &mut Outputs) -> Option<Root> {
+        match (step, outcome) {
             ("initialize", Ok(_)) => {
                 out.write(&json!({"method": "initialized"}));
                 self.send("account/read", &json!({}), out);
             }
-            ("account/read", Ok(found))
-                if found["requiresOpenaiAuth"] == true && found["account"].is_null() =>
-            {
+            ("account/read", Ok(result)) if is_signed_out(&result) => {
                 let why =
                     "run `codex login`; its app-server takes no OpenAI key from the environment";
                 out.push(Output::Failed(Failure::NotSignedIn(why.into())));
@@ -61,29 +57,34 @@ impl Handshake {
                 let params = json!({"cwd": self.settings.folder.to_string_lossy()});
                 self.send("config/read", &params, out);
             }
-            ("config/read", Ok(found)) => self.open_thread(&found["config"], out),
-            (_, Ok(opened)) => return self.bind(opened, out),
-            (step, Err(error)) => {
-                out.fail(format!("Codex refused {step}: {}", rpc::describe(error)))
+            ("config/read", Ok(result)) => {
+                self.open_thread(parse::<ConfigRead>(&result).unwrap_or_default().config, out);
             }
+            (_, Ok(result)) => match parse(&result) {
+                Ok(opened) => return self.bind(opened, out),
+                Err(malformed) => {
+                    out.fail(format!("Codex's response to {step} cannot be read: {malformed}"));
+                }
+            },
+            (_, Err(error)) => out.fail(format!("Codex refused {step}: {error}")),
         }
         None
     }
 
-    fn send(&mut self, method: &'static str, params: &Value, out: &mut Outbox) {
-        self.awaited = method;
+    fn send(&mut self, method: &'static str, params: &Value, out: &mut Outputs) {
+        self.awaited.set(method);
         out.write(&rpc::request(method, method, params));
     }
 
     /// No `cwd` is named: Codex would mark a git repository as trusted in the user's `config.toml`.
     /// The approval policy is left to the user's own settings.
-    fn open_thread(&mut self, user: &Value, out: &mut Outbox) {
+    fn open_thread(&mut self, user: UserConfig, out: &mut Outputs) {
         let mut params = json!({
-            "config": self.overrides(user),
+            "config": self.overrides(user.features.and_then(|features| features.code_mode)),
             "model": self.settings.model,
             "sandbox": self.settings.mode,
             // Some accounts would otherwise have a model review the requests.
-            "approvalsReviewer": user["approvals_reviewer"].as_str().unwrap_or("user"),
+            "approvalsReviewer": user.approvals_reviewer.as_deref().unwrap_or("user"),
         });
         if let Some(thread) = &self.settings.resume {
             params["threadId"] = thread.as_str().into();
@@ -95,10 +96,12 @@ impl Handshake {
         }
     }
 
-    fn overrides(&self, user: &Value) -> Value {
-        let code_mode = &user["features"]["code_mode"];
-        let mut direct = code_mode["direct_only_tool_namespaces"].list().to_vec();
-        if !direct.contains(&QUESTION_NAMESPACE.into()) {
+    fn overrides(&self, code_mode: Option<CodeMode>) -> Value {
+        let mut direct = match &code_mode {
+            Some(CodeMode::Table { direct_only_tool_namespaces: Some(theirs) }) => theirs.clone(),
+            _ => Vec::new(),
+        };
+        if !direct.iter().any(|namespace| namespace == QUESTION_NAMESPACE) {
             direct.push(QUESTION_NAMESPACE.into());
         }
         let mut config = json!({
@@ -106,8 +109,8 @@ impl Handshake {
             "features.code_mode.direct_only_tool_namespaces": direct,
         });
         // The table above takes the place of a plain `code_mode = true`.
-        if code_mode.is_boolean() {
-            config["features.code_mode.enabled"] = code_mode.clone();
+        if let Some(CodeMode::Switch(enabled)) = code_mode {
+            config["features.code_mode.enabled"] = enabled.into();
         }
         if let Some(server) = &self.settings.mcp {
             // Being required makes its tools ready for the first turn.
@@ -120,17 +123,20 @@ impl Handshake {
         config
     }
 
-    fn bind(&self, opened: &Value, out: &mut Outbox) -> Option<Root> {
-        let thread = &opened["thread"];
-        let settings =
-            json!({"model": opened["model"], "reasoning_effort": opened["reasoningEffort"]});
+    fn bind(&self, opened: ThreadOpened, out: &mut Outputs) -> Option<Root> {
+        let ThreadOpened { thread, model, reasoning_effort } = opened;
+        let settings = json!({"model": model, "reasoning_effort": reasoning_effort});
         let mode = match (self.settings.plan, &self.settings.resume) {
-            (true, _) => json!({"mode": "plan", "settings": settings}),
+            (true, _) => Some(json!({"mode": "plan", "settings": settings})),
             // Plan mode would otherwise outlive the run that asked for it.
-            (false, Some(_)) => json!({"mode": "default", "settings": settings}),
-            (false, None) => Value::Null,
+            (false, Some(_)) => Some(json!({"mode": "default", "settings": settings})),
+            (false, None) => None,
         };
-        out.bind(thread["id"].text(), thread["path"].words())
-            .then(|| Root { thread: thread["id"].text().to_owned(), mode })
+        out.bind(&thread.id, thread.path).then_some(Root { thread: thread.id, mode })
     }
+}
+
+fn is_signed_out(result: &Value) -> bool {
+    parse::<AccountRead>(result)
+        .is_ok_and(|read| read.requires_openai_auth && read.account.is_none())
 }

@@ -3,25 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use delegator_core::{Evidence, Fact, Record, Reply, Stage};
-use serde_json::Value;
 
 use super::{
     findings::{self, ItemEnd},
+    frames::{
+        notifications::{CallOutput, OutputBody, RawItem},
+        rollout::{Event, QuestionArguments, Row, SavedItem},
+    },
     key::{Channel, Key},
-    translate,
 };
 use crate::provider::{
-    HistoryPlace,
-    shared::{Json, entries, read_rows},
+    agent::HistoryPlace,
+    shared::{files::entries, history::read_rows},
 };
 
 /// What a rollout holds about one call or message. Each find comes with its citation.
 #[derive(Default)]
-struct Rows {
-    /// The turn that it belongs to.
-    turn: String,
+struct Search {
+    /// The call or item to look for; none in a search for a message.
+    call: Option<String>,
+    /// The turn that it belongs to, which for a message is known only once it is found.
+    turn: Option<String>,
     question_ids: Option<Vec<String>>,
-    output: Option<(Value, String)>,
+    output: Option<(OutputBody, String)>,
     item: Option<(ItemEnd, String)>,
     message: Option<String>,
     turn_end: Option<Evidence>,
@@ -35,67 +39,97 @@ pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence
     let thread = key.as_ref().map_or(place.native.as_str(), |key| &key.thread);
     let path = rollout(place, thread)?;
     let call = key.as_ref().filter(|key| key.channel != Channel::Async);
-    let mut rows =
-        Rows { turn: call.map(|key| key.turn.clone()).unwrap_or_default(), ..Rows::default() };
-    let (file, client_id) = (path.file_name().unwrap_or_default().display(), record.id.to_string());
+    let mut search = Search {
+        call: call.map(|key| key.item.clone()),
+        turn: call.map(|key| key.turn.clone()),
+        ..Search::default()
+    };
+    let file = path.file_name().unwrap_or_default().display();
+    let client_id = record.id.to_string();
     let whole = read_rows(&path, |line, row| {
-        rows.see(row, call, &client_id, || format!("line {line} of {file}"));
+        let at = || format!("line {line} of {file}");
+        match row {
+            Row::ResponseItem { payload } => search.see_item(payload, at),
+            Row::EventMsg { payload } => search.see_event(payload, &client_id, at),
+            Row::Other => {}
+        }
     })?;
     let found = match call {
-        None => rows
+        None => search
             .message
-            .map(|cited| with_end(Evidence::direct(Fact::Accepted, cited), rows.turn_end)),
-        Some(key) => rows.about_call(key, record, whole),
+            .map(|cited| with_end(Evidence::direct(Fact::Accepted, cited), search.turn_end)),
+        Some(key) => search.about_call(key, record, whole),
     };
     found.ok_or_else(|| format!("{file} holds nothing that settles it"))
 }
 
-impl Rows {
-    /// Rows are matched by type: others hold copies of answers that were lost.
-    fn see(&mut self, row: &Value, call: Option<&Key>, client_id: &str, at: impl Fn() -> String) {
-        let (payload, item) = (&row["payload"], &row["payload"]["item"]);
-        let is_call = |id: &Value| call.is_some_and(|key| *id == key.item);
-        let (kind, in_turn) = (payload["type"].text(), payload["turn_id"] == self.turn);
-        match (row["type"].text(), kind) {
+impl Search {
+    fn see_item(&mut self, item: RawItem, at: impl Fn() -> String) {
+        match item {
             // A model may use a call id again in another turn.
-            ("response_item", "function_call")
-                if is_call(&payload["call_id"]) && self.turn_end.is_none() =>
+            RawItem::FunctionCall { call_id, arguments }
+                if self.call.as_ref() == Some(&call_id) && self.turn_end.is_none() =>
             {
-                let arguments: Value =
-                    serde_json::from_str(payload["arguments"].text()).unwrap_or_default();
-                self.question_ids = Some(translate::question_ids(&arguments["questions"]));
+                self.question_ids = question_ids(&arguments);
                 self.output = None;
             }
-            ("response_item", "function_call_output" | "custom_tool_call_output")
-                if is_call(&payload["call_id"]) && self.output.is_none() =>
+            RawItem::FunctionCallOutput(output) => {
+                self.see_output("function_call_output", output, at)
+            }
+            RawItem::CustomToolCallOutput(output) => {
+                self.see_output("custom_tool_call_output", output, at);
+            }
+            RawItem::FunctionCall { .. } | RawItem::Other => {}
+        }
+    }
+
+    fn see_output(&mut self, kind: &str, found: CallOutput, at: impl Fn() -> String) {
+        if let Some(call) = &self.call
+            && found.call_id == self.call
+            && self.output.is_none()
+        {
+            self.output = Some((found.output, format!("{kind} for {call} at {}", at())));
+        }
+    }
+
+    fn see_event(&mut self, event: Event, message: &str, at: impl Fn() -> String) {
+        match event {
+            Event::ItemCompleted { turn_id, item: SavedItem::Action(item) }
+                if self.call.as_ref() == Some(&item.id) && self.turn.as_ref() == Some(&turn_id) =>
             {
-                let cited = format!("{kind} for {} at {}", payload["call_id"].text(), at());
-                self.output = Some((payload["output"].clone(), cited));
+                let cited = format!("item {} at {}", findings::cite_item(&item), at());
+                self.item = Some((ItemEnd::of(&item), cited));
             }
-            ("event_msg", "item_completed") if is_call(&item["id"]) && in_turn => {
-                let cited = format!(
-                    "item {} with status {} at {}",
-                    item["id"].text(),
-                    item["status"].text(),
-                    at()
-                );
-                self.item = Some((ItemEnd::of(item), cited));
-            }
-            ("event_msg", "item_completed") if call.is_none() && item["client_id"] == client_id => {
-                self.turn = payload["turn_id"].text().to_owned();
+            Event::ItemCompleted { turn_id, item: SavedItem::Message { client_id } }
+                if self.call.is_none() && client_id == message =>
+            {
+                self.turn = Some(turn_id);
                 self.message = Some(format!("UserMessage with client_id {client_id} at {}", at()));
             }
-            ("event_msg", "task_complete" | "turn_aborted")
-                if in_turn && self.turn_end.is_none() =>
-            {
-                let completed = kind == "task_complete" && payload["error"].is_null();
-                let fact = if completed { Fact::Finished } else { Fact::Aborted };
-                self.turn_end = Some(Evidence::direct(
-                    fact,
-                    format!("{kind} for turn {} at {}", self.turn, at()),
-                ));
+            Event::TaskComplete { turn_id, error } => {
+                let fact = if error.is_none() { Fact::Finished } else { Fact::Aborted };
+                self.see_turn_end("task_complete", turn_id, fact, at);
             }
-            _ => {}
+            Event::TurnAborted { turn_id } => {
+                self.see_turn_end("turn_aborted", turn_id, Fact::Aborted, at);
+            }
+            Event::ItemCompleted { .. } | Event::Other => {}
+        }
+    }
+
+    fn see_turn_end(
+        &mut self,
+        kind: &str,
+        ended: Option<String>,
+        fact: Fact,
+        at: impl Fn() -> String,
+    ) {
+        if let Some(turn) = &self.turn
+            && ended == self.turn
+            && self.turn_end.is_none()
+        {
+            let detail = format!("{kind} for turn {turn} at {}", at());
+            self.turn_end = Some(Evidence::direct(fact, detail));
         }
     }
 
@@ -110,9 +144,7 @@ impl Rows {
                     let detail = format!("the rollout has call {} and no output for it", key.item);
                     return whole.then(|| vec![Evidence::direct(Fact::Absent, detail)]);
                 };
-                let answer = if let Reply::Answer(answer) = reply { Some(answer) } else { None };
-                let echo =
-                    findings::answer_echo(&translate::answers(&ids, answer), &output, &cited);
+                let echo = findings::answer_echo(&ids, reply, &output, &cited);
                 Some(with_end(echo, self.turn_end))
             }
             Channel::Grant => {
@@ -123,7 +155,7 @@ impl Rows {
                 let acknowledged = record.has_reached(Stage::NativeAcknowledged);
                 // An interrupt or a shutdown declines an item too.
                 let went_on = match &self.output {
-                    Some((output, _)) => !output.plain().contains("aborted"),
+                    Some((output, _)) => !output.mentions("aborted"),
                     None => self.turn_end.is_some_and(|end| end.fact == Fact::Finished),
                 };
                 Some(findings::action_end(end, allowed, acknowledged, !went_on, &cited))
@@ -131,6 +163,12 @@ impl Rows {
             Channel::Form | Channel::Step | Channel::Async => None,
         }
     }
+}
+
+/// None if they cannot be read. There is then nothing to compare the call's output with.
+fn question_ids(arguments: &str) -> Option<Vec<String>> {
+    let arguments: QuestionArguments = serde_json::from_str(arguments).ok()?;
+    Some(arguments.questions.into_iter().map(|question| question.id).collect())
 }
 
 fn with_end(first: Evidence, turn_end: Option<Evidence>) -> Vec<Evidence> {

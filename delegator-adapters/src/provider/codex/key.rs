@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 /// What kind of request it is, and so which frames can speak for its reply.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Channel {
@@ -39,6 +41,21 @@ pub(super) struct Key {
 }
 
 impl Key {
+    /// `id` is the JSON-RPC request's, and `item` the call or item that it belongs to.
+    pub(super) fn new(
+        channel: Channel,
+        thread: String,
+        turn: String,
+        id: &Value,
+        item: String,
+    ) -> Self {
+        Self { channel, thread, turn, request: id.to_string(), item }
+    }
+
+    pub(super) fn is_about(&self, thread: &str, item: &str) -> bool {
+        self.thread == thread && self.item == item
+    }
+
     pub(super) fn parse(text: &str) -> Option<Self> {
         let mut parts = text.splitn(5, '/');
         let name = parts.next()?;

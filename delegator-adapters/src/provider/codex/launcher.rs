@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::provider::shared::entries;
+use crate::provider::shared::files::entries;
 
 pub(super) fn native_binary(launcher: &Path) -> Option<PathBuf> {
     let package = package(launcher)?;

@@ -3,93 +3,95 @@
 use delegator_core::{Fact, RecordId};
 use serde_json::{Value, json};
 
-use super::threads::{Threads, TurnEnd};
-use crate::provider::shared::{Json, OPEN_MAX, Outbox, Recent, rpc};
+use super::{
+    frames::responses::TurnQueued,
+    threads::{Threads, TurnEnd},
+};
+use crate::provider::{
+    codec::{Failure, Output},
+    shared::{
+        messages::{OpenMessage, OpenMessages},
+        outputs::Outputs,
+        parse::parse,
+        recent::Recent,
+        rpc::{self, Outcome},
+    },
+};
 
+/// A message's id is that of our request, which is also the `clientId` of its item.
 #[derive(Default)]
 pub(super) struct Messages {
-    open: Vec<Message>,
+    pub(super) open: OpenMessages<Progress>,
     /// Those whose turn ended without them. A later turn may still take one.
-    overdue: Recent<Message>,
+    overdue: Recent<OpenMessage<Progress>>,
 }
 
-struct Message {
-    key: String,
-    /// The id of our request, which is also the `clientId` of its item.
-    id: String,
+pub(super) struct Progress {
+    /// None until Codex has named it.
     turn: Option<String>,
-    taken: bool,
 }
 
 impl Messages {
-    pub(super) fn any_open(&self) -> bool {
-        !self.open.is_empty()
-    }
-
-    pub(super) fn has_room(&self) -> bool {
-        self.open.len() < OPEN_MAX
-    }
-
     /// `turn/start` also joins a running turn, so unlike `turn/steer` it cannot miss one's end.
     pub(super) fn send(
         &mut self,
         key: String,
         record: RecordId,
         mut params: Value,
-        out: &mut Outbox,
+        out: &mut Outputs,
     ) {
         let id = record.to_string();
         params["clientUserMessageId"] = json!(id);
         out.write(&rpc::request(&id, "turn/start", &params));
-        self.open.push(Message { key, id, turn: None, taken: false });
+        self.open.add(OpenMessage::new(key, id, Progress { turn: None }));
     }
 
     /// A result only means "queued", and names the turn.
     pub(super) fn response(
         &mut self,
-        id: &Value,
-        outcome: Result<&Value, &Value>,
+        id: &str,
+        outcome: &Outcome,
         threads: &Threads,
-        out: &mut Outbox,
-    ) -> Result<(), String> {
-        let Some(index) = self.open.iter().position(|message| *id == message.id) else {
-            return Ok(());
-        };
-        match outcome {
-            Ok(result) => {
-                let turn = result["turn"]["id"].text();
-                let turn = self.open[index].turn.get_or_insert_with(|| turn.to_owned());
+        out: &mut Outputs,
+    ) {
+        let Some(message) = self.open.find(id) else { return };
+        match outcome.as_ref().map(parse::<TurnQueued>) {
+            Ok(Ok(queued)) => {
+                let turn = message.progress.turn.get_or_insert(queued.turn.id);
                 if let Some(end) = threads.ending(turn) {
                     self.turn_ended(end, out);
                 }
-                Ok(())
             }
+            // The message's own item names the turn too.
+            Ok(Err(malformed)) => malformed.log("turn/start"),
             Err(error) => {
-                let detail = format!("turn/start {id} got error {}", error["code"]);
-                out.direct(&self.open.remove(index).key, Fact::Discarded, detail);
-                Err(rpc::describe(error))
+                let detail = format!("turn/start {id:?} got {}", error.cite());
+                out.direct(&message.key, Fact::Discarded, detail);
+                out.push(Output::TurnFailed(Failure::Other(error.to_string())));
+                self.open.remove(id);
             }
         }
     }
 
-    pub(super) fn taken(&mut self, item: &Value, turn: &str, out: &mut Outbox) {
-        let id = item["clientId"].text();
-        self.open.extend(self.overdue.remove(id));
-        if let Some(message) =
-            self.open.iter_mut().find(|message| message.id == id && !message.taken)
-        {
-            (message.turn, message.taken) = (Some(turn.to_owned()), true);
+    /// A `userMessage` item has this `clientId`.
+    pub(super) fn started(&mut self, id: &str, turn: &str, out: &mut Outputs) {
+        if let Some(message) = self.overdue.remove(id) {
+            self.open.add(message);
+        }
+        if let Some(message) = self.open.find(id).filter(|message| !message.started) {
+            message.started = true;
+            message.progress.turn = Some(turn.to_owned());
             let detail = format!("item/completed userMessage with clientId {id} in turn {turn}");
             out.direct(&message.key, Fact::Accepted, detail);
         }
     }
 
-    pub(super) fn turn_ended(&mut self, end: &TurnEnd, out: &mut Outbox) {
-        for message in self.open.extract_if(.., |message| message.turn.as_ref() == Some(&end.turn))
-        {
-            if message.taken {
+    pub(super) fn turn_ended(&mut self, end: &TurnEnd, out: &mut Outputs) {
+        let turn = Some(&end.turn);
+        for message in self.open.remove_all(|message| message.progress.turn.as_ref() == turn) {
+            if message.started {
                 out.evidence(&message.key, [end.evidence()]);
-            } else if end.status == "interrupted" {
+            } else if end.interrupted() && message.never_started() {
                 // An interrupt silently drops what was queued behind it.
                 let detail =
                     format!("turn {} was interrupted before any item had its clientId", end.turn);

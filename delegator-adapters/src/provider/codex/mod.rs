@@ -1,13 +1,16 @@
 //! Codex, through `codex app-server`.
 
+mod answers;
 mod codec;
 mod findings;
+mod frames;
 mod handshake;
 mod history;
 mod key;
 mod launcher;
 mod messages;
 mod requests;
+mod running;
 mod threads;
 mod translate;
 
@@ -16,13 +19,13 @@ use std::path::{Path, PathBuf};
 use delegator_core::{Evidence, Provider, Record};
 
 use super::{
-    Agent, AgentError, HistoryPlace, Prepared, RunSettings,
-    shared::{find_executable, from_history},
+    agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
+    shared::{files::find_executable, history::from_history},
 };
 
 const TESTED_VERSION: &str = "0.177.3";
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
-const REMEDY: &str = "install it with `npm install -g @openai/codex`, or name it with --exe";
+const REMEDY: &str = "install it with `npm install -g @openai/codex`, or give its path";
 
 /// OpenAI's Codex CLI. [`RunSettings::mode`] names its sandbox.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,78 +1,65 @@
-//! Codex's open requests, followed from the asking to the last evidence of their replies.
+//! What each of Codex's frames shows about its open requests and their replies.
 
-use delegator_core::{Evidence, Fact, Reply};
+use delegator_core::{Fact, Reply};
 use serde_json::Value;
 
 use super::{
     findings::{self, ItemEnd},
+    frames::notifications::{ActionItem, OutputBody},
     key::{Channel, Key},
+    running::{RunningItem, RunningItems},
     threads::{Threads, TurnEnd},
     translate::Replies,
 };
 use crate::provider::{
-    Output, Undeliverable,
-    shared::{Json, OPEN_MAX, Outbox, gone, rpc},
+    codec::{Output, Undeliverable},
+    shared::{
+        outputs::Outputs,
+        requests::{OpenRequest, OpenRequests, Then, Written},
+        rpc,
+    },
 };
 
 #[derive(Default)]
-pub(super) struct Requests(Vec<Request>);
+pub(super) struct Requests(OpenRequests<Native, Progress>);
 
-struct Request {
+struct Native {
     key: Key,
     id: Value,
     replies: Replies,
-    written: Option<Written>,
 }
 
 #[derive(Default)]
-struct Written {
-    result: Value,
-    allowed: bool,
-    /// Whether `serverRequest/resolved` followed it, with no interrupt to explain that.
+struct Progress {
+    /// Whether `serverRequest/resolved` followed the reply, with no interrupt to explain that.
     resolved: bool,
-    accepted: bool,
     ran: bool,
 }
 
-/// Whether a request is still followed after a frame.
-enum Then {
-    Keep,
-    Forget,
-}
-
 impl Requests {
-    pub(super) fn has_room(&self) -> bool {
-        self.0.len() < OPEN_MAX
+    pub(super) fn check_room(&self) -> Result<(), String> {
+        self.0.check_room()
     }
 
     pub(super) fn holds(&self, id: &Value) -> bool {
-        self.0.iter().any(|request| request.id == *id)
+        self.0.iter().any(|request| request.native.id == *id)
     }
 
-    pub(super) fn add(&mut self, key: Key, id: Value, replies: Replies, out: &mut Outbox) {
+    pub(super) fn add(&mut self, key: Key, id: Value, replies: Replies, out: &mut Outputs) {
         // A command that the sandbox stopped asks again. Its item now speaks for the new request.
-        let same_action = |old: &Key| {
-            [old.channel, key.channel] == [Channel::Action; 2]
-                && (&old.thread, &old.item) == (&key.thread, &key.item)
+        let same_action = |old: &Native| {
+            [old.key.channel, key.channel] == [Channel::Action; 2]
+                && old.key.is_about(&key.thread, &key.item)
         };
-        self.visit(same_action, |name, _, written| {
-            if written.is_none() {
+        self.0.follow(same_action, |request| {
+            if request.written.is_none() {
                 return Then::Keep;
             }
-            out.inferred(
-                name,
-                Fact::Finished,
-                format!("item {} went on to request {id}", key.item),
-            );
+            let detail = format!("item {} went on to request {id}", key.item);
+            out.inferred(&request.key, Fact::Finished, detail);
             Then::Forget
         });
-        self.0.push(Request { key, id, replies, written: None });
-    }
-
-    fn waiting(&self, key: &str) -> Option<usize> {
-        self.0
-            .iter()
-            .position(|request| request.written.is_none() && request.key.to_string() == key)
+        self.0.add(key.to_string(), Native { key, id, replies });
     }
 
     pub(super) fn reply(
@@ -80,60 +67,42 @@ impl Requests {
         key: &str,
         reply: &Reply,
         threads: &Threads,
-        out: &mut Outbox,
+        out: &mut Outputs,
     ) -> Result<(), Undeliverable> {
-        let index = self.waiting(key).ok_or_else(gone)?;
-        let request = &mut self.0[index];
-        if threads.is_interrupted(&request.key.turn) {
-            return Err(Undeliverable("the turn that asked was interrupted".into()));
-        }
-        let result = request.replies.encode(reply)?;
-        out.write(&rpc::result(&request.id, &result));
-        let allowed = matches!(reply, Reply::Allow { .. });
-        request.written = Some(Written { result, allowed, ..Written::default() });
-        Ok(())
+        self.0.reply(key, reply, out, |native| {
+            if threads.is_interrupted(&native.key.turn) {
+                return Err(Undeliverable("the turn that asked was interrupted".into()));
+            }
+            Ok((rpc::result(&native.id, &native.replies.encode(reply)?), Progress::default()))
+        })
     }
 
     /// An error reply allows nothing and answers nothing, whatever the request.
-    pub(super) fn refuse(&mut self, key: &str, reason: &str, out: &mut Outbox) {
-        if let Some(index) = self.waiting(key) {
-            out.write(&rpc::refusal(&self.0.remove(index).id, reason));
+    pub(super) fn refuse(&mut self, key: &str, reason: &str, out: &mut Outputs) {
+        if let Some(native) = self.0.take_waiting(key) {
+            out.write(&rpc::refusal(&native.id, reason));
         }
     }
 
-    fn visit(
-        &mut self,
-        concerns: impl Fn(&Key) -> bool,
-        mut see: impl FnMut(&str, &Key, Option<&mut Written>) -> Then,
-    ) {
-        self.0.retain_mut(|Request { key, written, .. }| {
-            !concerns(key) || matches!(see(&key.to_string(), key, written.as_mut()), Then::Keep)
-        });
-    }
-
     /// It means only "no longer pending", and is the same after an interrupt or a malformed reply.
-    pub(super) fn resolved(&mut self, id: &Value, threads: &Threads, out: &mut Outbox) {
-        let (request, cited) = (id.to_string(), format!("serverRequest/resolved for request {id}"));
-        self.visit(
-            |key| key.request == request,
-            |name, key, written| {
+    pub(super) fn resolved(&mut self, id: &Value, threads: &Threads, out: &mut Outputs) {
+        let cited = format!("serverRequest/resolved for request {id}");
+        self.0.follow(
+            |native| native.id == *id,
+            |OpenRequest { key, native, written }| {
                 let Some(written) = written else {
-                    out.direct(name, Fact::RequestGone, &cited);
+                    out.direct(key, Fact::RequestGone, &cited);
                     return Then::Forget;
                 };
-                written.resolved = !threads.is_interrupted(&key.turn);
-                let decided =
-                    matches!(key.channel, Channel::Action | Channel::Step | Channel::Grant);
-                if decided && written.resolved && !written.accepted {
+                let Key { channel, turn, item, .. } = &native.key;
+                written.progress.resolved = !threads.is_interrupted(turn);
+                let decided = matches!(channel, Channel::Action | Channel::Step | Channel::Grant);
+                if decided && written.progress.resolved && !written.accepted {
                     written.accepted = true;
-                    out.inferred(name, Fact::Accepted, format!("{cited}, after the decision"));
+                    out.inferred(key, Fact::Accepted, format!("{cited}, after the decision"));
                 }
-                if key.turn.is_empty() && key.item.is_empty() {
-                    out.direct(
-                        name,
-                        Fact::Aborted,
-                        format!("{cited}, which has no turn to follow"),
-                    );
+                if turn.is_empty() && item.is_empty() {
+                    out.direct(key, Fact::Aborted, format!("{cited}, which has no turn to follow"));
                     return Then::Forget;
                 }
                 Then::Keep
@@ -142,23 +111,25 @@ impl Requests {
     }
 
     /// A raw `function_call_output`: what Codex kept as a call's result.
-    pub(super) fn echoed(&mut self, thread: &str, item: &Value, out: &mut Outbox) {
-        let call = item["call_id"].text();
+    pub(super) fn echoed(
+        &mut self,
+        thread: &str,
+        call: &str,
+        output: &OutputBody,
+        out: &mut Outputs,
+    ) {
         let cited = format!("rawResponseItem/completed function_call_output for {call}");
-        self.visit(
-            |key| key.thread == thread && key.item == call,
-            |name, key, written| match (key.channel, written) {
-                (Channel::Question, Some(written)) if !written.accepted => {
-                    let found = findings::answer_echo(&written.result, &item["output"], &cited);
+        self.0.follow(
+            |native| native.key.is_about(thread, call),
+            |OpenRequest { key, native, written }| match (&native.replies, written) {
+                (Replies::Answers { ids }, Some(written)) if !written.accepted => {
+                    let found = findings::answer_echo(ids, &written.reply, output, &cited);
                     written.accepted = found.fact == Fact::Accepted;
-                    out.evidence(name, [found]);
+                    out.evidence(key, [found]);
                     if written.accepted { Then::Keep } else { Then::Forget }
                 }
-                (Channel::Grant, Some(written)) => {
-                    out.evidence(
-                        name,
-                        findings::grant_echo(written.allowed, &item["output"], &cited),
-                    );
+                (_, Some(written)) if native.key.channel == Channel::Grant => {
+                    out.evidence(key, findings::grant_echo(written.allowed(), output, &cited));
                     Then::Forget
                 }
                 _ => Then::Keep,
@@ -167,97 +138,89 @@ impl Requests {
     }
 
     /// Output shows that an allowed command runs, which may be long before its item ends.
-    pub(super) fn output(&mut self, thread: &str, item: &str, out: &mut Outbox) {
-        self.visit(
-            |key| key.channel == Channel::Action && key.thread == thread && key.item == item,
-            |name, _, written| {
-                if let Some(written) = written.filter(|written| written.allowed && !written.ran) {
-                    written.ran = true;
-                    out.direct(
-                        name,
-                        Fact::Ran,
-                        format!("item/commandExecution/outputDelta for {item}"),
-                    );
-                }
-                Then::Keep
-            },
-        );
+    pub(super) fn output(&mut self, thread: &str, item: &str, out: &mut Outputs) {
+        for OpenRequest { key, native, written } in self.0.iter_mut() {
+            if native.key.channel == Channel::Action
+                && native.key.is_about(thread, item)
+                && let Some(written) = written
+                && written.allowed()
+                && !written.progress.ran
+            {
+                written.progress.ran = true;
+                out.direct(key, Fact::Ran, format!("item/commandExecution/outputDelta for {item}"));
+            }
+        }
     }
 
+    /// `kind` is Codex's name for the item's type.
     pub(super) fn item_ended(
         &mut self,
         thread: &str,
-        item: &Value,
+        kind: &str,
+        item: &ActionItem,
         threads: &Threads,
-        out: &mut Outbox,
+        out: &mut Outputs,
     ) {
-        let (id, end) = (item["id"].text(), ItemEnd::of(item));
-        let cited = format!(
-            "item/completed {} {id} with status {}",
-            item["type"].text(),
-            item["status"].text()
-        );
-        self.visit(
-            |key| {
-                matches!(key.channel, Channel::Action | Channel::Form)
-                    && (key.thread.as_str(), key.item.as_str()) == (thread, id)
+        let end = ItemEnd::of(item);
+        let cited = format!("item/completed {kind} {}", findings::cite_item(item));
+        self.0.follow(
+            |native| {
+                matches!(native.key.channel, Channel::Action | Channel::Form)
+                    && native.key.is_about(thread, &item.id)
             },
-            |name, key, written| {
+            |OpenRequest { key, native, written }| {
                 match written {
                     // A form's server may have gone on without it; Codex then still holds the request.
-                    None if key.channel == Channel::Form => return Then::Keep,
-                    None => out.direct(name, Fact::RequestGone, &cited),
-                    Some(Written { allowed, accepted, .. }) if key.channel == Channel::Action => {
-                        let interrupted = threads.is_interrupted(&key.turn);
-                        out.evidence(
-                            name,
-                            findings::action_end(end, *allowed, *accepted, interrupted, &cited),
+                    None if native.key.channel == Channel::Form => return Then::Keep,
+                    None => out.direct(key, Fact::RequestGone, &cited),
+                    Some(written) if native.key.channel == Channel::Action => {
+                        let allowed = written.allowed();
+                        let interrupted = threads.is_interrupted(&native.key.turn);
+                        let found = findings::action_end(
+                            end,
+                            allowed,
+                            written.accepted,
+                            interrupted,
+                            &cited,
                         );
+                        out.evidence(key, found);
                     }
-                    Some(Written { resolved: true, .. }) if end == ItemEnd::Ran => {
-                        out.inferred(name, Fact::Accepted, format!("{cited}, after the reply"));
-                        out.direct(name, Fact::Finished, &cited);
+                    Some(written) if written.progress.resolved && end == ItemEnd::Ran => {
+                        out.inferred(key, Fact::Accepted, format!("{cited}, after the reply"));
+                        out.direct(key, Fact::Finished, &cited);
                     }
-                    Some(_) => out.direct(name, Fact::Aborted, &cited),
+                    Some(_) => out.direct(key, Fact::Aborted, &cited),
                 }
                 Then::Forget
             },
         );
     }
 
-    /// `is_running` says whether a command's item has yet to end, which it may do after its turn.
-    pub(super) fn turn_ended(
-        &mut self,
-        end: &TurnEnd,
-        is_running: impl Fn(&str) -> bool,
-        out: &mut Outbox,
-    ) {
-        self.visit(
-            |key| key.thread == end.thread && key.turn == end.turn,
-            |name, key, written| {
-                let found: Evidence = match (key.channel, written) {
+    pub(super) fn turn_ended(&mut self, end: &TurnEnd, running: &RunningItems, out: &mut Outputs) {
+        let is_running =
+            |item: &str| matches!(running.get(&end.thread, item), Some(RunningItem::Command));
+        self.0.follow(
+            |native| native.key.thread == end.thread && native.key.turn == end.turn,
+            |OpenRequest { key, native, written }| {
+                let found = match (native.key.channel, written) {
                     (_, None) => end.cite(Fact::RequestGone),
                     // A resumed thread sends no echo, but its rollout holds the same record.
                     (Channel::Question, Some(Written { accepted: false, .. }))
                     | (Channel::Grant, _) => {
-                        out.push(Output::ConsultHistory {
-                            key: name.to_owned(),
-                            then: end.evidence(),
-                        });
+                        out.push(Output::ConsultHistory { key: key.clone(), then: end.evidence() });
                         return Then::Forget;
                     }
                     // Even an interrupt leaves a command running, and its item ends later.
-                    (Channel::Action, Some(Written { allowed: true, .. }))
-                        if is_running(&key.item) =>
+                    (Channel::Action, Some(written))
+                        if written.allowed() && is_running(&native.key.item) =>
                     {
-                        out.evidence(name, (!end.completed()).then(|| end.evidence()));
+                        out.evidence(key, (!end.completed()).then(|| end.evidence()));
                         return Then::Keep;
                     }
-
                     (Channel::Action, _) => end.cite(Fact::Aborted),
                     _ => end.evidence(),
                 };
-                out.evidence(name, [found]);
+                out.evidence(key, [found]);
                 Then::Forget
             },
         );

@@ -3,33 +3,36 @@
 use std::collections::BTreeMap;
 
 use delegator_core::{Evidence, Fact};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::provider::shared::{Json, OPEN_MAX, Outbox, Recent, rpc};
+use super::frames::notifications::SubAgentActivity;
+use crate::provider::shared::{limits::OPEN_MAX, outputs::Outputs, recent::Recent, rpc};
 
 /// The end of one turn.
 #[derive(Clone)]
 pub(super) struct TurnEnd {
     pub(super) thread: String,
     pub(super) turn: String,
-    pub(super) status: String,
+    /// None if it could not be read.
+    pub(super) status: Option<String>,
 }
 
 impl TurnEnd {
-    pub(super) fn of(params: &Value) -> Self {
-        Self {
-            thread: params["threadId"].text().to_owned(),
-            turn: params["turn"]["id"].text().to_owned(),
-            status: params["turn"]["status"].text().to_owned(),
-        }
+    pub(super) fn completed(&self) -> bool {
+        self.status.as_deref() == Some("completed")
     }
 
-    pub(super) fn completed(&self) -> bool {
-        self.status == "completed"
+    pub(super) fn interrupted(&self) -> bool {
+        self.status.as_deref() == Some("interrupted")
+    }
+
+    pub(super) fn failed(&self) -> bool {
+        self.status.as_deref() == Some("failed")
     }
 
     pub(super) fn cite(&self, fact: Fact) -> Evidence {
-        Evidence::direct(fact, format!("turn/completed {} with status {}", self.turn, self.status))
+        let status = self.status.as_deref().unwrap_or("unknown");
+        Evidence::direct(fact, format!("turn/completed {} with status {status}", self.turn))
     }
 
     /// For a delivery whose completion is the turn's.
@@ -72,18 +75,18 @@ impl Threads {
         self.ended.values().find(|end| end.turn == turn)
     }
 
-    pub(super) fn spawned(&mut self, activity: &Value) {
-        let thread = activity["agentThreadId"].text();
+    pub(super) fn spawned(&mut self, activity: SubAgentActivity) {
+        let thread = &activity.agent_thread_id;
         let is_new = self.ended.get(thread).is_none() && self.names.get(thread).is_none();
-        if activity["kind"] == "started" && is_new && self.working.len() < OPEN_MAX {
+        if activity.kind == "started" && is_new && self.working.len() < OPEN_MAX {
             self.working.entry(thread.to_owned()).or_default();
         }
-        if let Some(name) = activity["agentPath"].words() {
+        if let Some(name) = activity.agent_path {
             self.names.insert(thread, name);
         }
     }
 
-    pub(super) fn turn_started(&mut self, thread: &str, turn: &str, out: &mut Outbox) {
+    pub(super) fn turn_started(&mut self, thread: &str, turn: &str, out: &mut Outputs) {
         if self.working.len() < OPEN_MAX {
             self.working.insert(thread.to_owned(), Some(turn.to_owned()));
         }
@@ -107,7 +110,7 @@ impl Threads {
     }
 
     /// Interrupts every running turn, and those about to start, until [`Self::carry_on`].
-    pub(super) fn interrupt(&mut self, out: &mut Outbox) {
+    pub(super) fn interrupt(&mut self, out: &mut Outputs) {
         self.interrupting = true;
         for (thread, turn) in &self.working {
             if let Some(turn) = turn.as_deref().filter(|turn| self.interrupted.get(turn).is_none())

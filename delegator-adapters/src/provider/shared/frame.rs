@@ -22,7 +22,8 @@ pub(crate) fn parse_frame(frame: &str) -> Value {
 /// JavaScript writes half a surrogate pair when it cuts text inside an emoji.
 fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut repaired, mut rest) = (String::new(), json);
+    let mut repaired = String::new();
+    let mut rest = json;
     while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
         let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, false),

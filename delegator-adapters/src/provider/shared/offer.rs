@@ -3,7 +3,7 @@
 use delegator_core::{Action, Ask, Choice, Permission, Reach};
 use serde_json::Value;
 
-use crate::provider::Undeliverable;
+use crate::provider::codec::Undeliverable;
 
 /// Narrowest first.
 #[derive(Default)]
@@ -43,9 +43,11 @@ impl Offer {
     }
 }
 
-/// The inputs that an action's own form leaves out, such as `dangerouslyDisableSandbox`.
-pub(crate) fn unshown(input: &serde_json::Value, shown: &[&str]) -> Vec<String> {
-    let rest = input.as_object().into_iter().flatten();
-    let rest = rest.filter(|(name, value)| !shown.contains(&name.as_str()) && **value != false);
-    rest.map(|(name, value)| format!("{name}: {value}")).collect()
+/// A line for each input that an action's own form leaves out, such as `dangerouslyDisableSandbox`,
+/// unless it is switched off.
+pub(crate) fn unshown<'a>(
+    inputs: impl IntoIterator<Item = (&'a String, &'a Value)>,
+) -> Vec<String> {
+    let set = inputs.into_iter().filter(|(_, value)| **value != false);
+    set.map(|(name, value)| format!("{name}: {value}")).collect()
 }

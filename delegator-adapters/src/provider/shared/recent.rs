@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-const ENTRIES_MAX: usize = 256;
+use super::limits::RECENT_MAX;
 
 pub(crate) struct Recent<T>(VecDeque<(String, T)>);
 
@@ -15,7 +15,7 @@ impl<T> Default for Recent<T> {
 impl<T> Recent<T> {
     pub(crate) fn insert(&mut self, id: &str, value: T) {
         self.remove(id);
-        if self.0.len() == ENTRIES_MAX {
+        if self.0.len() == RECENT_MAX {
             self.0.pop_front();
         }
         self.0.push_back((id.to_owned(), value));
@@ -24,6 +24,10 @@ impl<T> Recent<T> {
     pub(crate) fn remove(&mut self, id: &str) -> Option<T> {
         let index = self.0.iter().position(|(known, _)| known == id)?;
         self.0.remove(index).map(|(_, value)| value)
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&T) -> bool) {
+        self.0.retain(|(_, value)| keep(value));
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&T> {

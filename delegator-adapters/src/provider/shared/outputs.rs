@@ -3,12 +3,12 @@
 use delegator_core::{Ask, Evidence, Fact, NativeRequest, NativeSession};
 use serde_json::Value;
 
-use crate::provider::{Failure, Output};
+use crate::provider::codec::{Failure, Output};
 
 #[derive(Default)]
-pub(crate) struct Outbox(Vec<Output>);
+pub(crate) struct Outputs(Vec<Output>);
 
-impl Outbox {
+impl Outputs {
     pub(crate) fn push(&mut self, output: Output) {
         self.0.push(output);
     }
@@ -34,6 +34,20 @@ impl Outbox {
         self.push(Output::Asked(NativeRequest { key: key.to_owned(), thread, ask }));
     }
 
+    /// Turns down a request that the codec cannot carry. The agent gets `refusal` at once, so that it
+    /// does not hang, and the owner gets a record, so that the refusal is not silent.
+    pub(crate) fn unsupported(
+        &mut self,
+        refusal: &Value,
+        key: &str,
+        thread: Option<String>,
+        method: &str,
+        reason: String,
+    ) {
+        self.write(refusal);
+        self.asked(key, thread, Ask::Unsupported { method: method.to_owned(), reason });
+    }
+
     pub(crate) fn said(&mut self, thread: Option<String>, text: &str) {
         if !text.trim().is_empty() {
             self.push(Output::Said { thread, text: text.to_owned() });
@@ -55,23 +69,7 @@ impl Outbox {
         self.push(Output::Failed(Failure::Other(why)));
     }
 
-    pub(crate) fn into_outputs(self) -> Vec<Output> {
+    pub(crate) fn into_vec(self) -> Vec<Output> {
         self.0
-    }
-}
-
-/// Reports Working and Idle only when they change.
-#[derive(Default)]
-pub(crate) struct Activity {
-    working: bool,
-}
-
-impl Activity {
-    /// Ends a call. Idle comes after its evidence, so a bridge that leaves on Idle misses none.
-    pub(crate) fn report(&mut self, working: bool, mut out: Outbox) -> Vec<Output> {
-        if std::mem::replace(&mut self.working, working) != working {
-            out.push(if working { Output::Working } else { Output::Idle });
-        }
-        out.into_outputs()
     }
 }

@@ -1,0 +1,5 @@
+//! What an ACP agent writes, as types. Each names only the fields that Delegator reads.
+
+pub(super) mod notifications;
+pub(super) mod requests;
+pub(super) mod responses;

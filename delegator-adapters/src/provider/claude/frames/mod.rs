@@ -1,0 +1,7 @@
+//! What Claude writes, as types. Each names only the fields that Delegator reads.
+
+pub(super) mod requests;
+pub(super) mod responses;
+pub(super) mod stream;
+pub(super) mod tools;
+pub(super) mod transcript;
