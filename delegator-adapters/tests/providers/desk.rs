@@ -145,9 +145,11 @@ impl Desk {
             Output::Bound { native, history } => self.bound.push((native, history)),
             Output::Asked(request) => {
                 let mut delivery = Delivery::submitted();
-                (delivery.stage, delivery.claimed) = (Stage::Pending, false);
+                delivery.stage = Stage::Pending;
+                delivery.claimed = false;
                 if matches!(request.ask, Ask::Unsupported { .. }) {
-                    (delivery.stage, delivery.open) = (Stage::Refused, false);
+                    delivery.stage = Stage::Refused;
+                    delivery.open = false;
                 }
                 self.slips.push(Slip::new(
                     self.next_id(),
@@ -165,7 +167,10 @@ impl Desk {
             }
             Output::Said { thread, text } => self.said.push((thread, text)),
             Output::Working => self.working = true,
-            Output::Idle => (self.working, self.idles) = (false, self.idles + 1),
+            Output::Idle => {
+                self.working = false;
+                self.idles += 1;
+            }
             Output::TurnFailed(failure) => self.turn_failures.push(failure),
             Output::Failed(failure) => self.failure = Some(failure),
             other => panic!("the desk does not know {other:?}"),
@@ -250,7 +255,9 @@ impl Slip {
     /// Where history alone would leave that record, once the agent has exited.
     pub(crate) fn reconciled(&self, agent: &dyn Agent, place: &HistoryPlace) -> String {
         let mut delivery = Delivery::submitted();
-        (delivery.stage, delivery.ended, delivery.exited) = (Stage::Uncertain, true, true);
+        delivery.stage = Stage::Uncertain;
+        delivery.ended = true;
+        delivery.exited = true;
         delivery.denied = self.delivery.denied;
         let mut slip = Self::new(self.id, String::new(), None, delivery);
         let found = agent.read_history(&self.record(), place);

@@ -73,6 +73,10 @@ fn a_rollout_settles_an_answer() {
     let (kept, done) = (output("hunter2"), codex_event(&desk, json!({"type": "task_complete"})));
     let failed = codex_event(&desk, json!({"type": "task_complete", "error": {}}));
     let copy = json!({"type": "verified_answer", "payload": kept["payload"]});
+    let mut odd_output = kept.clone();
+    odd_output["payload"]["output"] = json!(7);
+    let mut odd_call = call.clone();
+    odd_call["payload"]["arguments"] = json!("{}");
     for (text, state) in [
         (lines(&[&call, &kept, &done]), "completed"),
         (lines(&[&call, &kept, &failed]), "native_acknowledged"),
@@ -82,6 +86,8 @@ fn a_rollout_settles_an_answer() {
         (lines(&[&call, &copy]) + "{\"torn", "not_delivered"),
         // A row that cannot be read might have been the answer.
         (lines(&[&call]) + "{\"damaged\n", "uncertain"),
+        (lines(&[&call, &odd_output, &done]), "uncertain"),
+        (lines(&[&odd_call, &kept, &done]), "uncertain"),
         (lines(&[&call, &codex_output("call_q", &"x".repeat(17 << 20)), &done]), "uncertain"),
         (String::new(), "uncertain"),
     ] {

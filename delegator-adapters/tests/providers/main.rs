@@ -4,10 +4,14 @@
 mod acp;
 mod claude;
 mod codex;
+#[cfg(feature = "testing")]
+mod conformance;
 mod damage;
 mod desk;
 mod forms;
 mod history;
+mod keys;
+mod malformed;
 #[cfg(feature = "doctor")]
 mod scripted_model;
 mod transcript;
