@@ -43,7 +43,8 @@ impl Codec for LineCodec {
             // Only an echo of this very reply is evidence that it was accepted.
             ["GOT", id, text] => match self.requests.get(id) {
                 Some(Some(written)) if written == text => vec![seen(id, Fact::Accepted, "GOT")],
-                _ => vec![seen(id, Fact::Discarded, "GOT, with other text")],
+                Some(Some(_)) => vec![seen(id, Fact::Discarded, "GOT, with other text")],
+                _ => Vec::new(),
             },
             ["DONE"] => {
                 let turn = std::mem::take(&mut self.requests);
@@ -62,9 +63,13 @@ impl Codec for LineCodec {
         _: RecordId,
         reply: &Reply,
     ) -> Result<Vec<Output>, Undeliverable> {
-        let written =
-            self.requests.get_mut(key).ok_or(Undeliverable("its turn has ended".into()))?;
+        let written = self
+            .requests
+            .get_mut(key)
+            .filter(|written| written.is_none())
+            .ok_or(Undeliverable("it takes no reply now".into()))?;
         let Reply::Answer(Answer(fields)) = reply else {
+            *written = Some(String::new());
             return Ok(vec![Output::Write(format!("SKIP {key}"))]);
         };
         // As JSON, so that a line break in an answer cannot start a frame of its own.
@@ -73,6 +78,9 @@ impl Codec for LineCodec {
     }
 
     fn refuse(&mut self, key: &str, _reason: &str) -> Vec<Output> {
+        if self.requests.get(key) != Some(&None) {
+            return Vec::new();
+        }
         self.requests.remove(key);
         vec![Output::Write(format!("SKIP {key}"))]
     }

@@ -92,10 +92,11 @@ impl Codec for ScriptedCodec {
     }
 
     fn refuse(&mut self, key: &str, _reason: &str) -> Vec<Output> {
-        self.turn
-            .remove(key)
-            .map(|_| write(&ToAgent::Reply { id: key.into(), reply: None }))
-            .unwrap_or_default()
+        if self.turn.get(key) != Some(&None) {
+            return Vec::new();
+        }
+        self.turn.remove(key);
+        write(&ToAgent::Reply { id: key.into(), reply: None })
     }
 
     fn accepts_messages(&self) -> bool {
