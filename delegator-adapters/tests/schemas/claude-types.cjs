@@ -41,7 +41,9 @@ function schema(type, parents = []) {
   const entries = type.getStringIndexType();
   return {
     type: "object",
-    properties: Object.fromEntries(fields.map((field) => [field.name, inner(checker.getTypeOfSymbol(field))])),
+    properties: Object.fromEntries(
+      fields.map((field) => [field.name, inner(checker.getTypeOfSymbol(field))]),
+    ),
     required: fields.filter((field) => !(field.flags & ts.SymbolFlags.Optional)).map((field) => field.name),
     additionalProperties: entries && inner(entries),
   };
