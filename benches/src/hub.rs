@@ -1,6 +1,7 @@
 //! The released `delegator` command, on a long history.
 
 use std::{
+    collections::HashMap,
     env, fs,
     io::{BufRead, BufReader},
     path::{Path, PathBuf},
@@ -48,7 +49,9 @@ pub async fn run(histories: &mut Histories, report: &mut Report) -> Result<()> {
 
     let before = hubs[1].cpu_seconds()?;
     tokio::time::sleep(IDLE).await;
-    let idle = (hubs[1].cpu_seconds()? - before) / IDLE.as_secs_f64();
+    // By thread, since a thread that ends meanwhile would take its earlier time out of a total.
+    let since = |(thread, seconds)| seconds - before.get(&thread).unwrap_or(&0.0);
+    let idle = hubs[1].cpu_seconds()?.into_iter().map(since).sum::<f64>() / IDLE.as_secs_f64();
     report.at_most("idle, as a share of one core", idle * 100.0, "%", 0.1);
     report.at_most("peak resident at 1M events", hubs[1].peak_mebibytes()?, "MiB", 200.0);
     hubs.into_iter().try_for_each(Hub::stop)
@@ -105,13 +108,17 @@ impl Hub {
         Ok(())
     }
 
-    fn cpu_seconds(&self) -> Result<f64> {
-        let mut nanoseconds = 0.0;
+    /// The time that each of its threads has had.
+    fn cpu_seconds(&self) -> Result<HashMap<PathBuf, f64>> {
+        let mut seconds = HashMap::new();
         for thread in fs::read_dir(format!("/proc/{}/task", self.child.id()))? {
-            let times = fs::read_to_string(thread?.path().join("schedstat"))?;
-            nanoseconds += times.split(' ').next().unwrap_or_default().parse::<f64>()?;
+            let thread = thread?.path();
+            // It may have ended since it was listed.
+            let Ok(times) = fs::read_to_string(thread.join("schedstat")) else { continue };
+            let nanoseconds: f64 = times.split(' ').next().unwrap_or_default().parse()?;
+            seconds.insert(thread, nanoseconds / 1e9);
         }
-        Ok(nanoseconds / 1e9)
+        Ok(seconds)
     }
 
     fn peak_mebibytes(&self) -> Result<f64> {

@@ -4,6 +4,7 @@ mod commits;
 mod delivery;
 mod history;
 mod hub;
+mod open_work;
 mod peers;
 mod replay;
 mod report;
@@ -15,7 +16,7 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 6] = ["commits", "writers", "hub", "scale", "replay", "delivery"];
+const GROUPS: [&str; 7] = ["commits", "writers", "hub", "scale", "open", "replay", "delivery"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -38,6 +39,7 @@ async fn main() -> Result<ExitCode> {
             "writers" => commits::many_writers(scratch, &mut report).await?,
             "replay" => replay::run(&mut histories, &mut report).await?,
             "scale" => scale::run(&mut histories, &mut report).await?,
+            "open" => open_work::run(scratch, &mut report).await?,
             "hub" => hub::run(&mut histories, &mut report).await?,
             _ => delivery::run(scratch, &mut report).await?,
         }

@@ -44,5 +44,5 @@ pub use http::client;
 pub use inbound::hooks;
 #[cfg(feature = "mcp")]
 pub use inbound::mcp;
-pub use link::{Link, LinkError, Watched, direct::Direct, mint};
+pub use link::{Link, LinkError, Recipient, Watched, direct::Direct, mint};
 pub use problem::{Problem, code::Code};

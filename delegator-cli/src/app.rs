@@ -123,7 +123,11 @@ impl Hub {
     /// In the project that was named; else in the current one first, and then wherever the name is unique.
     pub(crate) async fn session(&self, name: &str, named: Option<Project>) -> Done<SessionView> {
         let project = Some(self.project(named.clone()).await?);
-        let session: SessionView = self.read(Query::Session { name: name.into(), project }).await?;
+        let session: SessionView =
+            match self.read(Query::Session { name: name.into(), project }).await {
+                Ok(session) => session,
+                Err(error) => return Err(self.with_candidates(error).await),
+            };
         if named.is_some_and(|named| named != session.profile.project) {
             return Err(Refusal::WrongProject {
                 name: session.name,
@@ -132,6 +136,14 @@ impl Hub {
             .into());
         }
         Ok(session)
+    }
+
+    /// The failure, with the sessions that a name may have meant, if that is what went wrong.
+    pub(crate) async fn with_candidates(&self, error: LinkError) -> Failure {
+        let candidates = self.candidates(&error).await;
+        let failure = Failure::from(error);
+        let hint = candidates.map(|candidates| format!("{candidates} {}", failure.0.hint));
+        hint.into_iter().fold(failure, Failure::with_hint)
     }
 
     /// The project that was named, else the credential's own, else the current folder's.

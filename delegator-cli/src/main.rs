@@ -3,12 +3,13 @@
 mod app;
 mod args;
 mod commands;
+mod free_text;
 mod hints;
 mod output;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use delegator_adapters::Code;
 use delegator_core::is_deceptive;
 
@@ -20,7 +21,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    let (out, problem) = match Cli::try_parse() {
+    let (out, problem) = match parse() {
         Ok(cli) => (Output::new(cli.global.json), run(cli).err().or_else(output::lost_output)),
         Err(error) => misused(&error),
     };
@@ -28,6 +29,11 @@ fn main() -> ExitCode {
     out.problem(&problem);
     let statuses = [(Code::Usage, 2), (Code::OutcomeUnknown, 3), (Code::TimedOut, 4)];
     ExitCode::from(statuses.iter().find(|(code, _)| problem.is(*code)).map_or(1, |found| found.1))
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let words: Vec<_> = std::env::args_os().collect();
+    Cli::from_arg_matches_mut(&mut free_text::parse(Cli::command, &words)?)
 }
 
 fn misused(error: &clap::Error) -> (Output, Option<Failure>) {

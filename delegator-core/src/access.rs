@@ -1,7 +1,7 @@
 //! Authority: from a caller to what it may do and see (R4, R8).
 
 use crate::{
-    id::{Id, SessionId},
+    id::{CredentialId, Id, SessionId},
     model::{
         authority::{Actor, Caller, Credential, Proof, Scope},
         message::Party,
@@ -74,7 +74,7 @@ impl<'a> Access<'a> {
 
     /// Checks that the caller works in a project; `None` stands for all of them at once.
     pub(crate) fn within(&self, project: Option<&Project>) -> Result<(), Refusal> {
-        match self.credential.and_then(|credential| credential.terms.project.as_ref()) {
+        match self.project() {
             Some(own) if Some(own) != project => {
                 Err(Refusal::OutsideProject { project: own.clone() })
             }
@@ -98,6 +98,19 @@ impl<'a> Access<'a> {
         self.require(Scope::Bridge)?;
         self.as_session(None)?;
         self.within(Some(project))
+    }
+
+    /// A credential that the caller may revoke.
+    pub(crate) fn revocable(&self, id: CredentialId) -> Result<&'a Credential, Halt> {
+        self.require(Scope::Owner)?;
+        let credential = self.reader.credential(id)?;
+        self.within(credential.terms.project.as_ref())?;
+        Ok(credential)
+    }
+
+    /// The one project that the caller works in; none for all.
+    pub(crate) fn project(&self) -> Option<&'a Project> {
+        self.credential?.terms.project.as_ref()
     }
 
     pub(crate) fn own_channel(&self) -> Result<OwnChannel<'a>, Halt> {

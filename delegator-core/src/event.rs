@@ -6,15 +6,16 @@ use crate::{
     id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
     model::{
         authority::{Actor, Terms},
+        circumstance::Circumstance,
         evidence::Evidence,
-        launch::{Grant, Identity},
+        launch::{Grant, Identity, Setting},
         message::BoardNote,
         permission::ActionOutcome,
-        record::{Body, Opening, Reply, Transport},
+        record::{Opening, Reply, Transport},
         session::{Charter, Ending, Liveness, Process, Profile, Status},
         stage::Step,
     },
-    name::{NativeSession, Project, SessionName, Task},
+    name::{NativeSession, SessionName},
     time::Timestamp,
 };
 
@@ -109,6 +110,14 @@ pub enum RecordChange {
     CancelRequested,
     /// Its answer was passed on as this message.
     Forwarded(RecordId),
+    /// What the provider said about a permission's action. It follows `Opened` in the same commit.
+    Described(Vec<Circumstance>),
+    /// The refusal that precedes this in the same commit came from a cancel.
+    DeclinedByCancel,
+    /// Its bridge has seen entries that this log has lost, so it may have been replied to and written.
+    Doubted,
+    /// Its recipient was given this long message up to this byte, which is short of its end.
+    PartRead(u64),
 }
 
 /// What can happen to a session.
@@ -164,6 +173,15 @@ pub enum SessionChange {
         /// Whether the owner sent it.
         by_owner: bool,
     },
+    /// Some of what its agent said was not captured.
+    Skipped {
+        /// How many history entries that would have been.
+        texts: u64,
+        /// Their length.
+        bytes: u64,
+    },
+    /// Its generation ended before the agent took its settings, so it has this earlier profile again.
+    Reverted(Box<Profile>),
 }
 
 /// What can happen to an identity receipt.
@@ -181,6 +199,8 @@ pub enum LaunchChange {
     Used(Transport),
     /// It was revoked.
     Revoked,
+    /// How its agent would be run. It follows `Presented` in the same commit.
+    Described(Vec<Setting>),
 }
 
 /// What can happen to a credential.
@@ -192,49 +212,8 @@ pub enum CredentialChange {
     Issued(Terms),
     /// It was revoked.
     Revoked,
-}
-
-/// A heading under which a store files entries, so that they are found without a scan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Key {
-    /// Every entry about one record, session, launch or credential.
-    Subject(Id),
-    /// The first entry that one command caused.
-    Request(Id),
-    /// A listing, such as one project's board.
-    Topic(Id),
-}
-
-impl Key {
-    /// A kind byte and the id. These bytes are stable, and subjects sort by id.
-    pub fn to_bytes(self) -> [u8; 17] {
-        let (kind, id) = match self {
-            Self::Subject(id) => (b's', id),
-            Self::Request(id) => (b'r', id),
-            Self::Topic(id) => (b't', id),
-        };
-        let mut bytes = [kind; 17];
-        bytes[1..].copy_from_slice(id.as_bytes());
-        bytes
-    }
-
-    pub(crate) const REQUESTS: Self = Self::Topic(Id::from_bytes(*b"requests        "));
-    pub(crate) const MESSAGES: Self = Self::Topic(Id::from_bytes(*b"messages        "));
-    pub(crate) const SESSIONS: Self = Self::Topic(Id::from_bytes(*b"sessions        "));
-
-    pub(crate) fn board(project: &Project, task: Option<&Task>) -> Self {
-        let task = task.map_or("", Task::as_str);
-        Self::Topic(Id::derive(&["board", project.as_str(), task].map(str::as_bytes)))
-    }
-
-    pub(crate) fn history(session: SessionId) -> Self {
-        Self::Topic(session.0)
-    }
-
-    pub(crate) fn named(name: &SessionName) -> Self {
-        Self::Topic(Id::derive(&[b"name", name.as_str().as_bytes()]))
-    }
+    /// It is a login of the inbox page. It follows `Issued` in the same commit.
+    MarkedAsLogin,
 }
 
 impl Event {
@@ -247,30 +226,5 @@ impl Event {
             Self::Credential { id, .. } => Some(id.0),
             Self::Posted(_) | Self::Captured { .. } => None,
         }
-    }
-}
-
-impl Entry {
-    /// Every heading that a store must file this entry under.
-    pub fn keys(&self) -> impl Iterator<Item = Key> + use<> {
-        let topics = match &self.event {
-            Event::Record { change: RecordChange::Opened(opening), .. } => match opening.body {
-                Body::Request { .. } => [Some(Key::REQUESTS), None],
-                Body::Message(_) => [Some(Key::MESSAGES), None],
-            },
-            Event::Session { change: SessionChange::Opened { name, .. }, .. } => {
-                [Some(Key::SESSIONS), Some(Key::named(name))]
-            }
-            Event::Posted(note) => [
-                Some(Key::board(&note.project, None)),
-                note.task.as_ref().map(|task| Key::board(&note.project, Some(task))),
-            ],
-            Event::Captured { session, .. } => [Some(Key::history(*session)), None],
-            _ => [None, None],
-        };
-        [self.event.subject().map(Key::Subject), self.request.map(Key::Request)]
-            .into_iter()
-            .chain(topics)
-            .flatten()
     }
 }

@@ -85,6 +85,7 @@ impl<'de> Deserialize<'de> for Id {
 /// The first 1 to 32 hex digits of an [`Id`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(extend("pattern" = "^[0-9a-fA-F]{1,32}$")))]
 #[serde(try_from = "String")]
 pub struct IdPrefix(String);
 

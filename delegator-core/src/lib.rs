@@ -16,6 +16,7 @@
 //! | Weigh native evidence | [`judge`] |
 //! | Know what the owner can do about a record | each [`Offer`] in its [`RecordView`] |
 //! | Write a reply at most once, in a bridge of your own | [`WriteGuard`] |
+//! | Keep secret answers out of what an agent says next | [`SecretMask`] |
 //! | Notice that a bridge has gone | [`Presence`] |
 //! | Keep only open work in memory | [`WorkingSet`], which also answers a [`Query`] |
 //!
@@ -28,10 +29,14 @@ mod access;
 mod check;
 mod command;
 mod decide;
+mod dependents;
 mod engine;
 mod event;
 mod id;
+mod invisible;
+mod key;
 pub mod limits;
+mod mask;
 mod model;
 mod name;
 mod offer;
@@ -48,22 +53,32 @@ mod wire;
 mod write_guard;
 
 pub use check::{Checker, Rule, Violation};
-pub use command::{Command, Request};
+pub use command::{
+    Command, Request,
+    arguments::{
+        Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+    },
+};
 pub use decide::{Decision, Payload};
 pub use engine::outcome::Outcome;
-pub use event::{CredentialChange, Entry, Event, Key, LaunchChange, RecordChange, SessionChange};
+pub use event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange};
 pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId};
+pub use invisible::TextKind;
+pub use key::Key;
+pub use mask::SecretMask;
 pub use model::{
     authority::{Actor, Caller, Channel, Credential, Scope, Scopes, Terms, Token},
+    circumstance::Circumstance,
     evidence::{Basis, Evidence, Fact, Source},
     launch::{
         Compatibility, ConfigReview, Executable, Grant, Identity, Launch, LaunchStage, Resume,
+        Setting,
     },
     message::{BoardNote, Message, Party},
-    permission::{Action, ActionOutcome, Choice, FileChange, Permission, Reach},
+    permission::{Action, ActionOutcome, ActionResult, Choice, FileChange, Permission, Reach},
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
     record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
-    refusal::{Refusal, TooManyRequests},
+    refusal::{Bounded, LimitReached, Refusal, TooManyRequests},
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
 };
@@ -75,16 +90,20 @@ pub use offer::Offer;
 pub use presence::{Presence, Whereabouts};
 pub use query::{
     Query, Subject,
-    record::{
-        Next, PermissionView, QuestionView, RecordView, SessionRef, Uncertainty, Unsupported,
-    },
-    view::{HistoryEntry, InboxItem, LaunchView, NoteView, Page, Ready, SessionView, View, Work},
+    history::{Gap, GapCause, HistoryEntry, Timeline},
+    launch::{LaunchView, Settings},
+    listing::{Listed, Listing},
+    permission::{Circumstances, Detail, PermissionView, WorkingFolder},
+    record::{Next, QuestionView, RecordView, SessionRef, Uncertainty, Unsupported},
+    revocation::{Affected, Revocation},
+    view::{InboxItem, NoteView, Page, Ready, SessionView, View, Work},
 };
 pub use reconcile::{Delivery, Verdict, judge};
 pub use state::{
     State,
     lookup::{Halt, Lookup, Span},
-    working::{Touched, WorkingSet},
+    touched::{Interest, Touched},
+    working::WorkingSet,
 };
 pub use time::Timestamp;
 pub use wire::WireVersion;

@@ -1,4 +1,5 @@
-//! Every size and rate that the rules bound. Text over a limit is refused whole, never cut.
+//! Every size and rate that the rules bound. Text over a limit is refused whole. Only the words that
+//! go with a fact, such as how an agent exited, are cut instead, because the fact must be recorded.
 
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ pub const TEXT_BYTES_MAX: usize = 64 * 1024;
 pub const REQUEST_BYTES_MAX: usize = 1024 * 1024;
 /// Fields in one form, options in one field, choices in one permission, findings in one reconcile.
 pub const LIST_ITEMS_MAX: usize = 256;
+/// Circumstances of one permission. A change of many files may have a warning for each.
+pub const CIRCUMSTANCES_MAX: usize = 4096;
 /// Rows in one listing of past records, notes or history.
 pub const PAGE_ITEMS_MAX: usize = 200;
 /// Requests of one generation that may wait for their reply to be written.
@@ -21,6 +24,30 @@ pub const REQUESTS_OPEN_MAX: usize = 1024;
 /// Pieces of evidence that a bridge takes from its agent about one record, so that an agent which
 /// repeats itself cannot fill the log.
 pub const EVIDENCE_MAX: usize = 64;
+/// Pieces of evidence that the ledger takes from a bridge about one record. It leaves room for what
+/// the bridge itself finds, in the provider's history for one.
+pub const BRIDGE_EVIDENCE_MAX: usize = 2 * EVIDENCE_MAX;
+/// Lines on one record's trail, past which it can no longer be reconciled or have a reply taken back.
+/// It can always be closed.
+pub const TRAIL_LINES_MAX: usize = 1024;
+/// Open questions, permissions and messages in one project.
+pub const RECORDS_OPEN_MAX: usize = 16_384;
+/// All the text of one project's open records.
+pub const OPEN_BYTES_MAX: usize = 256 * 1024 * 1024;
+/// Open sessions in one project. Observed ones count apart, so that hooks cannot crowd agents out.
+pub const SESSIONS_OPEN_MAX: usize = 4096;
+/// Identity receipts in one project that have not yet begun a generation.
+pub const LAUNCHES_OPEN_MAX: usize = 256;
+/// Credentials for one project that have not been revoked.
+pub const CREDENTIALS_MAX: usize = 16_384;
+/// All projects together may have this many times what one may, so that one cannot use up the rest's room.
+pub const ALL_PROJECTS_FACTOR: usize = 4;
+/// Credentials in a line, each issued by the one before.
+pub const ISSUERS_MAX: usize = 32;
+/// Generations of one session.
+pub const GENERATIONS_MAX: usize = 10_000;
+/// The least that a part of a long message may be asked to hold.
+pub const PART_BYTES_MIN: usize = 1024;
 /// Unacknowledged mail that one sender may have waiting for one recipient.
 pub const MAIL_WAITING_MAX: usize = 200;
 /// Times that agents may wake one session in a minute.
@@ -41,4 +68,34 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
         text = rest;
         Some(piece).filter(|piece| !piece.is_empty())
     })
+}
+
+/// The words that go with a fact, cut to [`NOTE_BYTES_MAX`].
+pub fn shortened(words: &str) -> &str {
+    &words[..words.floor_char_boundary(NOTE_BYTES_MAX)]
+}
+
+/// The most that text can take up in a tool's result. The tool writes it as a JSON string, and an
+/// agent may escape that result once more before it measures it.
+pub fn escaped_bytes(text: &str) -> usize {
+    text.chars().map(escaped_width).sum()
+}
+
+/// The longest start of a text whose [`escaped_bytes`] are within a budget.
+pub fn fitting(text: &str, budget: usize) -> &str {
+    let mut used = 0;
+    let first_over = text.char_indices().find(|(_, character)| {
+        used += escaped_width(*character);
+        used > budget
+    });
+    first_over.map_or(text, |(at, _)| &text[..at])
+}
+
+fn escaped_width(character: char) -> usize {
+    match character {
+        '"' | '\\' => 4,
+        '\n' | '\r' | '\t' => 3,
+        ..' ' => 7,
+        other => other.len_utf8(),
+    }
 }

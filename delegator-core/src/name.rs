@@ -22,8 +22,8 @@ impl Invalid {
 
 /// Whether a character can hide, reorder or restyle the text around it.
 ///
-/// Anything that shows an agent's text should escape them. Stored names are checked against this
-/// list, so it is part of the format and never grows.
+/// Stored names are checked against this list, so it is part of the format and never grows. To show
+/// text, go by the longer list of [`TextKind`](crate::TextKind).
 pub fn is_deceptive(character: char) -> bool {
     character.is_control()
         || matches!(
@@ -39,6 +39,18 @@ fn is_name(text: &str) -> bool {
     let is_plain = || text.bytes().all(|byte| byte.is_ascii_graphic());
     (1..=NAME_BYTES_MAX).contains(&text.len())
         && (is_plain() || (text.trim() == text && !text.chars().any(is_deceptive)))
+}
+
+/// What [`is_name`] takes, in JSON Schema's terms.
+#[cfg(feature = "schema")]
+fn add_name_rule(schema: &mut schemars::Schema) {
+    const DECEPTIVE: &str = "\\u0000-\\u001f\\u007f-\\u009f\\u00ad\\u061c\\u180e\\u200b\\u200e\\u200f\
+        \\u2028-\\u202e\\u2060-\\u206f\\ufeff\\ufff9-\\ufffb\u{e0000}-\u{e007f}";
+    const SPACES: &str = " \\u00a0\\u1680\\u2000-\\u200a\\u202f\\u205f\\u3000";
+    let (inner, outer) = (format!("[^{DECEPTIVE}]"), format!("[^{DECEPTIVE}{SPACES}]"));
+    schema.insert("minLength".into(), 1.into());
+    schema.insert("maxLength".into(), NAME_BYTES_MAX.into());
+    schema.insert("pattern".into(), format!("^{outer}({inner}*{outer})?$").into());
 }
 
 /// Parses a name from the reader's own buffer.
@@ -64,6 +76,7 @@ macro_rules! names {
         /// It is 1 to 128 bytes, with no control character and no space at either end.
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[cfg_attr(feature = "schema", schemars(transform = add_name_rule))]
         pub struct $name(Arc<str>);
 
         impl $name {

@@ -1,13 +1,16 @@
 //! What the owner can do about a record now. Deciding runs the very checks that make the offers, so
 //! a page or a tool that draws the offers shows no action that would be refused.
 
-use crate::model::{
-    message::Party,
-    record::{Ask, Record, Reply},
-    refusal::Refusal,
-    session::Session,
-    stage::Stage,
-    words,
+use crate::{
+    limits::{TEXT_BYTES_MAX, TRAIL_LINES_MAX},
+    model::{
+        message::Party,
+        record::{Ask, Record, Reply},
+        refusal::Refusal,
+        session::Session,
+        stage::Stage,
+        words,
+    },
 };
 
 words! {
@@ -21,7 +24,7 @@ words! {
         Allow = "allow",
         /// Deny the action: `Deny`.
         Deny = "deny",
-        /// Take a reply or a message back before it is claimed or read: `Cancel`.
+        /// Take a reply or a message back before it is claimed or read: `TakeBack`.
         TakeBack = "take_back",
         /// Write back to the session that sent this mail: `Send`.
         Reply = "reply",
@@ -44,14 +47,16 @@ pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
         Offer::Answer | Offer::Decline => matches!(asked, Some(Ask::Question(_))),
         Offer::Allow => matches!(asked, Some(Ask::Permission(asked)) if !asked.choices.is_empty()),
         Offer::Deny => matches!(asked, Some(Ask::Permission(_))),
-        Offer::TakeBack => record.is_unclaimed_and_unread() && owners_mail.is_none(),
+        Offer::TakeBack => {
+            record.is_unclaimed_and_unread()
+                && owners_mail.is_none()
+                && has_room_on_trail(record, 1)
+        }
         Offer::Reply => {
-            // A reply is addressed by name, and a session may be resumed under another.
-            let is_there = |sender: &Party| matches!((sender, session), (Party::Session { name, .. }, Some(session)) if session.is_open() && session.name == *name);
-            record.open && owners_mail.is_some_and(|mail| is_there(&mail.from))
+            record.open && owners_mail.is_some() && session.is_some_and(Session::is_open)
         }
         Offer::Acknowledge => record.open && owners_mail.is_some(),
-        Offer::Reconcile => record.stage == Stage::Uncertain,
+        Offer::Reconcile => record.stage == Stage::Uncertain && has_room_on_trail(record, 1),
         Offer::Abandon => check_abandon(record, session).is_ok(),
         Offer::Forward => {
             record.forwarded_as.is_none()
@@ -60,6 +65,11 @@ pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
         }
     };
     Offer::ALL.iter().copied().filter(is_offered).collect()
+}
+
+/// For the two things that can be done to a record again and again: taking back, and reconciling.
+pub(crate) fn has_room_on_trail(record: &Record, lines: usize) -> bool {
+    record.receipts.len() + record.remarks.len() + lines <= TRAIL_LINES_MAX
 }
 
 /// A request takes a reply while it is pending, and the generation that asked takes deliveries.
@@ -76,10 +86,11 @@ pub(crate) fn check_reply(record: &Record, session: Option<&Session>) -> Result<
 pub(crate) fn check_abandon(record: &Record, session: Option<&Session>) -> Result<(), Refusal> {
     let generation = record.generation_in(session);
     let Some(session) = session else { return Err(record.wrong_stage()) };
+    let is_read = record.open && (record.stage == Stage::Read || record.read_bytes > 0);
     let may_yet_close = match (record.stage, generation, record.message()) {
         (Stage::Uncertain, Some(generation), _) => generation.ending.is_none(),
         // Only its recipient may acknowledge it, and it is too late to cancel.
-        (Stage::Read, _, Some(message)) if message.to != Party::Owner => session.is_open(),
+        (_, _, Some(message)) if is_read && message.to != Party::Owner => session.is_open(),
         _ => return Err(record.wrong_stage()),
     };
     if may_yet_close { Err(Refusal::SessionRunning { name: session.name.clone() }) } else { Ok(()) }
@@ -95,13 +106,14 @@ pub(crate) fn forwarding_text(record: &Record) -> Result<String, Refusal> {
     if question.has_secret() {
         return refuse("the answer holds a secret");
     }
-    let text = || question.restate(Some(answer));
-    match record.stage {
-        Stage::Stale | Stage::NotDelivered => Ok(text()),
-        Stage::Abandoned => Ok(format!(
-            "Possible duplicate: you may already have received this answer.\n\n{}",
-            text()
-        )),
-        _ => refuse("only a stale, not delivered or abandoned answer can be"),
+    let warning = match record.stage {
+        Stage::Stale | Stage::NotDelivered => "",
+        Stage::Abandoned => "Possible duplicate: you may already have received this answer.\n\n",
+        _ => return refuse("only a stale, not delivered or abandoned answer can be"),
+    };
+    let text = question.restate_within(Some(answer), TEXT_BYTES_MAX - warning.len());
+    if warning.len() + text.len() > TEXT_BYTES_MAX {
+        return refuse("the answer is too long for a message");
     }
+    Ok(format!("{warning}{text}"))
 }

@@ -74,7 +74,7 @@ pub struct Verdict {
 pub fn judge(delivery: &Delivery, evidence: &Evidence) -> Verdict {
     let native = evidence.source != Source::Bridge;
     let outcome = match evidence.fact {
-        Fact::Ran if native => Some(ActionOutcome::Ran),
+        Fact::Ran | Fact::Succeeded if native => Some(ActionOutcome::Ran),
         Fact::DidNotRun if native && delivery.outcome != ActionOutcome::Ran => {
             Some(ActionOutcome::DidNotRun)
         }
@@ -93,15 +93,21 @@ pub fn judge(delivery: &Delivery, evidence: &Evidence) -> Verdict {
 
 /// Nothing was written, so any end of the request means that the provider took it back.
 fn before_claim(delivery: &Delivery, fact: Fact) -> Option<Step> {
+    Step::closed(Stage::Withdrawn).filter(|_| delivery.open && ends_request(fact))
+}
+
+/// Whether a request that has had no reply is over, once this is seen.
+pub(crate) fn ends_request(fact: Fact) -> bool {
     match fact {
-        _ if !delivery.open => None,
         Fact::RequestGone
         | Fact::Finished
         | Fact::Aborted
         | Fact::Discarded
         | Fact::Ran
-        | Fact::DidNotRun => Step::closed(Stage::Withdrawn),
-        Fact::Accepted | Fact::NotWritten | Fact::Absent | Fact::Inconclusive => None,
+        | Fact::DidNotRun
+        | Fact::Succeeded
+        | Fact::Failed => true,
+        Fact::Accepted | Fact::NotWritten | Fact::Absent | Fact::Inconclusive => false,
     }
 }
 
@@ -127,6 +133,8 @@ fn after_claim(delivery: &Delivery, fact: Fact, native: bool) -> Option<Step> {
         | Fact::RequestGone
         | Fact::Ran
         | Fact::DidNotRun
+        | Fact::Succeeded
+        | Fact::Failed
         | Fact::Inconclusive => None,
     }
 }

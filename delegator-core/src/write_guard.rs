@@ -2,12 +2,13 @@
 
 use crate::{
     id::ClaimId,
-    limits::{EVIDENCE_MAX, NOTE_BYTES_MAX, REQUESTS_OPEN_MAX, REQUESTS_WAITING_MAX},
+    limits::{EVIDENCE_MAX, REQUESTS_OPEN_MAX, REQUESTS_WAITING_MAX, shortened},
     model::{
-        evidence::{Evidence, Fact},
+        evidence::Evidence,
         refusal::{Refusal, TooManyRequests},
     },
     query::view::Ready,
+    reconcile::ends_request,
 };
 
 /// A bridge's side of one delivery. It lets at most one write through, and keeps out evidence that
@@ -114,15 +115,16 @@ impl WriteGuard {
     /// Evidence from the agent as it should be recorded; none if it should not be. `is_stopping`
     /// says that the bridge has begun to stop the agent.
     pub fn admit(&mut self, mut evidence: Evidence, is_stopping: bool) -> Option<Evidence> {
-        // Before the write, whatever the agent accepted was not this reply. And a request that ends
-        // because the bridge stops its agent goes stale: the provider withdrew nothing.
-        let is_misleading = !self.is_used() && (is_stopping || evidence.fact == Fact::Accepted);
+        // Before the write, evidence can only be about the request, so all that counts is whether it
+        // has ended: whatever the agent accepted was not this reply. And a request that ends because
+        // the bridge stops its agent goes stale: the provider withdrew nothing.
+        let is_misleading = !self.is_used() && (is_stopping || !ends_request(evidence.fact));
         if is_misleading || self.evidence_taken >= EVIDENCE_MAX {
             return None;
         }
         self.evidence_taken += 1;
         self.request_ended();
-        evidence.detail.truncate(evidence.detail.floor_char_boundary(NOTE_BYTES_MAX));
+        evidence.detail = shortened(&evidence.detail).into();
         Some(evidence)
     }
 }

@@ -50,7 +50,7 @@ fn every_stored_variant_keeps_its_bytes() {
     }
     check_enums! {
         Event RecordChange SessionChange LaunchChange CredentialChange
-        Action Ask Body ConfigReview Party Reply
+        Action Ask Body Circumstance ConfigReview Party Reply Setting
         ActionOutcome Basis Channel Compatibility Fact FieldKind Liveness Reach Route Scope Source
         Stage Status
     }

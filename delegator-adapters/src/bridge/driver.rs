@@ -1,16 +1,16 @@
-//! The I/O around a relay. Reading never waits for a write, nor either for the ledger.
+//! The I/O around a relay. Reading never waits for a write, nor either for a ledger that is out of reach.
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use delegator_core::{Evidence, Fact, Outcome, Query, Record, RecordId, SessionView, Work};
+use delegator_core::{Evidence, Fact, Outcome, Query, Record, RecordId, SessionView};
 use futures::{
-    FutureExt, Stream, StreamExt,
+    FutureExt, StreamExt,
     future::{BoxFuture, Fuse, FusedFuture},
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite, AsyncWriteExt},
     select,
-    sync::mpsc,
+    sync::{mpsc, watch},
     time::{Instant, sleep, sleep_until},
 };
 
@@ -22,9 +22,10 @@ use super::{
     notice::Notice,
     recovery,
     relay::{Effect, Job},
+    work::{longer, watch_work},
 };
 use crate::{
-    link::{Link, LinkError, mint, typed},
+    link::{Link, LinkError, mint},
     provider::Failure,
 };
 
@@ -33,10 +34,8 @@ const HANDSHAKE_WAIT: Duration = Duration::from_secs(120);
 const INTERRUPT_WAIT: Duration = Duration::from_millis(400);
 /// How long to read on after the process is gone, in case something else holds its output open.
 const DRAIN_WAIT: Duration = Duration::from_millis(500);
-/// How long to keep trying to record the end.
+/// How long to keep trying to record the end, after the last thing that was recorded.
 const RECORD_WAIT: Duration = Duration::from_secs(30);
-const RETRY_FIRST: Duration = Duration::from_millis(20);
-const RETRY_LONGEST: Duration = Duration::from_secs(1);
 /// A provider saves its history a moment after its turn ends.
 const HISTORY_TRIES: u32 = 20;
 const HISTORY_PAUSE: Duration = Duration::from_millis(50);
@@ -71,7 +70,8 @@ pub(super) async fn run(
     let mut lines = Some(Lines::new(output));
     let mut writer = pin!(write_frames(input, waiting).fuse());
     let mut end_agent = pin!(end_agent);
-    let mut work = pin!(watch_work(lease.link.clone()));
+    let witness = watch::Sender::new(None);
+    let mut work = pin!(watch_work(lease.link.clone(), witness.subscribe()));
     let mut job: Fuse<BoxFuture<'static, _>> = Fuse::terminated();
     let mut shutdown = Shutdown::NotBegun;
     let mut deadline = Instant::now() + HANDSHAKE_WAIT;
@@ -118,6 +118,9 @@ pub(super) async fn run(
             job = perform(lease.link.clone(), next.clone(), history.clone(), pause).boxed().fuse();
         }
 
+        witness.send_replace(relay.witness);
+        // An agent that outruns a healthy ledger is made to wait. It never waits for an absent one.
+        let holds_back = relay.is_behind() && outage.is_none() && shutdown == Shutdown::NotBegun;
         let has_deadline =
             (shutdown == Shutdown::NotBegun && relay.is_binding() && outage.is_none())
                 || !matches!(shutdown, Shutdown::NotBegun | Shutdown::Ending);
@@ -130,7 +133,7 @@ pub(super) async fn run(
                 Control::Stop => relay.end(),
                 Control::AgentLeft => relay.agent_left(),
             },
-            line = async { lines.as_mut()?.next().await }, if lines.is_some() => match line {
+            line = async { lines.as_mut()?.next().await }, if lines.is_some() && !holds_back => match line {
                 Some(Line::Frame(frame)) => relay.frame(&frame, mint::now()),
                 Some(Line::TooLong(bytes)) => relay.gap(bytes),
                 None => {
@@ -141,6 +144,9 @@ pub(super) async fn run(
             result = &mut job, if !job.is_terminated() => {
                 trouble = Some(result.as_ref().err().filter(|error| error.is_transient()).cloned());
                 pause = if matches!(trouble, Some(Some(_))) { longer(pause) } else { Duration::ZERO };
+                if shutdown == Shutdown::Recording && pause.is_zero() {
+                    deadline = Instant::now() + RECORD_WAIT;
+                }
                 match result {
                     Err(error) if error.is_transient() => {}
                     Ok(Finished::HistoryRead(findings)) => relay.history_read(findings),
@@ -185,10 +191,6 @@ pub(super) async fn run(
     }
 }
 
-fn longer(pause: Duration) -> Duration {
-    (pause * 2).clamp(RETRY_FIRST, RETRY_LONGEST)
-}
-
 /// One writer and whole lines: a torn line kills some agents.
 async fn write_frames(mut input: impl AsyncWrite + Unpin, mut waiting: mpsc::Receiver<String>) {
     while let Some(mut frame) = waiting.recv().await {
@@ -198,18 +200,6 @@ async fn write_frames(mut input: impl AsyncWrite + Unpin, mut waiting: mpsc::Rec
         }
     }
     let _ = input.shutdown().await;
-}
-
-fn watch_work(link: Arc<dyn Link>) -> impl Stream<Item = Result<Work, LinkError>> {
-    futures::stream::unfold((link, None, Duration::ZERO), |(link, known, pause)| async move {
-        if !pause.is_zero() {
-            sleep(pause).await;
-        }
-        Some(match link.watch(Query::Work, known).await {
-            Ok(watched) => (typed(watched.view), (link, Some(watched.fingerprint), Duration::ZERO)),
-            Err(error) => (Err(error), (link, None, longer(pause))),
-        })
-    })
 }
 
 async fn perform(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use delegator_core::{
     Channel, Command, Identity, LaunchId, LaunchView, Process, Refusal, SessionView, Token,
+    limits::shortened,
 };
 
 use crate::link::{Link, LinkError, mint};
@@ -77,7 +78,7 @@ impl Lease {
 
     /// Ends a generation whose agent never started.
     pub(crate) async fn give_up(&self, why: &str) {
-        let detail = format!("the agent could not be started: {why}");
+        let detail = shortened(&format!("the agent could not be started: {why}")).into();
         // If this is lost, the hub finds the bridge gone.
         let _ = self.link.execute(Command::Exit { detail }.into()).await;
     }

@@ -9,9 +9,9 @@ mod notice;
 mod outbox;
 pub(crate) mod recovery;
 mod relay;
-mod scrub;
 #[cfg(test)]
 mod simulation;
+mod work;
 
 use std::sync::Arc;
 

@@ -2,13 +2,18 @@
 
 use std::collections::VecDeque;
 
-use delegator_core::{Command, Evidence, Id, LaunchId, RecordId, Request, RequestKey};
+use delegator_core::{Command, Evidence, Id, LaunchId, RecordId, Request, RequestKey, Skipping};
+
+use super::lines::LINE_BYTES_MAX;
 
 /// Past this, what no receipt rests on is dropped rather than queued for an absent ledger.
 const BACKLOG_MAX: usize = 10_000;
 /// Past this, history waits apart, so that a talkative agent delays no question or claim.
 const HISTORY_IN_LINE_MAX: usize = 16;
-const HISTORY_WAITING_BYTES_MAX: usize = 16 * 1024 * 1024;
+/// Past this, the agent's output is left unread while the ledger catches up, so that none is lost.
+const HISTORY_BEHIND_BYTES: usize = 16 * 1024 * 1024;
+/// Past this, which only a ledger that is out of reach lets happen, a gap takes the place of history.
+const HISTORY_WAITING_BYTES_MAX: usize = HISTORY_BEHIND_BYTES + 2 * LINE_BYTES_MAX;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
@@ -27,20 +32,11 @@ pub(super) struct Outbox {
     /// What is sent only when there is nothing else, each with its size.
     later: VecDeque<(Command, usize)>,
     later_bytes: usize,
-    /// History that there was no room for, and that is still to be recorded as a gap.
-    dropped_bytes: u64,
 }
 
 impl Outbox {
     pub(super) fn new(launch: LaunchId) -> Self {
-        Self {
-            launch,
-            minted: 0,
-            jobs: VecDeque::new(),
-            later: VecDeque::new(),
-            later_bytes: 0,
-            dropped_bytes: 0,
-        }
+        Self { launch, minted: 0, jobs: VecDeque::new(), later: VecDeque::new(), later_bytes: 0 }
     }
 
     /// An id that no other generation mints, drawn without randomness so that a run can be replayed.
@@ -51,7 +47,10 @@ impl Outbox {
 
     fn job(&mut self, command: Command) -> Job {
         // An ask and a claim carry their own ids.
-        let keyed = !matches!(command, Command::Ask { .. } | Command::Claim { .. });
+        let keyed = !matches!(
+            command,
+            Command::Ask { .. } | Command::AskPermission(_) | Command::Claim { .. }
+        );
         self.minted += 1;
         Job::Send(Request {
             id: keyed.then(|| RequestKey::lossy(&self.minted.to_string())),
@@ -70,6 +69,7 @@ impl Outbox {
         }
     }
 
+    /// Queues a piece of history, or a gap in it, behind the history before it.
     pub(super) fn capture(&mut self, command: Command, text_bytes: usize) {
         let bytes = text_bytes + size_of::<Command>();
         if self.later.is_empty() && self.jobs.len() < HISTORY_IN_LINE_MAX {
@@ -77,9 +77,16 @@ impl Outbox {
         } else if self.later_bytes + bytes <= HISTORY_WAITING_BYTES_MAX {
             self.later_bytes += bytes;
             self.later.push_back((command, bytes));
+        } else if let Some((Command::SkipHistory(skipped), _)) = self.later.back_mut() {
+            skipped.texts += 1;
+            skipped.bytes += text_bytes as u64;
         } else {
-            self.dropped_bytes += text_bytes as u64;
+            self.later.push_back((Command::SkipHistory(Skipping::new(1, text_bytes as u64)), 0));
         }
+    }
+
+    pub(super) fn is_behind(&self) -> bool {
+        self.later_bytes >= HISTORY_BEHIND_BYTES
     }
 
     /// Sends this after everything else, even what is queued later.
@@ -90,12 +97,9 @@ impl Outbox {
 
     /// Only between jobs, once their results have queued whatever follows from them.
     pub(super) fn refill(&mut self) {
-        if !self.jobs.is_empty() {
-            return;
-        }
-        if let bytes @ 1.. = std::mem::take(&mut self.dropped_bytes) {
-            self.send(Command::Gap { bytes });
-        } else if let Some((command, bytes)) = self.later.pop_front() {
+        if self.jobs.is_empty()
+            && let Some((command, bytes)) = self.later.pop_front()
+        {
             self.later_bytes -= bytes;
             self.send(command);
         }

@@ -3,8 +3,8 @@
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Command, ConfigReview, Device, Evidence, Fact, LaunchView, Query, Record, RecordId, RecordView,
-    Refusal, SessionView, Source, Stage, Subject,
+    Command, ConfigReview, Device, Evidence, Fact, LaunchId, LaunchView, Query, Record, RecordId,
+    RecordView, Refusal, SessionView, Source, Stage, Subject,
 };
 
 use crate::{
@@ -71,21 +71,22 @@ async fn reap_observed(link: &Arc<dyn Link>, session: &SessionView) -> Result<bo
 }
 
 async fn started_here(link: &Arc<dyn Link>, session: &SessionView) -> bool {
-    match granted_config(link, session).await {
+    match granted_config(link, session.launch).await {
         Some(ConfigReview::Private { path, .. }) => Path::new(&path).exists(),
         other => other.is_some(),
     }
 }
 
 /// The config that a session last ran with, if it is on this machine and exactly as it was granted.
+/// A start that failed before the agent was ready does not count, if an earlier one succeeded.
 pub async fn last_config(link: &Arc<dyn Link>, session: &SessionView) -> Option<Config> {
-    let granted = granted_config(link, session).await?;
+    let granted = granted_config(link, session.ready_launch.or(session.launch)).await?;
     let ConfigReview::Private { path, .. } = &granted else { return None };
     Some(Reviewed::file(Path::new(path)).ok().filter(|reviewed| reviewed.review == granted)?.config)
 }
 
-async fn granted_config(link: &Arc<dyn Link>, session: &SessionView) -> Option<ConfigReview> {
-    let query = Query::Find { prefix: session.launch?.0.into(), among: Some(Subject::Launch) };
+async fn granted_config(link: &Arc<dyn Link>, launch: Option<LaunchId>) -> Option<ConfigReview> {
+    let query = Query::Find { prefix: launch?.0.into(), among: Some(Subject::Launch) };
     Some(link.read::<LaunchView>(query).await.ok()?.identity.config)
 }
 

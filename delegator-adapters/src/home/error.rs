@@ -33,6 +33,9 @@ pub enum HomeError {
     #[error("the hub is still stopping")]
     #[non_exhaustive]
     HubStopping { pid: u32 },
+    #[error("a hub holds this data folder, but has given no address after a minute")]
+    #[non_exhaustive]
+    HubStarting { log: PathBuf },
     #[error("the hub stopped as it was starting")]
     #[non_exhaustive]
     HubDied { log: PathBuf },
@@ -107,6 +110,13 @@ impl From<HomeError> for Problem {
             HomeError::HubStopping { pid } => {
                 (Code::HubRunning, format!("Its process id is {pid}."))
             }
+            HomeError::HubStarting { ref log } => (
+                Code::Unavailable,
+                format!(
+                    "It may be rebuilding a long log's index. Try again, or see {}.",
+                    log.display()
+                ),
+            ),
             HomeError::HubDied { ref log } => {
                 (Code::Unavailable, format!("See {}.", log.display()))
             }

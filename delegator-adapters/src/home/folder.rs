@@ -74,7 +74,17 @@ impl Home {
         self.0.join("hub.json")
     }
 
-    /// Held by the running hub.
+    /// The note of the hub that stopped last, or is stopping now.
+    pub(super) fn last_hub_address(&self) -> PathBuf {
+        self.0.join("hub.last")
+    }
+
+    /// Held by a hub from before it opens the store until it has closed it.
+    pub(super) fn hub_claim(&self) -> PathBuf {
+        self.0.join("hub.claim")
+    }
+
+    /// Held by the hub while its note is true.
     pub(super) fn hub_lock(&self) -> PathBuf {
         self.0.join("hub.lock")
     }
@@ -98,13 +108,17 @@ impl Home {
         self.0.join("start.lock")
     }
 
+    pub(super) fn runs(&self) -> PathBuf {
+        self.0.join("runs")
+    }
+
     pub(super) fn is_run_file(&self, path: &Path) -> bool {
-        path.parent() == Some(&self.0.join("runs"))
+        path.parent() == Some(&self.runs())
     }
 
     /// A file of one run: its config, which resuming restores, or its agent's token.
     pub(super) fn run_file(&self, name: impl Display, extension: &str) -> PathBuf {
-        self.0.join("runs").join(format!("{name}.{extension}"))
+        self.runs().join(format!("{name}.{extension}"))
     }
 }
 

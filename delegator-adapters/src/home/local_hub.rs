@@ -1,6 +1,6 @@
 //! Finding this machine's hub, and starting, stopping and replacing it.
 
-use std::{fs::File, time::Duration};
+use std::fs::File;
 
 use async_trait::async_trait;
 use delegator_core::{Channel, WireVersion};
@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     address::HubAddress,
+    claim::{self, HANDOVER_PAUSE, HANDOVER_WAIT},
     error::{HomeError, failed_to},
     folder::lock,
     installation::Installation,
@@ -18,13 +19,11 @@ use super::{
 use crate::{
     http::client::{HubClient, Locate},
     link::LinkError,
+    problem::code::Code,
 };
 
 /// The hub's log starts afresh once it is this long.
 const LOG_BYTES_MAX: u64 = 1024 * 1024;
-/// How long a stopping hub may take to let go of the store, and how often to look.
-pub(super) const HANDOVER_WAIT: Duration = Duration::from_secs(60);
-pub(super) const HANDOVER_PAUSE: Duration = Duration::from_millis(20);
 
 /// Proof that nobody else is starting a hub for this data folder, until it is dropped.
 pub(super) struct StartLock {
@@ -38,7 +37,8 @@ impl Installation {
     }
 
     /// Stops the hub, and says whether there was one. For the data folder's own, it waits until the
-    /// process is gone. Bridges keep their agents, and reconnect to the next hub.
+    /// process is gone, also if it was still starting or already stopping. Bridges keep their agents,
+    /// and reconnect to the next hub.
     ///
     /// # Errors
     ///
@@ -48,7 +48,8 @@ impl Installation {
             self.client(Channel::Api).await?.stop_hub().await?;
             return Ok(true);
         }
-        let Some(address) = self.running_hub() else { return Ok(false) };
+        let was_there = claim::is_held(&self.home);
+        let Some(address) = claim::settled_hub(&self.home).await? else { return Ok(was_there) };
         self.stop_local_hub(&address).await.map(|()| true)
     }
 
@@ -103,7 +104,7 @@ impl Installation {
         let is_long = log.metadata().is_ok_and(|log| log.len() > LOG_BYTES_MAX);
         let errors =
             File::options().create(true).write(true).append(!is_long).truncate(is_long).open(&log);
-        let mut command = self.detached_program()?;
+        let mut command = self.detached_program(&[])?;
         command
             .args(["serve", "--background"])
             .current_dir(self.home.path())
@@ -113,7 +114,14 @@ impl Installation {
             on_update(update.clone());
             if let Update::Ready(address) = update { Some(address) } else { None }
         };
-        start_and_read(command, until_ready).await?.ok_or(HomeError::HubDied { log })
+        match start_and_read(command, until_ready).await {
+            // A hub whose own starter was interrupted got there first.
+            Err(HomeError::Reported(problem)) if problem.is(Code::HubRunning) => self
+                .running_hub()
+                .filter(HubAddress::is_listening)
+                .ok_or(HomeError::Reported(problem)),
+            ready => ready?.ok_or(HomeError::HubDied { log }),
+        }
     }
 }
 

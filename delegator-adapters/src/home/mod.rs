@@ -2,12 +2,16 @@
 //! `delegator` command does with those, it does through an [`Installation`].
 
 mod address;
+mod agent_tokens;
 #[cfg(feature = "doctor")]
 mod checks;
+mod claim;
 mod error;
 mod folder;
 mod installation;
 mod local_hub;
+#[cfg(feature = "hub")]
+mod owner_token;
 mod program;
 mod runs;
 #[cfg(feature = "hub")]

@@ -29,7 +29,8 @@ impl Installation {
     }
 
     /// The program, on the same data folder, speaking JSON, and outliving this terminal.
-    pub(super) fn detached_program(&self) -> Result<Command, HomeError> {
+    /// `agent_args` are those of the agent that it is to start, if any.
+    pub(super) fn detached_program(&self, agent_args: &[String]) -> Result<Command, HomeError> {
         let mut command = self.machine.environment.command(&self.program_path()?);
         command
             // It is told its hub and its caller outright, whatever the variables say.
@@ -42,7 +43,7 @@ impl Installation {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        process::detach(&mut command);
+        process::detach_for_good(&mut command, agent_args);
         Ok(command)
     }
 

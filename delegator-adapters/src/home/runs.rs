@@ -7,6 +7,7 @@ use serde::Deserialize;
 use tempfile::TempPath;
 
 use super::{
+    agent_tokens,
     error::{HomeError, failed_to},
     installation::Installation,
     program::start_and_read,
@@ -48,7 +49,7 @@ impl Installation {
     /// If the bridge stops before its agent is ready.
     pub async fn run_in_background(&self, config: &Config) -> Result<SessionView, HomeError> {
         self.token_unless_owner()?;
-        let mut command = self.detached_program()?;
+        let mut command = self.detached_program(&config.args)?;
         let reviewed = self.keep_config(config)?;
         command.args(self.hub_args());
         command.envs(self.token_file.iter().map(|file| ("DELEGATOR_TOKEN_FILE", file)));
@@ -116,7 +117,8 @@ impl Installation {
         link: &Arc<dyn Link>,
         candidate: Candidate,
     ) -> Result<Started, HomeError> {
-        let path = self.home.run_file(candidate.launch(), "token");
+        self.remove_spent_tokens(link).await;
+        let path = self.home.run_file(candidate.launch(), agent_tokens::EXTENSION);
         let token_file =
             TempPath::try_from_path(path).map_err(failed_to("name the agent's token"))?;
         let mut started =

@@ -6,21 +6,23 @@ use std::{
     time::{Duration, Instant},
 };
 
-use delegator_core::{Caller, Command, Label, Query, Scope, Terms, WireVersion};
-use delegator_store::{Ledger, LedgerError, Progress, SledStore};
+use delegator_core::WireVersion;
+use delegator_store::{Ledger, Progress, SledStore};
 
 use super::{
     address::HubAddress,
+    agent_tokens,
+    claim::{self, Claim, HANDOVER_PAUSE, HANDOVER_WAIT},
     error::{HomeError, failed_to},
     folder::{Home, lock},
     installation::Installation,
-    local_hub::{HANDOVER_PAUSE, HANDOVER_WAIT, StartLock},
+    local_hub::StartLock,
+    owner_token,
     settings::HubSettings,
     update::Update,
 };
 use crate::{
-    hub::{Hub, HubOptions, as_hub},
-    link::mint,
+    hub::{Hub, HubOptions},
     os::{private, process},
 };
 
@@ -33,7 +35,8 @@ pub struct Serving {
     ledger: Ledger,
     home: Home,
     address: HubAddress,
-    _hub_lock: File,
+    hub_lock: File,
+    claim: Claim,
 }
 
 impl Installation {
@@ -56,7 +59,11 @@ impl Installation {
     pub async fn restart_hub(&self, settings: &HubSettings) -> Result<HubAddress, HomeError> {
         let starting = self.lock_start().await?;
         // Serving for a moment shows that the settings work, before they are kept.
-        self.take_over(settings, &starting).await?.until(async {}).await?;
+        match self.take_over(settings, &starting).await?.until(async {}).await {
+            // The next hub can serve reads all the same.
+            Err(HomeError::Store(error)) if error.is_full() => {}
+            closed => closed?,
+        }
         self.start_hub_if_none(&starting).await
     }
 
@@ -65,7 +72,8 @@ impl Installation {
     ///
     /// # Errors
     ///
-    /// If the kept settings are wrong, or it cannot open the store or listen.
+    /// If the kept settings are wrong, another hub came to serve first, or it cannot open the store or
+    /// listen.
     pub async fn serve_in_background(&self) -> Result<Serving, HomeError> {
         self.open_hub(&HubSettings::load(&self.home)?, true).await
     }
@@ -75,7 +83,7 @@ impl Installation {
         settings: &HubSettings,
         starting: &StartLock,
     ) -> Result<Serving, HomeError> {
-        let earlier = self.running_hub();
+        let earlier = claim::settled_hub(&self.home).await?;
         match &earlier {
             Some(hub) if hub.background => self.stop_local_hub(hub).await?,
             Some(hub) => return Err(HomeError::HubRunning { url: hub.url.clone() }),
@@ -103,6 +111,7 @@ impl Installation {
     ) -> Result<Serving, HomeError> {
         let home = self.home.clone();
         home.create()?;
+        let claim = claim::take(&home).await?;
         let ledger = Ledger::open(self.open_store().await?).await?;
         let hub = match Hub::bind(ledger.clone(), options(settings, &home, background)).await {
             Ok(hub) => hub.on(self.machine.clone()),
@@ -111,34 +120,35 @@ impl Installation {
                 return Err(HomeError::CannotListen { source, settings: home.hub_settings() });
             }
         };
-        ensure_owner(&ledger, &home).await?;
+        owner_token::ensure(&ledger, &home).await?;
         let process = process::identify(std::process::id())
             .ok_or(io::Error::other("it is not in the process table"))
             .map_err(failed_to("identify this process"))?;
         let address =
             HubAddress { url: hub.url(), process, background, wire: WireVersion::CURRENT };
-        // If this fails, the next hub merely takes another port.
-        let _ = fs::write(home.hub_port(), address.url.rsplit(':').next().unwrap_or_default());
+        note_port(&home, &address);
         let hub_lock = lock(home.hub_lock()).await?;
-        private::write(&home.hub_address(), &serde_json::json!(address).to_string())
-            .map_err(failed_to("note the hub's address"))?;
+        address.note_in(&home).map_err(failed_to("note the hub's address"))?;
         (self.on_update)(Update::Ready(address.clone()));
-        Ok(Serving { hub, ledger, home, address, _hub_lock: hub_lock })
+        Ok(Serving { hub, ledger, home, address, hub_lock, claim })
     }
 
-    /// Waits for a hub that is still stopping to let go of the store.
+    /// Waits for whoever holds the store without a claim: a hub of an older release, or a program.
     async fn open_store(&self) -> Result<SledStore, HomeError> {
-        let (path, on_update) = (self.home.store(), self.on_update.clone());
+        let (home, on_update) = (self.home.clone(), self.on_update.clone());
         let open = move || {
             let deadline = Instant::now() + HANDOVER_WAIT;
             let mut report =
                 |Progress { done, total, .. }| on_update(Update::Rebuilding { done, total });
             loop {
-                match SledStore::open_with_progress(&path, &mut report) {
+                match SledStore::open_with_progress(home.store(), &mut report) {
                     Err(error) if error.is_locked() && Instant::now() < deadline => {
+                        if let Some(error) = claim::rival(&home) {
+                            return Err(error);
+                        }
                         std::thread::sleep(HANDOVER_PAUSE);
                     }
-                    result => return result,
+                    result => return Ok(result?),
                 }
             }
         };
@@ -166,27 +176,29 @@ impl Serving {
     ///
     /// # Errors
     ///
-    /// If the store could not close cleanly. No saved event is lost by that.
+    /// If the store could not close cleanly, or the ledger died under it. No saved event is lost by
+    /// either.
     pub async fn until(self, shutdown: impl Future<Output = ()>) -> Result<(), HomeError> {
-        let Self { hub, ledger, home, address, _hub_lock: hub_lock } = self;
-        let keep_owner = async {
-            // Revoking the owner's token replaces it, so the owner is never locked out.
-            while let Ok(owner) = ensure_owner(&ledger, &home).await {
-                let Ok(view) = ledger.query(&owner, Query::Caller).await else { continue };
-                let _ = ledger.changed(&owner, Query::Caller, &view.fingerprint()).await;
-            }
-            std::future::pending().await
-        };
+        let Self { hub, ledger, home, address, hub_lock, claim } = self;
         tokio::select! {
             () = hub.serve(shutdown) => {}
-            () = keep_owner => {}
+            () = owner_token::keep_working(&ledger, &home, &address) => {}
+            () = agent_tokens::keep_removing(&home, &ledger) => {}
         }
-        // If the folder was removed and made again, the note is another hub's.
-        if HubAddress::noted_in(&home).is_some_and(|noted| noted.process == address.process) {
-            let _ = fs::remove_file(home.hub_address());
-        }
+        address.withdraw_from(&home);
         drop(hub_lock);
-        Ok(ledger.close().await?)
+        let closed = ledger.close().await;
+        drop(claim);
+        Ok(closed?)
+    }
+}
+
+/// If this fails, the next hub merely takes another port.
+fn note_port(home: &Home, address: &HubAddress) {
+    let port = address.url.rsplit(':').next().unwrap_or_default();
+    // On a full disk, writing it again would only lose it.
+    if !fs::read_to_string(home.hub_port()).is_ok_and(|noted| noted == port) {
+        let _ = fs::write(home.hub_port(), port);
     }
 }
 
@@ -202,29 +214,4 @@ fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions 
         preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
         idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
     }
-}
-
-/// Makes sure that the owner's token file holds a working credential with every scope.
-async fn ensure_owner(ledger: &Ledger, home: &Home) -> Result<Caller, HomeError> {
-    if let Ok(token) = home.owner_token() {
-        let owner = Caller::bearer(&token);
-        match ledger.query(&owner, Query::Caller).await {
-            Err(LedgerError::Refused(_)) => {}
-            result => return Ok(result.map(|_| owner)?),
-        }
-    }
-    let token = mint::token();
-    let terms = Terms {
-        label: Label::lossy("owner"),
-        scopes: Scope::ALL.iter().copied().collect(),
-        project: None,
-        session: None,
-        expires: None,
-    };
-    private::write(&home.owner_token_file(), token.expose())
-        .map_err(failed_to("save the owner's token"))?;
-    ledger
-        .execute(&as_hub(), Command::IssueCredential { credential: token.credential(), terms })
-        .await?;
-    Ok(Caller::bearer(&token))
 }

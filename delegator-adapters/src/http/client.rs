@@ -3,7 +3,7 @@
 use std::{error::Error, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use delegator_core::{Channel, Label, Outcome, Query, Request, Token, View, WireVersion};
+use delegator_core::{Channel, Command, Label, Outcome, Query, Request, Token, View, WireVersion};
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -163,6 +163,31 @@ impl HubClient {
         body: &(impl Serialize + Sync),
         waits: bool,
     ) -> Result<T, LinkError> {
+        self.exchange(path, body, waits).await?.1
+    }
+
+    /// If an older hub cannot read the body, it is sent what `older` gives for its version instead.
+    async fn post_or_older<T: DeserializeOwned, B: Serialize + Sync>(
+        &self,
+        path: &str,
+        body: &B,
+        waits: bool,
+        older: impl FnOnce(WireVersion) -> Option<B>,
+    ) -> Result<T, LinkError> {
+        let (version, reply) = self.exchange(path, body, waits).await?;
+        match matches!(reply, Err(LinkError::Rejected(_))).then(|| older(version)).flatten() {
+            Some(older) => self.exchange(path, &older, waits).await?.1,
+            None => reply,
+        }
+    }
+
+    /// The hub's version and its reply, or else why none came.
+    async fn exchange<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &(impl Serialize + Sync),
+        waits: bool,
+    ) -> Result<(WireVersion, Result<T, LinkError>), LinkError> {
         let base = self.hub.url(!waits).await?;
         let request = self
             .http
@@ -189,13 +214,15 @@ impl HubClient {
         let status = response.status();
         let spoken = response.headers().get(wire::VERSION_HEADER);
         let version = spoken.and_then(|version| version.to_str().ok()?.parse().ok());
+        let version = version.unwrap_or_default();
         let bytes = response.bytes().await.map_err(lost)?;
-        if status == StatusCode::OK {
-            return serde_json::from_slice(&bytes).map_err(|error| {
+        let reply = match status {
+            StatusCode::OK => serde_json::from_slice(&bytes).map_err(|error| {
                 LinkError::Unknown(format!("cannot read the reply from {base}: {error}"))
-            });
-        }
-        Err(failure(&base, version.unwrap_or_default(), status, &bytes))
+            }),
+            _ => Err(failure(&base, version, status, &bytes)),
+        };
+        Ok((version, reply))
     }
 }
 
@@ -236,7 +263,14 @@ fn cause(error: &(dyn Error + 'static)) -> String {
 #[async_trait]
 impl Link for HubClient {
     async fn execute(&self, request: Request) -> Result<Outcome, LinkError> {
-        let mut outcome: serde_json::Value = self.post(wire::COMMANDS, &request, false).await?;
+        // This is part of a bridge's waiting for work, which never starts a hub that was stopped.
+        let waits = matches!(request.command, Command::Attest(_));
+        let older = |version: WireVersion| {
+            let command = version.older_command(&request.command)?;
+            Some(Request { id: request.id.clone(), command })
+        };
+        let mut outcome: serde_json::Value =
+            self.post_or_older(wire::COMMANDS, &request, waits, older).await?;
         // A newer hub's view may be beyond this release, and the command is saved all the same.
         if let Some(view) =
             outcome.get_mut("view").filter(|view| View::deserialize(&**view).is_err())
@@ -249,12 +283,14 @@ impl Link for HubClient {
 
     async fn watch(&self, query: Query, known: Option<String>) -> Result<Watched, LinkError> {
         let waits = known.is_some() || query == Query::Work;
-        self.post(wire::QUERIES, &Watch { query, known }, waits).await.map_err(
-            |error| match error {
-                LinkError::Unknown(why) => LinkError::Unavailable(why),
-                other => other,
-            },
-        )
+        let watch = Watch { query, known };
+        let older = |version: WireVersion| {
+            Some(Watch { query: version.older_query(&watch.query)?, known: watch.known.clone() })
+        };
+        self.post_or_older(wire::QUERIES, &watch, waits, older).await.map_err(|error| match error {
+            LinkError::Unknown(why) => LinkError::Unavailable(why),
+            other => other,
+        })
     }
 
     fn acting_as(&self, token: &Token, channel: Channel) -> Arc<dyn Link> {

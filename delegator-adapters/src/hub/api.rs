@@ -15,6 +15,7 @@ use super::{
     openapi::Api,
     page,
     rejection::Rejection,
+    roll_call,
 };
 use crate::{
     http::wire::{self, Watch},
@@ -63,6 +64,7 @@ async fn execute(
     Speaks(version): Speaks,
     Body(request): Body<Request>,
 ) -> Result<Json<Outcome>, Rejection> {
+    roll_call::wait(&shared.ledger, shared.started, &caller, &request.command).await;
     let mut outcome = shared.ledger.execute(&caller, request).await?;
     version.restrict(&mut outcome.view);
     Ok(Json(outcome))
@@ -92,12 +94,17 @@ fn watched(view: View, version: WireVersion) -> Watched {
     watched
 }
 
+/// Several queries.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+struct Watches(#[schemars(length(min = 1, max = WATCHES_MAX))] Vec<Watch>);
+
 /// A browser has few connections, so the page waits for all of its views on one.
 async fn watch_several(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
     Speaks(version): Speaks,
-    Body(watches): Body<Vec<Watch>>,
+    Body(Watches(watches)): Body<Watches>,
 ) -> Result<Json<Vec<Option<Watched>>>, Rejection> {
     if !(1..=WATCHES_MAX).contains(&watches.len()) {
         return Err(LinkError::Rejected(format!("give 1 to {WATCHES_MAX} watches")).into());

@@ -8,6 +8,7 @@ use axum::{
 };
 use delegator_core::{Caller, Channel, Query, Refusal, Token, WireVersion};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::{Shared, rejection::Rejection};
 use crate::{http::wire, link::LinkError, problem::code::Code};
@@ -107,7 +108,7 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Arc<Shared>> for Body<
             axum::body::to_bytes(request.into_body(), LIMIT).await
         };
         let bytes = tokio::time::timeout(BODY_WAIT, read).await.map_err(stalled)?;
-        let malformed = |error| {
+        let malformed = |error: serde_json::Error| {
             Rejection::new(
                 StatusCode::BAD_REQUEST,
                 Code::Malformed,
@@ -115,6 +116,26 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Arc<Shared>> for Body<
                 "Nothing was saved. The hub's /v1/openapi.json describes each body.",
             )
         };
-        serde_json::from_slice(&bytes.map_err(|_| too_large())?).map(Self).map_err(malformed)
+        let mut body =
+            serde_json::from_slice(&bytes.map_err(|_| too_large())?).map_err(malformed)?;
+        write_whole_numbers_as_integers(&mut body);
+        let parsed = serde_path_to_error::deserialize(body);
+        parsed.map(Self).map_err(|error| malformed(serde::de::Error::custom(error)))
+    }
+}
+
+/// To JSON Schema, and in some languages' JSON, `3.0` is the integer 3. Serde takes only `3`.
+fn write_whole_numbers_as_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_as_integers),
+        Value::Object(fields) => fields.values_mut().for_each(write_whole_numbers_as_integers),
+        Value::Number(number) if number.is_f64() => {
+            let is_whole =
+                |float: &f64| float.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(float);
+            if let Some(whole) = number.as_f64().filter(is_whole) {
+                *number = (whole as u64).into();
+            }
+        }
+        _ => {}
     }
 }

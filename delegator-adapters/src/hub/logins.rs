@@ -1,4 +1,4 @@
-//! One-time links, and the logins that they become. A login is an ordinary credential.
+//! One-time links, and the logins that they become. A login is a credential that is marked as one.
 
 use std::{
     collections::VecDeque,
@@ -7,7 +7,9 @@ use std::{
 };
 
 use axum::{Json, extract::State, http::StatusCode};
-use delegator_core::{Caller, Command, CredentialId, Query, Scope, Terms, Timestamp, Token, View};
+use delegator_core::{
+    Caller, Command, CredentialId, IssuingLogin, Query, Scope, Terms, Timestamp, Token, View,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +88,7 @@ pub(super) async fn link(
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LinkCode {
+    #[schemars(length(max = 64))]
     code: String,
 }
 
@@ -109,7 +112,7 @@ pub(super) async fn redeem(
     let token = mint::token();
     shared
         .ledger
-        .execute(&issuer, Command::IssueCredential { credential: token.credential(), terms })
+        .execute(&issuer, Command::IssueLogin(IssuingLogin::new(token.credential(), terms)))
         .await?;
     Ok(Json(Login { token: token.expose().into() }))
 }

@@ -11,6 +11,7 @@ mod openapi;
 mod page;
 mod presence;
 mod rejection;
+mod roll_call;
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
@@ -71,6 +72,7 @@ pub struct Hub {
 /// What every request may use.
 struct Shared {
     ledger: Ledger,
+    started: tokio::time::Instant,
     url: String,
     /// Where browsers reach it: the public URL, if there is one.
     page_url: String,
@@ -124,6 +126,7 @@ impl Hub {
         };
         let shared = Shared {
             ledger,
+            started: tokio::time::Instant::now(),
             url,
             page_url,
             links: Links::default(),
@@ -148,8 +151,8 @@ impl Hub {
         self.shared.url.clone()
     }
 
-    /// Serves until `shutdown` resolves, an owner asks it to stop, or it has long been idle. The
-    /// ledger stays open.
+    /// Serves until `shutdown` resolves, an owner asks it to stop, it has long been idle, or the
+    /// ledger closes. It outlasts a store that fails, and leaves the ledger open.
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
         let Self { listener, idle_exit, notifier, shared } = self;
         let shared = Arc::new(shared);

@@ -2,7 +2,9 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use delegator_core::{Action, Id, InboxItem, Kind, Query, RecordView, Stage, View, is_deceptive};
+use delegator_core::{
+    Action, FileChange, Id, InboxItem, Kind, Query, RecordView, Stage, TextKind, View,
+};
 use delegator_store::{Ledger, LedgerError};
 use futures::{StreamExt, channel::mpsc};
 use serde_json::{Value, json};
@@ -97,7 +99,7 @@ fn notice(item: &InboxItem, url: &str) -> Option<Value> {
             "id": record.id, "kind": record.kind, "stage": record.stage,
             "project": record.project, "task": record.task,
             "session": record.session.as_ref().map(|session| &session.name),
-            "title": title(record), "summary": one_line(gist(record).unwrap_or_default()), "url": url,
+            "title": title(record), "summary": one_line(&gist(record).unwrap_or_default()), "url": url,
         }),
         InboxItem::Bridge(launch) => {
             let profile = &launch.identity.profile;
@@ -123,24 +125,32 @@ fn title(record: &RecordView) -> String {
     }
 }
 
-fn gist(record: &RecordView) -> Option<&str> {
+fn gist(record: &RecordView) -> Option<String> {
     if let Some(question) = &record.question {
-        return Some(question.form.title.as_ref().unwrap_or(&question.form.fields.first()?.prompt));
+        let prompt = &question.form.fields.first()?.prompt;
+        return Some(question.form.title.as_ref().unwrap_or(prompt).clone());
     }
-    let Some(permission) = &record.permission else { return Some(&record.message.as_ref()?.text) };
-    match &permission.request.action {
+    let Some(permission) = &record.permission else {
+        return Some(record.message.as_ref()?.text.clone());
+    };
+    let action = match &permission.request.action {
         Action::Command { command: text, .. }
         | Action::Plan(text)
         | Action::Access(text)
-        | Action::Tool { name: text, .. } => Some(text),
-        Action::Files(files) => Some(&files.first()?.path),
-        _ => None,
-    }
+        | Action::Tool { name: text, .. } => text.clone(),
+        Action::Files(files) => {
+            files.iter().map(FileChange::headline).collect::<Vec<_>>().join(", ")
+        }
+        _ => return None,
+    };
+    let environment = permission.circumstances.elsewhere();
+    Some(environment.map(|name| format!("(in {name}) ")).unwrap_or_default() + &action)
 }
 
 fn one_line(text: &str) -> String {
-    let mut characters =
-        text.chars().map(|character| if is_deceptive(character) { ' ' } else { character });
+    let mut characters = text
+        .chars()
+        .map(|character| if TextKind::Prose.is_invisible(character) { ' ' } else { character });
     let mut line: String = characters.by_ref().take(SUMMARY_CHARS_MAX).collect();
     line.extend(characters.next().map(|_| '…'));
     line

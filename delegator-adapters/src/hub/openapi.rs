@@ -9,7 +9,9 @@ use axum::{
     handler::Handler,
     routing::{get, post},
 };
-use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::transform_subschemas,
+};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -18,6 +20,10 @@ use super::{
     rejection::Rejection,
 };
 use crate::http::wire::{self, ErrorBody};
+
+const LIMITS: &str = "A string's `maxLength` is also its limit in UTF-8 bytes, which JSON Schema has no \
+    word for. A request that fits its schema can still be refused by the rules, with status 401, 403, \
+    404 or 409 and a code that says why.";
 
 pub(super) struct Api {
     router: Router<Arc<Shared>>,
@@ -84,6 +90,20 @@ operation!(A, B);
 operation!(A, B, C);
 operation!(A, B, C, D);
 
+/// schemars gives a wide integer's size only as a `format`, which validators pass over.
+fn add_integer_range(schema: &mut Schema) {
+    let most = match schema.get("format").and_then(Value::as_str) {
+        Some("uint32") => Some(u64::from(u32::MAX)),
+        Some("uint64") => Some(u64::MAX),
+        Some("uint") => Some(usize::MAX as u64),
+        _ => None,
+    };
+    if let Some(most) = most {
+        schema.insert("maximum".into(), most.into());
+    }
+    transform_subschemas(&mut add_integer_range, schema);
+}
+
 fn content(description: &str, schema: Schema) -> Value {
     json!({ "description": description, "content": { "application/json": { "schema": schema } } })
 }
@@ -113,12 +133,17 @@ impl Api {
 
     /// The routes, and one more that serves their description.
     pub(super) fn described_at(mut self, path: &str) -> Router<Arc<Shared>> {
+        let mut schemas = self.schemas.take_definitions(true);
+        schemas
+            .values_mut()
+            .filter_map(|schema| schema.try_into().ok())
+            .for_each(add_integer_range);
         let document = Arc::new(json!({
             "openapi": "3.1.0",
-            "info": { "title": "Delegator hub", "version": env!("CARGO_PKG_VERSION") },
+            "info": { "title": "Delegator hub", "version": env!("CARGO_PKG_VERSION"), "description": LIMITS },
             "paths": self.paths,
             "components": {
-                "schemas": self.schemas.take_definitions(true),
+                "schemas": schemas,
                 "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
             },
         }));

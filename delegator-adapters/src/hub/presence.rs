@@ -6,13 +6,13 @@ use delegator_core::{
     Command, Entry, Event, Presence, Query, SessionChange, SessionView, Timestamp, Transport,
     Whereabouts,
 };
-use delegator_store::{Attendance, Ledger};
+use delegator_store::{Attendance, Ledger, LedgerError};
 use futures::{
     FutureExt, StreamExt,
     future::{BoxFuture, OptionFuture},
     stream::FuturesUnordered,
 };
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::as_hub;
 use crate::{
@@ -20,6 +20,10 @@ use crate::{
     link::{Link, LinkError, direct::Direct, mint},
     os::process,
 };
+
+/// A sweep reads every open session, so it is not made for each of a burst of new ones.
+const SWEEP_PAUSE: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// What a piece of I/O came to.
 enum Finished {
@@ -33,20 +37,34 @@ struct Supervisor {
     presence: Presence,
     /// Times count from here on a monotonic clock, so a laptop's sleep is nobody's absence.
     started: Instant,
+    /// When it last looked for observed sessions that are gone.
+    swept: Option<Instant>,
     under_way: FuturesUnordered<BoxFuture<'static, Finished>>,
 }
 
 /// Follows every generation that has not ended. It resolves only if the ledger closes.
 pub(super) async fn supervise(ledger: &Ledger) {
+    // What a failed read missed cannot be known, so it starts afresh, as a new hub would.
+    while let Err(error) = follow(ledger).await
+        && !matches!(error, LedgerError::Closed)
+    {
+        tracing::warn!(%error, "cannot read the log to follow bridges; trying again");
+        sleep(RETRY_PAUSE).await;
+    }
+}
+
+async fn follow(ledger: &Ledger) -> Result<(), LedgerError> {
     let mut entries = ledger.subscribe(ledger.head().seq).boxed();
     let mut attendance = ledger.attendance();
     let mut supervisor = Supervisor {
         link: Direct::link(ledger, as_hub()),
         presence: Presence::default(),
         started: Instant::now(),
+        swept: None,
         under_way: FuturesUnordered::new(),
     };
-    for session in open_sessions(&supervisor.link).await {
+    let open = ledger.query(&as_hub(), Query::Sessions { ended: false }).await?;
+    for session in Vec::<SessionView>::try_from(open).unwrap_or_default() {
         if let Some(transport) = session.transport() {
             supervisor.presence.expect(transport, supervisor.now());
         }
@@ -60,8 +78,8 @@ pub(super) async fn supervise(ledger: &Ledger) {
             Some(finished) = supervisor.under_way.next() => supervisor.finished(finished),
             Some(()) = OptionFuture::from(deadline.map(sleep_until)) => supervisor.look_at_those_due(),
             entry = entries.next() => match entry {
-                Some(Ok(entry)) => supervisor.saved(&entry),
-                Some(Err(_)) | None => return,
+                Some(entry) => supervisor.saved(&entry?),
+                None => return Ok(()),
             },
         }
     }
@@ -88,7 +106,9 @@ impl Supervisor {
         self.presence.saved(entry, self.now());
         if let Event::Session { change: SessionChange::Opened { observed: true, .. }, .. } =
             entry.event
+            && self.swept.is_none_or(|swept| swept.elapsed() >= SWEEP_PAUSE)
         {
+            self.swept = Some(Instant::now());
             self.under_way.push(close_overdue(self.link.clone()).boxed());
         }
     }
@@ -141,7 +161,7 @@ async fn look(link: Arc<dyn Link>, transport: Transport) -> Result<SessionView, 
     Ok(session)
 }
 
-/// Codex reports no exit, so each new observed session clears away old ones that are gone.
+/// Codex reports no exit, so a new observed session clears away old ones that are gone.
 async fn close_overdue(link: Arc<dyn Link>) -> Finished {
     for session in open_sessions(&link).await {
         if Presence::is_overdue(&session, mint::now()) {

@@ -3,6 +3,7 @@
 mod calls;
 pub(crate) mod direct;
 pub mod mint;
+mod naming;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use delegator_core::{Channel, Outcome, Query, Refusal, Request, Token, View};
 use delegator_store::LedgerError;
 use serde::{Deserialize, Serialize};
 
+pub use self::naming::Recipient;
 use crate::problem::{Problem, code::Code};
 
 /// A caller's connection to a ledger.

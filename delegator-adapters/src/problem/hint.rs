@@ -1,7 +1,7 @@
 //! The next step after each refusal, in words that hold on the page, in an agent's tool and in any
 //! program. The `delegator` command puts its own commands and flags in their place.
 
-use delegator_core::{Kind, Refusal, Stage};
+use delegator_core::{Bounded, Kind, Refusal, Stage};
 
 pub(super) fn next_step(refusal: &Refusal) -> &'static str {
     use Refusal::*;
@@ -77,6 +77,20 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
         WakeLimit { .. } => "Nothing was saved. Send it without waking, or write to the owner.",
         MailboxFull { .. } => "Nothing was saved. Wait until the recipient has acknowledged some.",
         TooManyRequests(_) => "Nothing was saved. Ask again once some have closed.",
+        LimitReached(reached) => match reached.what {
+            Bounded::OpenRecords | Bounded::BytesOfOpenRecords => {
+                "Nothing was saved. Answer, acknowledge or cancel some of what is open."
+            }
+            Bounded::WaitingBridges => "Nothing was saved. Revoke the bridges that no longer wait.",
+            Bounded::RunningSessions | Bounded::ObservedSessions => {
+                "Nothing was saved. End some sessions, by force if they are gone."
+            }
+            Bounded::Credentials => {
+                "Nothing was saved. Revoke those that have expired or are unused."
+            }
+            Bounded::GenerationsOfOneSession => "Start a new session.",
+            _ => "Nothing was saved. Ending its session, and then abandoning it, still closes it.",
+        },
         _ => "Nothing was saved.",
     }
 }

@@ -1,6 +1,6 @@
 //! The sans-IO contract between a bridge and one agent's protocol.
 
-use delegator_core::{Evidence, NativeRequest, NativeSession, RecordId, Reply};
+use delegator_core::{Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply};
 
 /// One agent's protocol, for one run of its process: frames in, observations out; replies in,
 /// frames out. A frame is one line, without its line ending.
@@ -107,6 +107,14 @@ pub enum Output {
     TurnFailed(Failure),
     /// The session cannot go on. The bridge stops the agent.
     Failed(Failure),
+    /// What the provider says about a permission's action, and what it withholds (R13). Give it just
+    /// before that permission's [`Asked`](Self::Asked), in the same call.
+    Circumstances {
+        /// The request's key.
+        key: String,
+        /// What it says.
+        circumstances: Vec<Circumstance>,
+    },
 }
 
 /// Why a turn or a session failed, in the agent's own words.

@@ -1,7 +1,8 @@
 //! A model that follows a script, on loopback, for running real agents with no account.
 //!
-//! One server speaks the Responses, Anthropic Messages and Gemini APIs. Each request from an agent
-//! takes the next [`Step`]; when none is left, the model says `Done.` and so ends the turn.
+//! One server speaks the Responses, Anthropic Messages, Gemini and Chat Completions APIs. Each
+//! request from an agent takes the next [`Step`]; when none is left, the model says `Done.` and so
+//! ends the turn.
 //!
 //! ```no_run
 //! use delegator_adapters::scripted_model::{Sandbox, ScriptedModel, Step};

@@ -28,7 +28,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Sets up `codex`, `claude`, or for `acp` the Gemini CLI.
+    /// Sets up `codex`, `claude`, `opencode`, or for `acp` the Gemini CLI.
     ///
     /// # Errors
     ///
@@ -45,9 +45,11 @@ impl Sandbox {
             "codex" => sandbox.set_up_codex(&model.url())?,
             "claude" => sandbox.set_up_claude(&model.url()),
             "acp" => sandbox.set_up_gemini(&model.url())?,
+            "opencode" => sandbox.set_up_opencode(&model.url())?,
             _ => {
-                let why =
-                    format!("the scripted model serves codex, claude and acp, not {provider:?}");
+                let why = format!(
+                    "the scripted model serves codex, claude, opencode and acp, not {provider:?}"
+                );
                 return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
             }
         }
@@ -102,7 +104,7 @@ impl Sandbox {
 
     fn write(&self, folder: &str, file: &str, content: &str) -> io::Result<PathBuf> {
         let folder = self.home.join(folder);
-        fs::create_dir(&folder)?;
+        fs::create_dir_all(&folder)?;
         fs::write(folder.join(file), content)?;
         Ok(folder)
     }
@@ -163,6 +165,31 @@ shell_snapshot = false
         self.set("GOOGLE_GEMINI_BASE_URL", url);
         self.set("GEMINI_API_KEY", KEY);
         self.args = ["--acp", "--model", "gemini-2.5-flash"].map(String::from).into();
+        Ok(())
+    }
+
+    /// Its second model has a name for which opencode offers `apply_patch` in place of `write`.
+    fn set_up_opencode(&mut self, url: &str) -> io::Result<()> {
+        let config = serde_json::json!({
+            "model": "scripted/plain",
+            "enabled_providers": ["scripted"],
+            "provider": {"scripted": {
+                "npm": "@ai-sdk/openai-compatible",
+                "models": {"plain": {}, "gpt-5": {}},
+                "options": {"baseURL": format!("{url}/v1"), "apiKey": KEY},
+            }},
+            "permission": {"edit": "ask", "bash": "ask", "task": "deny"},
+        });
+        let folder = self.write(".config/opencode", "opencode.json", &config.to_string())?;
+        // It fetches its plugin library from npm at each start, unless that looks installed.
+        let lock =
+            serde_json::json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
+        fs::write(folder.join("package-lock.json"), lock.to_string())?;
+        fs::create_dir(folder.join("node_modules"))?;
+        for feature in ["AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH"] {
+            self.set(&format!("OPENCODE_DISABLE_{feature}"), "1");
+        }
+        self.args = vec!["acp".into()];
         Ok(())
     }
 }

@@ -41,6 +41,12 @@ struct Shared {
     requests: watch::Sender<Vec<ModelRequest>>,
 }
 
+/// Why a request gets no text or call.
+enum Halt {
+    Status(u16),
+    Refusal,
+}
+
 impl ScriptedModel {
     /// Listens on a free loopback port, with an empty script.
     ///
@@ -122,15 +128,15 @@ impl Shared {
         (request, step.unwrap_or_else(|| Step::say("Done.")))
     }
 
-    /// The parts of the response, or the status that it fails with.
-    async fn perform(&self, step: Step, request: &ModelRequest) -> Result<Vec<Part>, u16> {
+    /// The parts of the response.
+    async fn perform(&self, step: Step, request: &ModelRequest) -> Result<Vec<Part>, Halt> {
         let (mut parts, mut left) = (Vec::new(), vec![step]);
         while let Some(Step(kind)) = left.pop() {
             match kind {
                 Kind::Say(text) => parts.push(Part::Text(text)),
                 // Claude shows the owner its plan file, and refuses a plan in the call.
                 Kind::Call { call, tool: Tool::Plan(content) } if request.api == Api::Messages => {
-                    let path = request::plan_file(request.body()).ok_or(400_u16)?.into();
+                    let path = request::plan_file(request.body()).ok_or(Halt::Status(400))?.into();
                     let propose = Step::raw(&call, "ExitPlanMode", json!({}));
                     self.scripts()
                         .entry(request.sub_agent.clone())
@@ -145,7 +151,8 @@ impl Shared {
                     parts.push(Part::Call(call, Tool::Spawn { task }));
                 }
                 Kind::Together(steps) => left.extend(steps.into_iter().rev()),
-                Kind::Fail(status) => return Err(status),
+                Kind::Fail(status) => return Err(Halt::Status(status)),
+                Kind::Refuse => return Err(Halt::Refusal),
                 Kind::Stall(gate, step) => {
                     gate.opened().await;
                     left.push(*step);
@@ -174,12 +181,16 @@ async fn respond(State(shared): State<Arc<Shared>>, uri: Uri, body: Bytes) -> Re
     } else {
         Ok(vec![Part::Text("Scripted.".into())])
     };
-    match parts.map(|parts| api.stream(parts, &model)) {
-        Ok(Ok(events)) => ([(CONTENT_TYPE, "text/event-stream")], events).into_response(),
-        Ok(Err(missing)) => {
+    let events = match parts {
+        Ok(parts) => api.stream(parts, &model),
+        Err(Halt::Refusal) => api.refusal(),
+        Err(Halt::Status(status)) => return failure(status, "scripted failure"),
+    };
+    match events {
+        Ok(events) => ([(CONTENT_TYPE, "text/event-stream")], events).into_response(),
+        Err(missing) => {
             failure(400, &format!("the script has this agent {missing}, which it cannot"))
         }
-        Err(status) => failure(status, "scripted failure"),
     }
 }
 

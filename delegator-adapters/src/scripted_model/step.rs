@@ -20,6 +20,7 @@ pub(super) enum Kind {
     Spawn { call: String, steps: Vec<Step> },
     Together(Vec<Step>),
     Fail(u16),
+    Refuse,
     Stall(Gate, Box<Step>),
     Compute(Box<dyn FnOnce(&ModelRequest) -> Step + Send>),
 }
@@ -41,7 +42,7 @@ impl Step {
         Self(Kind::Say(text.into()))
     }
 
-    /// Asks one question and waits. Claude needs two to four options. Gemini asks no questions.
+    /// Asks one question and waits. Claude needs two to four options. Gemini and opencode ask none.
     pub fn ask(call: &str, prompt: &str, options: &[&str]) -> Self {
         Self::ask_form(call, [FormField::new(prompt, options)])
     }
@@ -101,6 +102,11 @@ impl Step {
     /// and Gemini a 500.
     pub fn fail(status: u16) -> Self {
         Self(Kind::Fail(status))
+    }
+
+    /// Refuses to go on, as a content filter does, in opencode.
+    pub fn refuse() -> Self {
+        Self(Kind::Refuse)
     }
 
     /// Never responds.

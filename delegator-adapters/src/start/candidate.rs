@@ -7,7 +7,7 @@ use std::{
 
 use delegator_core::{
     Command, Compatibility, ConfigReview, Executable, Identity, LaunchId, LaunchStage, LaunchView,
-    Profile, Query, Refusal, Resume, SessionView, Subject,
+    NativeSession, Presenting, Profile, Query, Refusal, Resume, SessionView, Setting, Subject,
 };
 use tokio::process::{ChildStdin, ChildStdout};
 
@@ -35,6 +35,8 @@ pub struct Candidate {
     environment: Environment,
     launch: LaunchId,
     identity: Identity,
+    /// Whether it waits for its owner, during which a wrapper's agent may be upgraded.
+    waits: bool,
 }
 
 impl Candidate {
@@ -82,7 +84,14 @@ impl Candidate {
             scopes: config.scopes.clone(),
             resume: None,
         };
-        let candidate = Self { agent, config, environment, launch: LaunchId(mint::id()), identity };
+        let candidate = Self {
+            agent,
+            config,
+            environment,
+            launch: LaunchId(mint::id()),
+            identity,
+            waits: false,
+        };
         // A wrong setting should be named before the owner is asked for anything.
         candidate.agent.prepare(&candidate.settings())?;
         Ok(candidate)
@@ -116,13 +125,18 @@ impl Candidate {
             let _ = reap(link, &session).await;
             self.identity.resume = Some(Resume { session: session.id, adopt: self.config.adopt });
         }
-        let approve = as_owner.then(|| self.identity.scopes.clone());
-        link.submit(Command::Present {
-            launch: self.launch,
-            identity: Box::new(self.identity.clone()),
-            approve,
-        })
-        .await
+        self.waits = !as_owner;
+        let identity = self.identity.clone();
+        // An owner who starts it has just typed its settings, which may hold a key or a private prompt.
+        // They go into the log only where someone else has to see them in order to grant it (R13).
+        let command = if as_owner {
+            let approve = Some(identity.scopes.clone());
+            Command::Present { launch: self.launch, identity: Box::new(identity), approve }
+        } else {
+            let presenting = Presenting::new(self.launch, identity, shown_settings(&self.config));
+            Command::PresentWithSettings(Box::new(presenting))
+        };
+        link.submit(command).await
     }
 
     /// Meets all five start conditions as the owner, and starts the agent, with no mail tools.
@@ -228,9 +242,13 @@ impl Candidate {
         let path = self.agent.locate(self.config.executable.as_deref())?;
         identity.executable = Executable {
             path: path.to_string_lossy().into_owned(),
-            digest: executable::digest(path).await?,
+            digest: executable::digest(path.clone()).await?,
             ..identity.executable
         };
+        if self.waits && identity == self.identity {
+            identity.executable.version =
+                executable::version(&*self.agent, &path, &self.environment).await?;
+        }
         identity.profile.folder = real_folder(&self.config.folder)?.to_string_lossy().into_owned();
         Ok(identity)
     }
@@ -240,6 +258,8 @@ impl Candidate {
         settings.model.clone_from(&self.config.model);
         settings.mode.clone_from(&self.config.mode);
         settings.plan = self.config.plan;
+        // Until the generation begins, and the provider's own id is known, this says only that it resumes.
+        settings.resume = self.config.resume.as_deref().map(NativeSession::lossy);
         settings.args.clone_from(&self.config.args);
         settings
     }
@@ -260,6 +280,15 @@ impl Candidate {
             Child::spawn(command, self.launch).await.map_err(failed_to("run", path))?;
         Ok((child, input, output, codec))
     }
+}
+
+fn shown_settings(config: &Config) -> Vec<Setting> {
+    let mut settings: Vec<_> = config.args.iter().cloned().map(Setting::Argument).collect();
+    settings.extend(config.model.clone().map(Setting::Model));
+    settings.extend(config.prompt.clone().map(Setting::Prompt));
+    settings.extend(config.plan.then_some(Setting::Plan));
+    settings.extend(config.once.then_some(Setting::Once));
+    settings
 }
 
 fn real_folder(folder: &Path) -> Result<PathBuf, StartError> {

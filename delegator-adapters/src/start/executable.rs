@@ -1,7 +1,7 @@
 //! Measuring an executable, and remembering which ones have passed a check.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io,
     path::{Path, PathBuf},
     process::Stdio,
@@ -18,9 +18,12 @@ use crate::{
 };
 
 const VERSION_WAIT: Duration = Duration::from_secs(30);
-const VERSION_BYTES_MAX: u64 = 1024;
+/// The most that is read of what it prints. With more, its version is unknown.
+const OUTPUT_BYTES_MAX: usize = 64 * 1024;
+const VERSION_BYTES_MAX: usize = 128;
 
-/// The executables that have passed `doctor` on this device: a folder with a file for each digest.
+/// The executables that have passed `doctor` on this device: a folder with a file for each digest,
+/// which lists the versions that passed. A wrapper's digest stays the same when its agent is upgraded.
 #[derive(Clone, Debug)]
 pub struct Checks(PathBuf);
 
@@ -30,13 +33,22 @@ impl Checks {
         Self(folder.into())
     }
 
-    /// Remembers that this very file passed.
+    /// Remembers that this very file passed, as this version.
     ///
     /// # Errors
     ///
     /// If the folder cannot be written.
     pub fn record(&self, executable: &Executable) -> io::Result<()> {
-        private::write(&self.0.join(&executable.digest), &executable.version)
+        let mut versions = self.versions(&executable.digest);
+        if !versions.contains(&executable.version) {
+            versions.push(executable.version.clone());
+        }
+        private::write(&self.0.join(&executable.digest), &versions.join("\n"))
+    }
+
+    fn versions(&self, digest: &str) -> Vec<String> {
+        let listed = fs::read_to_string(self.0.join(digest)).unwrap_or_default();
+        listed.lines().map(Into::into).collect()
     }
 }
 
@@ -52,10 +64,11 @@ pub(super) async fn measure(
     environment: &Environment,
 ) -> Result<Executable, StartError> {
     let path = agent.locate(named)?;
-    let (digest, version) = tokio::try_join!(digest(path.clone()), version(&path, environment))?;
+    let (digest, version) =
+        tokio::try_join!(digest(path.clone()), version(agent, &path, environment))?;
     let compatibility = if agent.is_tested(&version) {
         Compatibility::Tested
-    } else if checks.is_some_and(|checks| checks.0.join(&digest).exists()) {
+    } else if checks.is_some_and(|checks| checks.versions(&digest).contains(&version)) {
         Compatibility::Checked
     } else {
         Compatibility::Unknown
@@ -69,7 +82,11 @@ pub(super) async fn digest(path: PathBuf) -> Result<String, StartError> {
     hashing.await.unwrap_or_else(|error| Err(io::Error::other(error))).map_err(fail)
 }
 
-async fn version(path: &Path, environment: &Environment) -> Result<String, StartError> {
+pub(super) async fn version(
+    agent: &dyn Agent,
+    path: &Path,
+    environment: &Environment,
+) -> Result<String, StartError> {
     let mut command = tokio::process::Command::from(environment.command(path));
     command
         .arg("--version")
@@ -83,14 +100,63 @@ async fn version(path: &Path, environment: &Environment) -> Result<String, Start
         // A program that gives no version is merely untested.
         let _ = tokio::time::timeout(
             VERSION_WAIT,
-            stdout.take(VERSION_BYTES_MAX).read_to_end(&mut output),
+            stdout.take(OUTPUT_BYTES_MAX as u64 + 1).read_to_end(&mut output),
         )
         .await;
     }
-    let output = String::from_utf8_lossy(&output);
-    Ok(output
-        .split_whitespace()
-        .find(|word| word.starts_with(|first: char| first.is_ascii_digit()))
-        .unwrap_or("unknown")
-        .to_owned())
+    let text = String::from_utf8_lossy(&output);
+    let version =
+        version_in(&text, agent.provider().as_str()).filter(|_| output.len() <= OUTPUT_BYTES_MAX);
+    Ok(version.unwrap_or("unknown").to_owned())
+}
+
+/// A wrapper or a version manager may print lines of its own, with numbers in them. So among several
+/// lines, it takes the last that says nothing but a name and a version, and perhaps a remark in brackets.
+/// One that names the provider comes before any that does not.
+fn version_in<'a>(output: &'a str, provider: &str) -> Option<&'a str> {
+    let mut lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    if let [only] = lines[..] {
+        return only.split_whitespace().find_map(as_version);
+    }
+    lines.sort_by_key(|line| line.to_lowercase().contains(provider));
+    lines.into_iter().rev().find_map(|line| {
+        let words: Vec<_> = line.split('(').next()?.split_whitespace().collect();
+        match words[..] {
+            [version] | [_, version] | [_, "version", version] => as_version(version),
+            _ => None,
+        }
+    })
+}
+
+/// A word that starts like `1.2`, or like `v1.2`.
+fn as_version(word: &str) -> Option<&str> {
+    let version = word.strip_prefix('v').unwrap_or(word);
+    let (major, rest) = version.split_once('.')?;
+    let is_numbered =
+        major.parse::<u64>().is_ok() && rest.starts_with(|first: char| first.is_ascii_digit());
+    (is_numbered && version.len() <= VERSION_BYTES_MAX).then_some(version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::version_in;
+
+    #[test]
+    fn a_version_is_told_from_the_lines_around_it() {
+        for (output, version) in [
+            ("codex-cli 0.177.3\n", Some("0.177.3")),
+            ("2.1.358 (Claude Code)\r\n", Some("2.1.358")),
+            ("0.72.0", Some("0.72.0")),
+            ("Some Agent CLI v1.4.0-beta.2 for Linux\n", Some("1.4.0-beta.2")),
+            ("Now using node v22.1.0 (npm 10.7.0)\ncodex-cli 9.0.0\n", Some("9.0.0")),
+            ("wrapper 0.177.3\n\n9.0.0 (Claude Code)\n", Some("9.0.0")),
+            ("codex-cli 0.178.0\nnode v22.1.0\n", Some("0.178.0")),
+            ("agent version 3.1\nAn update to 4.0 is available\n", Some("3.1")),
+            ("Last tested with 0.177.3\nno such option\n", None),
+            ("3 updates are waiting\n", None),
+            ("", None),
+        ] {
+            assert_eq!(version_in(output, "codex"), version, "{output:?}");
+        }
+    }
 }

@@ -139,8 +139,8 @@ fn the_owner_sees_the_whole_action() {
         ask("Edit", json!({"file_path": "/a", "old_string": "x\ny\n", "new_string": "x\nz\n"}));
     let Action::Files(files) = edit.action else { panic!() };
     assert_eq!(files[0].diff, "@@ -1,2 +1,2 @@\n x\n-y\n+z\n");
-    let bash = ask("Bash", json!({"command": "ls", "dangerouslyDisableSandbox": true}));
-    assert_eq!(bash.reason.as_deref(), Some("Risky\ndangerouslyDisableSandbox: true"));
+    let bash = ask("Bash", json!({"command": "ls"}));
+    assert_eq!(bash.reason.as_deref(), Some("Risky"));
     assert_eq!(
         desk.asked()[0].permission().action,
         Action::Plan("# Plan\n1. Add a file.\n".into())
@@ -181,6 +181,44 @@ fn a_resumed_session_is_asked_its_id_before_any_message() {
         assert!(desk.bound.is_empty() && !desk.codec.accepts_messages());
         respond(&mut desk, status);
         assert_eq!(desk.bound, [(bound.parse().unwrap(), None)]);
+    }
+}
+
+#[test]
+fn a_start_fails_only_on_a_model_that_is_not_the_one_named() {
+    let listed = json!([{"value": "haiku", "resolvedModel": "claude-sonnet-4-5"}]);
+    for (named, taken, starts) in [
+        ("Sonnet[1m]", "claude-sonnet-5-6", true),
+        ("opusplan", "claude-sonnet-5-6", true),
+        // The user has given the short name another meaning.
+        ("haiku", "claude-sonnet-4-5", true),
+        ("haiku", "claude-opus-5-6", false),
+        ("claude-opus-4-1", "claude-opus-5-6", false),
+    ] {
+        let mut settings = settings();
+        settings.model = Some(named.into());
+        let mut desk = Desk::open(&Claude, &settings);
+        respond(&mut desk, json!({"current_permission_mode": "default", "models": listed}));
+        respond(&mut desk, json!({"applied": {"model": taken}}));
+        assert_eq!(
+            (desk.codec.accepts_messages(), desk.failure.is_none()),
+            (starts, starts),
+            "{named}"
+        );
+    }
+}
+
+#[test]
+fn an_argument_may_repeat_a_setting_or_give_one_that_was_not_named() {
+    for (mode, args) in [
+        (Some("manual"), &["--permission-mode", "default"][..]),
+        (Some("bypassPermissions"), &["--dangerously-skip-permissions"]),
+        (None, &["--permission-mode=acceptEdits", "--model", "haiku"]),
+    ] {
+        let mut settings = settings();
+        settings.mode = mode.map(Into::into);
+        settings.args = args.iter().map(|&arg| arg.into()).collect();
+        assert!(Claude.prepare(&settings).is_ok(), "{args:?}");
     }
 }
 

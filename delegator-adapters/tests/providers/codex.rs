@@ -86,7 +86,7 @@ fn an_async_question_outlives_its_turn_and_is_answered_by_a_message() {
     desk.reply(0, answer(&["Blue", "It is calm."])).unwrap();
     let sent = desk.last_written().clone();
     let text = sent["params"]["input"][0]["text"].as_str().unwrap();
-    assert!(text.contains("Question: Which colour?\nAnswer: Blue"), "{text}");
+    assert!(text.contains("> Question: Which colour?\nAnswer: Blue"), "{text}");
     for (_, frame) in &frames[answered_at + 1..] {
         let frame = frame.to_string().replace("answer-1", sent["id"].as_str().unwrap());
         desk.with(|codec| codec.read(&frame));
@@ -208,7 +208,8 @@ fn settings_last_for_the_run_and_keep_the_users_own() {
         );
         assert_eq!(params["config"]["mcp_servers.delegator"]["args"], json!(["mcp"]));
         assert_eq!(params["sandbox"], "workspace-write");
-        assert!(params["cwd"].is_null() && params["approvalPolicy"].is_null());
+        assert_eq!(params["cwd"].as_str(), settings.resume.as_ref().map(|_| "/workspace"));
+        assert!(params["approvalPolicy"].is_null());
     }
     settings.mode = Some("yolo".into());
     assert!(Codex.prepare(&settings).is_err_and(|error| error.to_string().contains("read-only")));

@@ -4,8 +4,9 @@ use delegator_adapters::provider::{
     Agent, Codec, Failure, HistoryPlace, Output, RunSettings, Undeliverable,
 };
 use delegator_core::{
-    ActionOutcome, Answer, Ask, Delivery, Evidence, Fact, FieldAnswer, Id, NativeRequest,
-    NativeSession, Permission, Question, Reach, Record, RecordId, Reply, Stage, judge,
+    ActionOutcome, Answer, Ask, Circumstance, Delivery, Evidence, Fact, FieldAnswer, Id,
+    NativeRequest, NativeSession, Permission, Question, Reach, Record, RecordId, Reply, Stage,
+    judge,
 };
 use serde_json::{Value, json};
 
@@ -22,6 +23,8 @@ pub(crate) struct Desk {
     pub(crate) failure: Option<Failure>,
     /// Reads history when the codec asks for that.
     pub(crate) history: History,
+    /// The circumstances of the request that is asked next.
+    described: Option<(String, Vec<Circumstance>)>,
 }
 
 type History = Box<dyn Fn(&Record) -> Vec<Evidence>>;
@@ -31,6 +34,7 @@ pub(crate) struct Slip {
     pub(crate) id: RecordId,
     pub(crate) key: String,
     pub(crate) request: Option<NativeRequest>,
+    pub(crate) circumstances: Vec<Circumstance>,
     pub(crate) reply: Option<Reply>,
     pub(crate) delivery: Delivery,
     pub(crate) evidence: Vec<Evidence>,
@@ -67,6 +71,7 @@ impl Desk {
             turn_failures: Vec::new(),
             failure: None,
             history: Box::new(|_| Vec::new()),
+            described: None,
         };
         desk.with(|codec| codec.open());
         desk
@@ -151,12 +156,16 @@ impl Desk {
                     delivery.stage = Stage::Refused;
                     delivery.open = false;
                 }
-                self.slips.push(Slip::new(
-                    self.next_id(),
-                    request.key.clone(),
-                    Some(request),
-                    delivery,
-                ));
+                let mut slip =
+                    Slip::new(self.next_id(), request.key.clone(), Some(request), delivery);
+                if let Some((key, circumstances)) = self.described.take() {
+                    assert_eq!(key, slip.key, "circumstances come just before their request");
+                    slip.circumstances = circumstances;
+                }
+                self.slips.push(slip);
+            }
+            Output::Circumstances { key, circumstances } => {
+                self.described = Some((key, circumstances));
             }
             Output::Evidence { key, evidence } => self.slip(&key).see(evidence),
             Output::ConsultHistory { key, then } => {
@@ -184,7 +193,8 @@ impl Desk {
 
 impl Slip {
     fn new(id: RecordId, key: String, request: Option<NativeRequest>, delivery: Delivery) -> Self {
-        Self { id, key, request, reply: None, delivery, evidence: Vec::new() }
+        let (circumstances, evidence) = Default::default();
+        Self { id, key, request, circumstances, reply: None, delivery, evidence }
     }
 
     fn see(&mut self, evidence: Evidence) {

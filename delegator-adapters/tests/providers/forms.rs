@@ -1,6 +1,6 @@
 //! Elicitation forms, which all three providers translate alike.
 
-use delegator_adapters::provider::Acp;
+use delegator_adapters::provider::{Acp, Claude, Codex};
 use delegator_core::{Answer, FieldKind, Reply};
 use serde_json::json;
 
@@ -57,10 +57,37 @@ fn a_form_with_no_fields_asks_for_a_confirmation() {
 }
 
 #[test]
-fn links_and_nested_forms_are_refused() {
-    for (mode, schema) in
-        [("url", r#"{"properties": {}}"#), ("form", r#"{"properties": {"a": {"type": "object"}}}"#)]
-    {
+fn a_form_with_no_properties_is_carried_by_every_provider() {
+    let schema = json!({"type": "object"});
+    let mut codex = until_asked(&Codex, "command_accept");
+    let thread = codex.bound[0].0.to_string();
+    let params = json!({"threadId": thread, "serverName": "ops", "mode": "form", "message": "Set it up.", "requestedSchema": schema});
+    codex.read(&json!({"id": 9, "method": "mcpServer/elicitation/request", "params": params}));
+    let mut claude = until_asked(&Claude, "bash_allow");
+    let request = json!({"subtype": "elicitation", "mcp_server_name": "ops", "message": "Set it up.", "requested_schema": schema});
+    claude.read(&json!({"type": "control_request", "request_id": "9", "request": request}));
+    for mut desk in [ask("form", &schema.to_string()), codex, claude] {
+        assert_eq!(desk.asked()[1].question().fields[0].prompt, "Set it up.");
+        desk.reply(1, answer(&["Accept"])).unwrap();
+        let written = desk.last_written().to_string();
+        assert!(written.contains(r#"{"action":"accept","content":{}}"#), "{written}");
+    }
+}
+
+#[test]
+fn a_forms_own_title_and_description_are_shown() {
+    let desk = ask("form", r#"{"title": "Reset", "description": "It drops the table."}"#);
+    let prompt = &desk.asked()[1].question().fields[0].prompt;
+    assert_eq!(prompt, "Set it up.\nReset\nIt drops the table.");
+}
+
+#[test]
+fn links_nested_forms_and_undescribed_fields_are_refused() {
+    for (mode, schema) in [
+        ("url", r#"{"properties": {}}"#),
+        ("form", r#"{"properties": {"a": {"type": "object"}}}"#),
+        ("form", r#"{"required": ["a"]}"#),
+    ] {
         let desk = ask(mode, schema);
         assert_eq!(desk.asked()[1].state(), "refused");
         assert!(desk.last_written()["error"].is_object());

@@ -3,7 +3,9 @@
 
 mod acp;
 mod claude;
+mod claude_permissions;
 mod codex;
+mod codex_actions;
 
 mod conformance;
 mod damage;

@@ -6,6 +6,7 @@ use std::{
 use delegator_adapters::scripted_model::{Gate, Sandbox, ScriptedModel, Step};
 use serde_json::{Value, json};
 
+const CHAT: &str = "/v1/chat/completions";
 const GEMINI: &str = "/v1beta/models/any:streamGenerateContent?alt=sse";
 
 fn send(model: &ScriptedModel, path: &str, body: &Value) -> TcpStream {
@@ -35,6 +36,7 @@ fn one_script_serves_each_api_and_records_what_the_model_was_given() {
         ("/v1/responses", "exec_command", json!({"input": [{"call_id": "c", "output": "given"}]})),
         ("/v1/messages?beta=true", "Bash", json!({"messages": [{"content": [block]}]})),
         (GEMINI, "run_shell_command", json!({"contents": [{"parts": [part]}]})),
+        (CHAT, "bash", json!({"messages": [{"tool_call_id": "c", "content": "given"}]})),
     ] {
         model.play([Step::run("next", "true")]);
         assert!(!receive(send(&model, path, &body)).contains(tool), "a side request takes no step");
@@ -58,6 +60,14 @@ async fn steps_wait_fail_and_follow_the_request() {
     assert!(receive(send(&model, GEMINI, &body)).contains("ask a question, which it cannot"));
     gate.open();
     assert!(receive(held).contains("saw 2"));
+}
+
+#[test]
+fn only_the_chat_api_plays_a_refusal() {
+    let (model, body) = (ScriptedModel::start().unwrap(), json!({"tools": [{}]}));
+    model.play([Step::refuse(), Step::refuse()]);
+    assert!(receive(send(&model, CHAT, &body)).contains("content_filter"));
+    assert!(receive(send(&model, GEMINI, &body)).contains("which it cannot"));
 }
 
 #[test]

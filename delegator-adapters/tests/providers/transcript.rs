@@ -55,6 +55,11 @@ pub(crate) struct Player {
     renamed: Vec<(Value, Value)>,
     /// Requests that await a reply, by native id.
     asked: BTreeMap<String, usize>,
+    /// The native id of the agent's latest request, which an ACP codec may hold until an update.
+    latest: Value,
+    /// A reply that was recorded while the codec still held its request. No owner could have given
+    /// it then, so it is played once the request is shown.
+    postponed: Option<Value>,
     /// Replies as written and as recorded, where they differ.
     differences: Vec<(Value, Value)>,
 }
@@ -66,6 +71,8 @@ impl Player {
             replies: Vec::from(replies).into_iter(),
             renamed: Vec::new(),
             asked: BTreeMap::new(),
+            latest: Value::Null,
+            postponed: None,
             differences: Vec::new(),
         }
     }
@@ -101,13 +108,24 @@ impl Player {
     fn hear(&mut self, frame: &Value) {
         let before = self.desk.asked().len();
         self.desk.read(&self.rename(frame));
+        // The recording client did not look up the file that Codex's patch adds.
+        if self.desk.last_written()["method"] == "fs/getMetadata" {
+            let error = json!({"message": "No such file or directory (os error 2)"});
+            self.desk.read(&json!({"id": self.desk.last_written()["id"], "error": error}));
+        }
+        if frame["method"] != "session/update" {
+            self.latest = frame.get("request_id").unwrap_or(&frame["id"]).clone();
+        }
         if self
             .desk
             .asked()
             .get(before)
             .is_some_and(|slip| !matches!(slip.ask(), Ask::Unsupported { .. }))
         {
-            self.asked.insert(frame.get("request_id").unwrap_or(&frame["id"]).to_string(), before);
+            self.asked.insert(self.latest.to_string(), before);
+            if let Some(recorded) = self.postponed.take() {
+                self.reply(&recorded);
+            }
         }
         // The recording client did not ask Codex for these.
         for (method, result) in
@@ -154,7 +172,10 @@ impl Player {
 
     fn reply(&mut self, recorded: &Value) {
         let id = recorded.get("id").unwrap_or(&recorded["response"]["request_id"]);
-        let Some(asked) = self.asked.remove(&id.to_string()) else { return };
+        let Some(asked) = self.asked.remove(&id.to_string()) else {
+            self.postponed = (*id == self.latest).then(|| recorded.clone());
+            return;
+        };
         let Some(reply) = self.replies.next() else { return };
         if self.desk.reply(asked, reply).is_ok() {
             self.adopt_ids(recorded);

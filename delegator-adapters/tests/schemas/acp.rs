@@ -22,7 +22,10 @@ const IGNORED: &[Ignored] = &[
             "terminal/wait_for_exit",
         ],
     ),
-    ("The protocol gives it no meaning, and forbids a client to assume one.", &["**._meta"]),
+    (
+        "The protocol gives it no meaning. Only Gemini's, which names a call's MCP tool, is read.",
+        &["**._meta"],
+    ),
     (
         "A call that waits for its permission has no outcome yet. Later updates give that.",
         &[
@@ -31,27 +34,30 @@ const IGNORED: &[Ignored] = &[
         ],
     ),
     (
-        "They point at a call's output, in a terminal or a session, and say nothing of its action.",
+        "They point at a call's output, in a terminal or a session. A warning says that one is there.",
         &[
             "session/request_permission.toolCall.content[](type=session)",
             "session/request_permission.toolCall.content[](type=terminal)",
         ],
     ),
     (
-        "A permission holds only text. Pictures, sound and attached resources are not shown.",
+        "A permission holds only text. A warning says that a picture or a sound is not shown.",
         &[
             "session/request_permission.toolCall.content[](type=content).content(type=audio)",
             "session/request_permission.toolCall.content[](type=content).content(type=image)",
-            "session/request_permission.toolCall.content[](type=content).content(type=resource)",
-            "session/request_permission.toolCall.content[](type=content).content(type=resource_link)",
         ],
     ),
     (
-        "Hints on whom a text is for. The owner is shown all of it.",
+        "They describe the linked file, and not the action. The link itself is shown.",
         &[
-            "session/request_permission.toolCall.content[](type=content).content(type=text).annotations",
+            "session/request_permission.toolCall.content[](type=content).content(type=resource_link).description",
+            "session/request_permission.toolCall.content[](type=content).content(type=resource_link).mimeType",
+            "session/request_permission.toolCall.content[](type=content).content(type=resource_link).name",
+            "session/request_permission.toolCall.content[](type=content).content(type=resource_link).size",
+            "session/request_permission.toolCall.content[](type=content).content(type=resource_link).title",
         ],
     ),
+    ("Hints on whom a piece of content is for. The owner is shown it anyway.", &["**.annotations"]),
     (
         "Only plain forms are carried. An elicitation in another mode is refused.",
         &["elicitation/create(mode=url)"],
@@ -59,10 +65,6 @@ const IGNORED: &[Ignored] = &[
     (
         "It ties a form to a request of ours, outside any session. The reply needs only the form's id.",
         &["elicitation/create.requestId", "elicitation/create(mode=form).requestId"],
-    ),
-    (
-        "A form is headed by its message, and each field has words of its own.",
-        &["**.requestedSchema.title", "**.requestedSchema.description"],
     ),
     ("It says only that a form is an object.", &["**.requestedSchema.type"]),
 ];

@@ -57,18 +57,7 @@ const IGNORED: &[Ignored] = &[
         "Sent only to a client that registers hooks, MCP servers or dialogs, which Delegator does not.",
         &["hook_callback", "mcp_message", "request_user_dialog"],
     ),
-    (
-        "The owner is shown the tool's exact name, which for an MCP tool holds its server's.",
-        &["can_use_tool.display_name", "can_use_tool.mcp_server"],
-    ),
-    (
-        "They sort the reason for a program that decides by itself. Here a person always decides.",
-        &[
-            "can_use_tool.decision_reason_type",
-            "can_use_tool.classifier_approvable",
-            "can_use_tool.matched_ask_rule",
-        ],
-    ),
+    ("Claude gives it only to hooks.", &["can_use_tool.mcp_server.built_in"]),
     (
         "It tells a client where to put its dialog. The request stays open until Claude cancels it.",
         &["can_use_tool.non_blocking"],
@@ -84,10 +73,6 @@ const IGNORED: &[Ignored] = &[
     (
         "Only plain forms are carried. An elicitation in URL mode is refused.",
         &["elicitation.url", "elicitation.elicitation_id"],
-    ),
-    (
-        "Headings that the MCP server chose. The owner is shown its real name and its message.",
-        &["elicitation.title", "elicitation.display_name", "elicitation.description"],
     ),
     (
         "Only the owner answers. What a model writes here is neither shown nor sent back.",

@@ -1,8 +1,8 @@
 //! `board post|list`.
 
-use delegator_core::{NoteView, Query};
+use delegator_core::{NoteView, Query, limits::PAGE_ITEMS_MAX};
 
-use super::messages::Place;
+use super::{listing::point_to_earlier, messages::Place};
 use crate::{app::App, hints::Done, output::text};
 
 #[derive(clap::Subcommand)]
@@ -46,6 +46,8 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
                     notes.iter().map(note).collect()
                 }
             });
+            let is_full = notes.len() == PAGE_ITEMS_MAX;
+            point_to_earlier(app, notes.first().map(|note| note.seq).filter(|_| is_full));
         }
     }
     Ok(())

@@ -10,7 +10,7 @@ use delegator_adapters::{
 use delegator_core::{Command, LaunchStage, LaunchView, Query, Refusal};
 use serde::Serialize;
 
-use super::{running, signals::Signals};
+use super::{run::warn_of_slash_command, running, signals::Signals};
 use crate::{
     app::{App, Hub, current_folder, failed_to},
     hints::{Done, Failure},
@@ -86,6 +86,8 @@ fn init(app: &App, path: &Path) -> Done {
 }
 
 async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
+    let prompt = reviewed.config().prompt.clone();
+    prompt.iter().for_each(|prompt| warn_of_slash_command(app.out, prompt));
     let mut candidate = app.installation.machine.inspect(reviewed).await?;
     let mut signals = Signals::catch()?;
     candidate.present(hub, false).await?;
@@ -107,7 +109,7 @@ async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
             return Ok(());
         }
     }
-    running::bridge(app, hub, candidate, signals).await
+    running::bridge(app, hub, candidate, prompt.is_some(), signals).await
 }
 
 #[derive(Serialize)]
@@ -183,6 +185,7 @@ async fn reconcile(app: &App, hub: &Hub, config: &Config) -> Done {
     let machine = app.installation.machine.clone();
     let settled =
         config.device.clone().into_iter().fold(machine, Machine::named).recover(hub).await?;
+    app.installation.remove_spent_tokens(hub).await;
     app.out
         .show(&settled, |settled| record::listing(settled, "Nothing on this device is Uncertain."));
     Ok(())

@@ -1,9 +1,10 @@
 //! `credentials issue|list|revoke`.
 
 use delegator_adapters::mint;
-use delegator_core::{Credential, Label, Project, Query, Scope, Subject, Terms};
+use delegator_core::{Credential, Label, Project, Query, Scope, Terms};
 use serde::Serialize;
 
+use super::revoke;
 use crate::{
     app::{App, Hub},
     hints::Done,
@@ -16,11 +17,9 @@ pub(crate) enum Command {
     Issue(IssueArgs),
     /// List the credentials that have not been revoked
     List,
-    /// Revoke a credential. Bridges that it started stop their agents
-    Revoke {
-        /// The credential's id
-        id: String,
-    },
+    /// Revoke a credential, and stop the bridges that it started. A page login also takes with it
+    /// whatever it issued and granted
+    Revoke(revoke::Args),
 }
 
 #[derive(clap::Args)]
@@ -59,13 +58,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         Command::List => app
             .out
             .show(&hub.read::<Vec<Credential>>(Query::Credentials).await?, |all| listing(all)),
-        Command::Revoke { id } => {
-            let credential = hub.find::<Credential>(&id, Some(Subject::Credential)).await?.id;
-            let revoked: Credential = hub
-                .act(credential.0, delegator_core::Command::RevokeCredential { credential })
-                .await?;
-            app.out.show(&revoked, |revoked| format!("Revoked {}.", revoked.terms.label));
-        }
+        Command::Revoke(args) => revoke::run(app, &hub, args).await?,
     }
     Ok(())
 }

@@ -1,11 +1,15 @@
 //! `messages send|list|ack`.
 
-use delegator_adapters::mint;
+use delegator_adapters::{LinkError, mint};
 use delegator_core::{
-    Credential, Page, Project, Query, RecordView, RequestKey, Scope, SessionName, Subject, Task,
+    Credential, Listed, Page, Project, Query, RecordView, RequestKey, Scope, SessionName,
+    SessionView, Subject, Task,
 };
 
-use super::records::Target;
+use super::{
+    listing::{Narrowing, point_to_earlier},
+    records::Target,
+};
 use crate::{
     app::{App, inspect_if_unknown},
     hints::Done,
@@ -16,11 +20,13 @@ use crate::{
 pub(crate) enum Command {
     /// Send a message to a session, or to `owner`
     Send(SendArgs),
-    /// List the latest 200 messages. Those to you are then marked as read
+    /// List the latest 200 messages. With no flag, those to you are then marked as read
     List {
         /// Only your unacknowledged mail, whole
-        #[arg(long)]
+        #[arg(long, conflicts_with = "Narrowing")]
         unread: bool,
+        #[command(flatten)]
+        narrowing: Narrowing,
     },
     /// Say that you have dealt with a message
     Ack(Target),
@@ -39,7 +45,7 @@ pub(crate) struct Place {
 
 #[derive(clap::Args)]
 pub(crate) struct SendArgs {
-    /// The recipient
+    /// The recipient: a session's name or id, or `owner`
     #[arg(long, value_name = "NAME")]
     to: SessionName,
     /// Refuse unless that name is this very session's
@@ -65,7 +71,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     let hub = app.connect().await?;
     match command {
         Command::Send(args) => send(app, &hub, args).await?,
-        Command::List { unread: true } => {
+        Command::List { unread: true, .. } => {
             let whole = |one: &RecordView| format!("{}  {}", one.id.0.short(), record::body(one));
             app.out.show(&read_mail(&hub).await?, |mail| {
                 if mail.is_empty() {
@@ -75,16 +81,22 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
                 }
             });
         }
-        Command::List { unread: false } => {
+        Command::List { narrowing, .. } if narrowing.is_set() => {
+            let page: Page = hub.read(narrowing.query(&hub, Listed::Messages).await?).await?;
+            app.out.show(&page.records, |messages| record::listing(messages, "No such messages."));
+            point_to_earlier(app, page.earlier);
+        }
+        Command::List { narrowing, .. } => {
             let has_mail =
                 hub.read::<Credential>(Query::Caller).await?.terms.scopes.contains(&Scope::Message);
             let mut messages = if has_mail { read_mail(&hub).await? } else { Vec::new() };
-            let latest =
-                hub.read::<Page>(Query::Recent { messages: true, before: None }).await?.records;
+            let Page { records: latest, earlier, .. } =
+                hub.read(narrowing.query(&hub, Listed::Messages).await?).await?;
             // Mail that still waits is listed however old it is.
             messages.retain(|waiting| latest.iter().all(|listed| listed.id != waiting.id));
             messages.extend(latest);
             app.out.show(&messages, |messages| record::listing(messages, "No messages."));
+            point_to_earlier(app, earlier);
         }
         Command::Ack(Target { id }) => {
             let record = hub.record(&id).await?.id;
@@ -107,25 +119,43 @@ async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
         None => None,
     };
     let session = match session {
-        Some(id) => {
-            Some(hub.find::<delegator_core::SessionView>(&id, Some(Subject::Session)).await?.id)
-        }
+        Some(id) => Some(hub.find::<SessionView>(&id, Some(Subject::Session)).await?),
         None => None,
     };
-    let project =
-        hub.project(project.or(reply_to.as_ref().map(|earlier| earlier.project.clone()))).await?;
+    let named = project.or(reply_to.as_ref().map(|earlier| earlier.project.clone()));
+    let named = named.or(session.as_ref().map(|session| session.profile.project.clone()));
+    // A retry goes where the first try went, even if a namesake has since started nearer by (R10).
+    let first_try = match &id {
+        Some(key) if named.is_none() => hub.read(Query::Sent { key: key.clone() }).await.ok(),
+        _ => None,
+    };
+    let named = named.or(first_try.map(|first: RecordView| first.project));
+    let project = hub.project(named.clone()).await?;
+    let to = match hub.recipient(to, project, named.is_some()).await {
+        Ok(to) => to,
+        Err(error) => return Err(hub.with_candidates(error).await),
+    };
+    if wake {
+        super::run::warn_of_slash_command(app.out, &text);
+    }
     let command = delegator_core::Command::Send {
-        project,
+        project: to.project,
         task,
-        to,
-        session,
+        to: to.name,
+        session: session.map(|session| session.id).or(to.session),
         text,
         wake,
         reply_to: reply_to.map(|earlier| earlier.id),
     };
     let key = id.unwrap_or_else(mint::key);
-    let sent = hub.submit_under(key.clone(), command).await;
-    let sent: RecordView = sent.map_err(|error| inspect_if_unknown(error, text::word(&key)))?;
-    app.out.show(&sent, |sent| record::saved("Your message", sent));
+    let sent: RecordView = match hub.submit_under(key.clone(), command).await {
+        Ok(sent) => sent,
+        Err(error @ LinkError::Refused(_)) => return Err(hub.with_candidates(error).await),
+        Err(error) => return Err(inspect_if_unknown(error, text::word(&key))),
+    };
+    app.out.show(&sent, |sent| {
+        let to = text::or_dash(sent.message.as_ref().map(|message| &message.to));
+        record::saved(&format!("Your message to {to}, in project {},", sent.project), sent)
+    });
     Ok(())
 }

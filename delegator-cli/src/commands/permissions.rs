@@ -11,7 +11,7 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Allow exactly the action shown, once
+    /// Allow the action that `delegator show` gives, once
     Allow {
         /// The permissions' ids
         #[arg(value_name = "ID", required = true)]

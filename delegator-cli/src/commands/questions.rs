@@ -3,7 +3,9 @@
 use std::io::Read;
 
 use delegator_adapters::Code;
-use delegator_core::{Answer, FieldAnswer, Question, RecordView, Stage, limits::TEXT_BYTES_MAX};
+use delegator_core::{
+    Answer, Field, FieldAnswer, FieldKind, Question, RecordView, Stage, limits::TEXT_BYTES_MAX,
+};
 
 use super::{bridge, picker, records::Target, secret};
 use crate::{
@@ -91,10 +93,27 @@ async fn answer(app: &App, mut args: AnswerArgs) -> Done {
         // The rules say best why this cannot be answered.
         None => Answer::of(args.values),
     };
+    let doubts = asked.question.as_ref().map(|question| near_misses(&question.form, &answer));
     let revision = asked.question.map(|question| question.revision);
     let command = delegator_core::Command::Answer { record: asked.id, revision, answer };
     app.out.show(&hub.act(asked.id.0, command).await?, |saved| record::saved("Your answer", saved));
+    doubts.into_iter().flatten().for_each(|doubt| app.out.warn(&doubt));
     Ok(())
+}
+
+/// A warning for each value that looks like a way to pick an option, and is passed on as text.
+fn near_misses(question: &Question, answer: &Answer) -> Vec<String> {
+    let given = question.fields.iter().zip(&answer.0);
+    let given = given.filter(|(field, _)| field.kind != FieldKind::Secret);
+    let values =
+        given.flat_map(|(field, given)| given.values.iter().map(move |value| (field, value)));
+    let warning = |(field, value): (&Field, &String)| {
+        let label = &field.option_resembling(value)?.label;
+        Some(format!(
+            "the agent gets {value:?} as your own words, not as the option {label:?}. To pick an option, give its label"
+        ))
+    };
+    values.filter_map(warning).collect()
 }
 
 async fn prompt(app: &App, asked: &RecordView, question: &Question) -> Done<Answer> {

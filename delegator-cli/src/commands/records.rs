@@ -3,9 +3,15 @@
 use std::time::{Duration, Instant};
 
 use delegator_adapters::Code;
-use delegator_core::{Command, InboxItem, Kind, Page, Query, RecordView, SessionView, Stage, View};
+use delegator_core::{
+    Command, InboxItem, Kind, Listed, Page, Query, RecordView, SessionView, Stage, View,
+};
 
-use super::{credentials, sessions};
+use super::{
+    credentials,
+    listing::{Narrowing, point_to_earlier},
+    sessions,
+};
 use crate::{
     app::App,
     hints::{Done, Failure},
@@ -26,6 +32,8 @@ pub(crate) struct InboxArgs {
     /// List the latest 200 questions and permissions instead, closed ones too
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    narrowing: Narrowing,
 }
 
 #[derive(clap::Args)]
@@ -58,22 +66,27 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub(crate) async fn inbox(app: &App, args: InboxArgs) -> Done {
     let hub = app.connect().await?;
-    if args.all {
-        let page: Page = hub.read(Query::Recent { messages: false, before: None }).await?;
-        app.out.show(&page.records, |records| {
-            record::listing(records, "No agent has asked anything yet.")
-        });
+    let InboxArgs { all, narrowing } = args;
+    if all || narrowing.is_paging() {
+        let page: Page = hub.read(narrowing.query(&hub, Listed::Requests).await?).await?;
+        let empty = match narrowing.is_set() {
+            true => "There is no such question or permission.",
+            false => "No agent has asked anything yet.",
+        };
+        app.out.show(&page.records, |records| record::listing(records, empty));
+        point_to_earlier(app, page.earlier);
         return Ok(());
     }
-    let items: Vec<InboxItem> = hub.read(Query::Inbox).await?;
-    app.out.show(&items, |items| {
-        table::listing(record::HEADING, items.iter().filter_map(row), "Nothing needs you.")
-    });
+    let items: Vec<InboxItem> = hub.read(narrowing.query(&hub, Listed::Inbox).await?).await?;
+    let empty = if narrowing.is_set() { "Nothing there needs you." } else { "Nothing needs you." };
+    app.out
+        .show(&items, |items| table::listing(record::HEADING, items.iter().filter_map(row), empty));
     if !app.out.json {
         if let Some(next) = items.first().and_then(next) {
             app.out.say(format!("\nOldest first: {next}"));
         }
-        let sessions: Vec<SessionView> = hub.read(Query::Sessions { ended: false }).await?;
+        let sessions: Vec<SessionView> =
+            hub.read(narrowing.query(&hub, Listed::OpenSessions).await?).await?;
         sessions.iter().filter_map(sessions::silence).for_each(|line| app.out.say(line));
     }
     Ok(())
@@ -173,7 +186,7 @@ pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -
             show,
         ));
     }
-    app.out.show(&latest, |record| record::receipts(&record.receipts));
+    app.out.show(&latest, |record| record::receipts(&record.receipts) + &record::outcome(record));
     Ok(())
 }
 
@@ -183,8 +196,9 @@ pub(crate) async fn cancel(app: &App, Target { id }: Target) -> Done {
     let cancelled: RecordView = hub.act(record.0, Command::Cancel { record }).await?;
     app.out.show(&cancelled, |record| {
         let promise = match record.stage {
+            Stage::Uncertain if !record.has_reached(Stage::Submitted) => "It may have been delivered: the log was restored from an older copy. Your request is recorded, and undoes nothing.",
             _ if record.cancel_requested => "Too late to take back: it was already claimed or read. Your request is recorded, and undoes nothing.",
-            Stage::Pending => "Cancelled before any bridge claimed it: that reply will never be written. The request is pending again.",
+            Stage::Pending => "Cancelled before any bridge claimed it: that reply will never be written. The request is pending again; to turn it down, use `questions decline` or `permissions deny`.",
             Stage::Cancelled => "Cancelled before it was claimed or read: it will never be delivered.",
             _ => "It had no reply yet, so it is being declined, and the agent will go on without one.",
         };

@@ -9,14 +9,14 @@ use super::{messages::Place, running};
 use crate::{
     app::{App, Hub, absolute, absolute_executable, current_folder},
     hints::{Done, Failure},
-    output::{record, text},
+    output::{Output, record, text},
 };
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[arg(help = format!("The agent: {}", text::list(Providers::built_in().names())))]
     provider: Provider,
-    /// The first message
+    /// The first message, which is sent as plain text
     prompt: Option<String>,
     /// The agent's executable [default: found on PATH]
     #[arg(long, value_name = "PATH")]
@@ -75,11 +75,30 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     if config.once && config.prompt.is_none() {
         app.out.warn("there is no prompt, so `--once` waits for a `messages send --wake`");
     }
+    config.prompt.iter().for_each(|prompt| warn_of_slash_command(app.out, prompt));
     if detach {
         app.out.show(&app.installation.run_in_background(&config).await?, detached);
         return Ok(());
     }
     running::as_owner(app, &hub, app.installation.keep_config(&config)?).await
+}
+
+/// Every agent is given a prompt or a message as text, so `/ship` does not do what it does in the agent's
+/// own terminal. A path such as `/etc/hosts` is no command.
+pub(super) fn warn_of_slash_command(out: Output, text: &str) {
+    let is_name = |name: &&str| {
+        name.starts_with(char::is_alphabetic)
+            && name
+                .chars()
+                .all(|character| character.is_alphanumeric() || "-_:".contains(character))
+    };
+    if let Some(name) =
+        text.split_whitespace().next().and_then(|word| word.strip_prefix('/')).filter(is_name)
+    {
+        out.warn(&format!(
+            "`/{name}` is sent as plain text, and runs no slash command; say in words what you want done"
+        ));
+    }
 }
 
 fn with_flags(mut config: Config, args: Args) -> Done<Config> {

@@ -3,8 +3,12 @@
 use std::time::Duration;
 
 use delegator_adapters::LinkError;
-use delegator_core::{HistoryEntry, Liveness, Query, SessionId, SessionView, Subject};
+use delegator_core::{
+    Gap, GapCause, HistoryEntry, Listed, Liveness, Query, Scope, SessionId, SessionView, Subject,
+    Timeline, limits::PAGE_ITEMS_MAX,
+};
 
+use super::listing::{Narrowing, point_to_earlier};
 use crate::{
     app::{App, Hub},
     hints::Done,
@@ -18,9 +22,11 @@ const END_WAIT: Duration = Duration::from_secs(5);
 pub(crate) enum Command {
     /// List the open sessions
     List {
-        /// Add the latest ended ones, which `run --resume` continues
+        /// Add the latest 200 ended ones, which `run --resume` continues
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        narrowing: Narrowing,
     },
     /// Print what a session's agent has said
     Log {
@@ -29,6 +35,9 @@ pub(crate) enum Command {
         /// Keep printing as it says more, until it ends
         #[arg(long)]
         follow: bool,
+        /// With --json, add a row wherever something is missing. People are always shown those
+        #[arg(long)]
+        timeline: bool,
     },
     /// Interrupt a session's turn. The session stays usable
     Interrupt {
@@ -49,14 +58,8 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     use delegator_core::Command::{End, Interrupt};
     let hub = app.connect().await?;
     match command {
-        Command::List { all } => {
-            let sessions: Vec<SessionView> = hub.read(Query::Sessions { ended: all }).await?;
-            app.out.show(&sessions, |sessions| match sessions.is_empty() && all {
-                true => "There has been no session. `delegator run` starts one.".into(),
-                false => listing(sessions),
-            });
-        }
-        Command::Log { name, follow } => log(app, &hub, &name, follow).await?,
+        Command::List { all, narrowing } => list(app, &hub, all, &narrowing).await?,
+        Command::Log { name, follow, timeline } => log(app, &hub, &name, follow, timeline).await?,
         Command::Interrupt { name } => {
             let session = hub.session(&name, None).await?.id;
             let asked: SessionView = hub.act(session.0, Interrupt { session }).await?;
@@ -82,6 +85,20 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
+async fn list(app: &App, hub: &Hub, all: bool, narrowing: &Narrowing) -> Done {
+    let all = all || narrowing.is_paging();
+    let what = if all { Listed::Sessions } else { Listed::OpenSessions };
+    let sessions: Vec<SessionView> = hub.read(narrowing.query(hub, what).await?).await?;
+    app.out.show(&sessions, |sessions| match sessions.is_empty() {
+        true if narrowing.is_set() => "There is no such session.".into(),
+        true if all => "There has been no session. `delegator run` starts one.".into(),
+        _ => listing(sessions),
+    });
+    let ended: Vec<_> = sessions.iter().filter(|one| !one.open).map(|one| one.seq).collect();
+    point_to_earlier(app, ended.iter().copied().min().filter(|_| ended.len() == PAGE_ITEMS_MAX));
+    Ok(())
+}
+
 async fn ended(hub: &Hub, session: SessionId) -> Result<SessionView, LinkError> {
     hub.read_until(
         Query::Find { prefix: session.0.into(), among: Some(Subject::Session) },
@@ -90,15 +107,16 @@ async fn ended(hub: &Hub, session: SessionId) -> Result<SessionView, LinkError> 
     .await
 }
 
-async fn log(app: &App, hub: &Hub, name: &str, follow: bool) -> Done {
-    let session = hub.session(name, None).await?.id;
+async fn log(app: &App, hub: &Hub, name: &str, follow: bool, timeline: bool) -> Done {
+    let SessionView { id: session, scopes, observed, generation, .. } =
+        hub.session(name, None).await?;
     let (mut after, mut all, mut waits) = (0, Vec::new(), follow);
     loop {
         let more = hub.read_until(
-            Query::History { session, after: Some(after) },
+            Query::Timeline(Timeline::new(session, Some(after))),
             move |page: &Vec<HistoryEntry>| !waits || !page.is_empty(),
         );
-        let page = tokio::select! {
+        let mut page = tokio::select! {
             page = more => page?,
             closed = ended(hub, session), if waits => {
                 waits = closed.is_ok_and(|session| session.open);
@@ -107,6 +125,10 @@ async fn log(app: &App, hub: &Hub, name: &str, follow: bool) -> Done {
         };
         let Some(last) = page.last() else { break };
         after = last.seq;
+        if app.out.json && !timeline {
+            let gaps = page.extract_if(.., |entry| entry.gap.is_some());
+            gaps.filter_map(|entry| entry.gap).for_each(|gap| app.out.warn(&missing(&gap)));
+        }
         if app.out.json && !follow {
             all.extend(page);
         } else {
@@ -116,17 +138,32 @@ async fn log(app: &App, hub: &Hub, name: &str, follow: bool) -> Done {
     if follow {
         return Ok(());
     }
-    app.out.show(&all, |_| {
-        if after == 0 {
-            "Nothing is captured. That needs the `history` scope.".into()
-        } else {
-            String::new()
+    app.out.show(&all, |_| match after {
+        0 if observed => "Nothing is captured. Its hooks need `report --history` for that.".into(),
+        0 if scopes.contains(&Scope::History) && generation == Some(1) => {
+            "It has said nothing.".into()
         }
+        0 if scopes.contains(&Scope::History) => "Nothing is captured.".into(),
+        0 => "Nothing is captured. That needs the `history` scope.".into(),
+        _ => String::new(),
     });
     Ok(())
 }
 
+fn missing(Gap { cause, count, bytes, .. }: &Gap) -> String {
+    match cause {
+        GapCause::LineTooLong => format!("Missing: a line of {bytes} bytes, too long to read."),
+        _ => format!(
+            "Missing: {} of {bytes} bytes in all, not captured.",
+            text::count(*count, "text")
+        ),
+    }
+}
+
 fn said(entry: &HistoryEntry) -> String {
+    if let Some(gap) = &entry.gap {
+        return format!("{}  {}", text::minute(entry.at), missing(gap));
+    }
     let thread = entry
         .thread
         .as_ref()
@@ -149,6 +186,9 @@ pub(super) fn listing(sessions: &[SessionView]) -> String {
         };
         if session.gaps > 0 {
             doing += &format!(", {} unread line(s)", session.gaps);
+        }
+        if session.skipped_texts > 0 {
+            doing += &format!(", {} not captured", text::count(session.skipped_texts, "text"));
         }
         let folder = text::line(&format!("{}:{}", profile.device, profile.folder));
         let task = profile.task.as_ref().map(|task| format!("/{task}")).unwrap_or_default();
@@ -175,7 +215,7 @@ pub(super) fn listing(sessions: &[SessionView]) -> String {
 
 /// Says that a turn has gone quiet, and guesses at no cause.
 pub(super) fn silence(session: &SessionView) -> Option<String> {
-    let interrupt = text::command(format!("sessions interrupt {}", text::word(&session.name)));
+    let interrupt = text::command(format!("sessions interrupt {}", session.id.0.short()));
     let is_quiet = session.quiet && session.state == Some(Liveness::Live);
     is_quiet.then(|| {
         format!(

@@ -29,6 +29,17 @@ pub(crate) fn full(launch: &LaunchView) -> String {
         ("Project", Some(profile.project.to_string())),
         ("Mode", profile.mode.clone()),
         ("Config", Some(config)),
+        ("Arguments", launch.settings.as_ref().map(|set| arguments(&set.args))),
+        ("Model", launch.settings.as_ref().and_then(|set| set.model.clone())),
+        ("Plan mode", launch.settings.as_ref().filter(|set| set.plan).map(|_| "on".into())),
+        (
+            "Stops",
+            launch.settings.as_ref().filter(|set| set.once).map(|_| "after its first turn".into()),
+        ),
+        (
+            "Not recorded",
+            launch.settings.is_none().then(|| "its arguments, model and prompt".into()),
+        ),
         ("Resumes", identity.resume.map(adopts)),
         ("Asks for", Some(text::list(&identity.scopes))),
         (
@@ -39,10 +50,20 @@ pub(crate) fn full(launch: &LaunchView) -> String {
         ),
     ];
     let rows = table::columns(
-        rows.into_iter().filter_map(|(name, value)| Some([name.into(), text::line(&value?)])),
+        rows.into_iter().filter_map(|(name, value)| Some([name.into(), text::exact(&value?)])),
     );
+    let prompt = launch.settings.as_ref().and_then(|set| set.prompt.as_deref());
+    let rows = rows
+        + &prompt.map(|text| format!("Its prompt:\n{}", text::quoted(text))).unwrap_or_default();
     let next = next(launch).map(|next| format!("\nNext: {next}")).unwrap_or_default();
     format!("{} {}  {}\n{rows}{next}", style("Identity receipt").bold(), launch.id, launch.stage)
+}
+
+fn arguments(args: &[String]) -> String {
+    match args {
+        [] => "none".into(),
+        args => args.iter().map(text::word).collect::<Vec<_>>().join(" "),
+    }
 }
 
 pub(crate) fn next(launch: &LaunchView) -> Option<String> {

@@ -44,7 +44,7 @@ pub(crate) fn replayed(replayed: &Replayed, grep: Option<&str>) -> String {
     let until = replayed.at.map(|at| format!(", up to {}", text::moment(at))).unwrap_or_default();
     let rules = if replayed.violations.is_empty() { "keeps" } else { "breaks" };
     let mut sections = vec![format!(
-        "Replayed {}{until}. The chain is sound, and the log {rules} the rules R1 to R12.",
+        "Replayed {}{until}. The chain is sound, and the log {rules} the rules.",
         text::count(replayed.head.seq, "event")
     )];
     match grep {

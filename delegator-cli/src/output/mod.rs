@@ -2,6 +2,7 @@
 
 pub(crate) mod launch;
 pub(crate) mod log;
+pub(crate) mod permission;
 pub(crate) mod record;
 pub(crate) mod running;
 pub(crate) mod table;

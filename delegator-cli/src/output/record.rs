@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use console::{Style, style};
 use delegator_core::{
-    Action, Field, FieldKind, Kind, Next, PermissionView, QuestionView, Receipt, RecordView, Reply,
-    Stage,
+    ActionOutcome, Field, FieldKind, Kind, Next, QuestionView, Receipt, RecordView, Stage,
 };
 
-use super::{table, text};
+use super::{permission, table, text};
 
 /// Green only where there is native evidence, so that "saved" never looks like "delivered".
 pub(crate) fn stage(stage: Stage) -> String {
@@ -34,20 +33,12 @@ pub(crate) fn session_name(record: &RecordView) -> String {
 
 /// What it is about, on one line.
 pub(crate) fn summary(record: &RecordView) -> String {
+    if let Some(permission) = &record.permission {
+        return permission::summary(permission);
+    }
     text::line(&if let Some(QuestionView { form, .. }) = &record.question {
         let prompts = form.title.iter().chain(form.fields.iter().map(|field| &field.prompt));
         prompts.map(String::as_str).collect::<Vec<_>>().join(" / ")
-    } else if let Some(permission) = &record.permission {
-        match &permission.request.action {
-            Action::Command { command, .. } => format!("run: {command}"),
-            Action::Files(files) => {
-                text::list(files.iter().map(|file| format!("{} {}", file.change, file.path)))
-            }
-            Action::Plan(plan) => format!("plan: {plan}"),
-            Action::Access(rights) => format!("access: {rights}"),
-            Action::Tool { name, input } => format!("tool: {name} {input}"),
-            other => format!("{other:?}"),
-        }
     } else if let Some(message) = &record.message {
         format!("{} → {}: {}", message.from, message.to, message.text)
     } else {
@@ -120,7 +111,8 @@ pub(crate) fn heading(record: &RecordView) -> String {
             "Session",
             format!("{} ({}{})", session.name, session.provider, generation.unwrap_or_default()),
         ));
-        rows.push(("Folder", format!("{} on {}", session.folder, session.device)));
+        // The session's own folder, which is not where a command is sure to run (R13).
+        rows.push(("Started in", format!("{} on {}", session.folder, session.device)));
     }
     rows.push((
         "Project",
@@ -147,7 +139,7 @@ pub(crate) fn body(record: &RecordView) -> String {
         .map(|words| format!("The agent last said:\n{}\n", text::quoted(words)))
         .unwrap_or_default();
     page.extend(record.question.as_ref().map(question));
-    page.extend(record.permission.as_ref().map(permission));
+    page.extend(record.permission.as_ref().map(permission::full));
     if let Some(message) = &record.message {
         let replying = message
             .reply_to
@@ -219,73 +211,6 @@ fn takes(field: &Field) -> String {
     )
 }
 
-pub(crate) fn action(action: &Action) -> String {
-    match action {
-        Action::Command { command, folder } => {
-            format!(
-                "Run this command{}:\n{}",
-                folder
-                    .as_ref()
-                    .map(|folder| format!(" in {}", text::line(folder)))
-                    .unwrap_or_default(),
-                text::quoted(command)
-            )
-        }
-        Action::Files(files) => files
-            .iter()
-            .map(|file| {
-                format!(
-                    "{} {}:\n{}",
-                    text::line(&file.change),
-                    text::line(&file.path),
-                    diff(&file.diff)
-                )
-            })
-            .collect(),
-        Action::Plan(plan) => format!("Carry out this plan:\n{}", text::quoted(plan)),
-        Action::Access(rights) => format!("Widen its sandbox by:\n{}", text::quoted(rights)),
-        Action::Tool { name, input } => {
-            format!("Call the tool {} with:\n{}", text::line(name), text::quoted(input))
-        }
-        other => text::quoted(&format!("{other:?}")),
-    }
-}
-
-fn permission(PermissionView { request, decision, outcome, .. }: &PermissionView) -> String {
-    let mut page = action(&request.action);
-    page.extend(
-        request.reason.as_ref().map(|reason| format!("Its reason:\n{}", text::quoted(reason))),
-    );
-    let decided = match decision {
-        Some(Reply::Allow { choice, reach }) => {
-            format!("allowed by choice {}, reach: {reach}", choice + 1)
-        }
-        Some(Reply::Deny { reason: Some(reason) }) => format!("denied: {}", text::line(reason)),
-        Some(_) => "denied".into(),
-        None => "none".into(),
-    };
-    let choices = (1..).zip(&request.choices).map(|(number, choice)| {
-        [
-            format!("Choice {number}"),
-            format!("{} (reach: {})", text::line(&choice.label), choice.reach),
-        ]
-    });
-    page + "\n"
-        + &table::columns(choices.chain([
-            ["Decision".into(), decided],
-            ["Outcome".into(), outcome.as_str().replace('_', " ")],
-        ]))
-}
-
-fn diff(diff: &str) -> String {
-    let coloured = |line: String| match line.as_bytes().first() {
-        Some(b'+') => style(line).green(),
-        Some(b'-') => style(line).red(),
-        _ => style(line),
-    };
-    text::lines(diff).map(|line| format!("  {} {}\n", style("│").dim(), coloured(line))).collect()
-}
-
 pub(crate) fn receipts(receipts: &[Receipt]) -> String {
     // Evidence is long, so it has a line of its own.
     let rows = table::columns(receipts.iter().map(|receipt| {
@@ -313,6 +238,16 @@ fn grounds(receipt: &Receipt) -> String {
         )
     });
     text::line(&evidence.or(receipt.note.clone()).unwrap_or_default())
+}
+
+/// What came of a permission's action, to follow its stage: Completed alone would read as success.
+pub(crate) fn outcome(record: &RecordView) -> String {
+    let known = record.permission.as_ref().filter(|permission| {
+        permission.result.is_some() || permission.outcome != ActionOutcome::Unknown
+    });
+    known
+        .map(|known| format!("The action {}.", permission::what_happened(known)))
+        .unwrap_or_default()
 }
 
 /// What is known and not, if it is Uncertain, and the next command.

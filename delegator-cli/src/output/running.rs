@@ -127,12 +127,12 @@ pub(crate) fn describe(event: &Event, id: &str) -> String {
             match (&record.permission, record.stage) {
                 // Whole, because the next line offers to allow it.
                 (Some(permission), Stage::Pending) => {
-                    line += &format!("\n{}", record::action(&permission.request.action))
+                    line += &format!("\n{}", super::permission::request(permission))
                 }
                 (_, Stage::Pending | Stage::Refused) => {
                     line += &format!("\n{}", text::quoted(&record::summary(record)))
                 }
-                _ => {}
+                _ => line += &format!("\n{}", record::outcome(record)),
             }
             format!("{}\n{}", line.trim_end(), record::advice(record))
         }
@@ -149,7 +149,7 @@ pub(crate) fn describe(event: &Event, id: &str) -> String {
             "Skipped a line of {bytes} bytes from the agent, too long to read. The gap is recorded."
         ),
         Event::Disconnected { message } => format!(
-            "The hub is out of reach ({}). The agent is kept, and nothing is lost.",
+            "The hub is out of reach ({}). The agent is kept, and its requests wait.",
             text::line(message)
         ),
         Event::Dropped { count } => format!(

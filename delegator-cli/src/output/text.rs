@@ -3,14 +3,23 @@
 use std::fmt::Write;
 
 use console::style;
-use delegator_core::{Timestamp, is_deceptive};
+use delegator_core::{TextKind, Timestamp};
 use serde::Serialize;
 
-/// On one line, with every control and direction character spelled out.
+/// On one line, with every invisible character spelled out.
 pub(crate) fn line(text: &str) -> String {
+    line_of(TextKind::Prose, text)
+}
+
+/// The same for a command or a path, in which every character counts.
+pub(crate) fn exact(text: &str) -> String {
+    line_of(TextKind::Code, text)
+}
+
+fn line_of(kind: TextKind, text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_deceptive(character) {
+        if kind.is_invisible(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
@@ -20,12 +29,24 @@ pub(crate) fn line(text: &str) -> String {
 }
 
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = String> {
-    text.split_terminator('\n').map(|one| line(&one.replace('\t', "    ")))
+    lines_of(TextKind::Prose, text)
+}
+
+pub(crate) fn lines_of(kind: TextKind, text: &str) -> impl Iterator<Item = String> {
+    text.split_terminator('\n').map(move |one| line_of(kind, &one.replace('\t', "    ")))
 }
 
 /// Behind a bar, so that no line of it reads as a receipt.
 pub(crate) fn quoted(text: &str) -> String {
-    lines(text).map(|line| format!("  {} {line}\n", style("│").dim())).collect()
+    lines(text).map(behind_bar).collect()
+}
+
+pub(crate) fn quoted_exactly(text: &str) -> String {
+    lines_of(TextKind::Code, text).map(behind_bar).collect()
+}
+
+pub(crate) fn behind_bar(line: impl std::fmt::Display) -> String {
+    format!("  {} {line}\n", style("│").dim())
 }
 
 /// JSON that is safe on a terminal too: it also escapes what JSON need not.
@@ -33,7 +54,7 @@ pub(crate) fn json(value: &(impl Serialize + ?Sized)) -> String {
     let json = serde_json::to_string(value).unwrap_or_else(|_| "null".into());
     let mut safe = String::with_capacity(json.len());
     for character in json.chars() {
-        if is_deceptive(character) {
+        if TextKind::Prose.is_invisible(character) {
             character
                 .encode_utf16(&mut [0; 2])
                 .iter()
@@ -92,9 +113,10 @@ pub(crate) fn command(words: impl std::fmt::Display) -> String {
 /// A name as one shell word, so that a suggested command is safe to paste.
 pub(crate) fn word(name: impl ToString) -> String {
     let name = line(&name.to_string());
-    let is_plain = name
-        .chars()
-        .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
+    let is_plain = !name.is_empty()
+        && name
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
     if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) }
 }
 

@@ -19,6 +19,7 @@ mod agents;
 mod chromium;
 mod forms;
 mod logins;
+mod permissions;
 mod queue;
 mod sections;
 mod text;

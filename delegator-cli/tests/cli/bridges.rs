@@ -19,7 +19,7 @@ fn write(path: &Path, text: &str, mode: u32) {
 }
 
 /// An executable that gives this version, and otherwise leaves a mark and does `then`.
-fn executable(world: &World, version: &str, then: &str) -> PathBuf {
+pub(crate) fn executable(world: &World, version: &str, then: &str) -> PathBuf {
     let (path, mark) = (world.path("agent"), world.path("started"));
     // Written by another process, so that no test's fork holds it open for writing when it is run.
     let text = format!(

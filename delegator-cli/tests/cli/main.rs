@@ -12,9 +12,21 @@ mod bridges;
 mod contract;
 mod demo;
 mod faults;
+mod free_text;
+#[cfg(target_os = "linux")]
+mod full_disk;
+mod history;
 mod log;
 mod mail;
+#[cfg(target_os = "linux")]
+mod process;
 mod questions;
+mod restore;
+mod revoking;
+mod routing;
 mod scripts;
+mod shown;
 #[cfg(target_os = "linux")]
 mod terminal;
+#[cfg(unix)]
+mod versions;

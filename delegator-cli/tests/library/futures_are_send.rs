@@ -72,6 +72,7 @@ calls! {
     Installation::serve(any(), any());
     Installation::serve_in_background(any());
     Installation::restart_hub(any(), any());
+    Installation::remove_spent_tokens(any(), any());
     Installation::stop_hub(any());
     Installation::run(any(), any(), any());
     Installation::run_in_background(any(), any());
@@ -84,6 +85,8 @@ calls! {
     any::<Arc<dyn Link>>().read_until(any(), |_: &RecordView| true);
     any::<Arc<dyn Link>>().read_mail(any());
     any::<Arc<dyn Link>>().next_pending();
+    any::<Arc<dyn Link>>().recipient(any(), any(), any());
+    any::<Arc<dyn Link>>().candidates(any());
     any::<Arc<dyn Link>>().submit::<RecordView>(any());
     any::<Arc<dyn Link>>().submit_under::<RecordView>(any(), any());
     any::<Arc<dyn Link>>().execute_with_retries(any(), any());

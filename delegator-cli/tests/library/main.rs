@@ -9,7 +9,9 @@ mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod failing_store;
 mod futures_are_send;
 mod installation;
 mod presence;
+mod stray_evidence;
 mod unreadable_replies;

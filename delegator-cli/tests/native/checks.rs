@@ -1,6 +1,6 @@
 //! `doctor`, `demo --agent`, unseen versions, and agents that are not signed in.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use crate::{
     rig::{ANSWER, FIVE_STAGES, Rig, assert_holds},
@@ -11,6 +11,7 @@ on_agents!([codex, claude]:
     doctor_passes,
     the_demo_runs_on_the_real_agent,
     an_unseen_version_is_checked_once,
+    a_check_belongs_to_the_version_that_a_wrapper_gave,
     a_failed_check_names_the_missing_evidence,
 );
 
@@ -40,6 +41,23 @@ fn an_unseen_version_is_checked_once(rig: &Rig) {
     });
     assert_eq!(checked, [true, false]);
     assert_eq!(rig.model.requests().len(), 2);
+}
+
+fn a_check_belongs_to_the_version_that_a_wrapper_gave(rig: &Rig) {
+    let (wrapper, reported) = (rig.next_version("cat"), rig.path("version"));
+    let script = fs::read_to_string(&wrapper).unwrap();
+    fs::write(&wrapper, script.replace("echo 99.0.0", &format!("cat {reported:?}"))).unwrap();
+    let checked = ["0.178.0", "9.0.0", "0.178.0"].map(|version| {
+        fs::write(&reported, format!("agent {version}\n")).unwrap();
+        let mut run = rig.run(&["Begin.", "--once", "--exe", &wrapper]);
+        run.succeeds();
+        let session = run.event("started")["session"].take();
+        let receipt = rig.json(&["show", session["launch"].as_str().unwrap()]);
+        let executable = &receipt["identity"]["executable"];
+        assert_eq!(executable["compatibility"], "checked");
+        (run.output().contains("is new here"), executable["version"] == version)
+    });
+    assert_eq!(checked, [(true, true), (true, true), (false, true)]);
 }
 
 fn a_failed_check_names_the_missing_evidence(rig: &Rig) {

@@ -1,4 +1,4 @@
-//! The `delegator` command on the real Codex, Claude Code and Gemini CLI, with a scripted model.
+//! The `delegator` command on the real Codex, Claude Code, Gemini CLI and opencode, with a scripted model.
 //!
 //! `.ci/install-agents` installs them. `DELEGATOR_AGENTS` names their folder, by default `.agents`.
 
@@ -21,13 +21,24 @@ macro_rules! on_agents {
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acp_permissions;
 mod checks;
+mod claude_permissions;
+mod claude_results;
+mod claude_settings;
+mod codex_permissions;
+mod codex_results;
+mod codex_settings;
 mod embedding;
 mod faults;
+mod mail_tools;
 mod messages;
 mod observed;
+mod opencode;
 mod permissions;
+mod prompts;
 mod questions;
 mod resume;
 mod rig;
+mod secrets;
 mod sweep;

@@ -10,7 +10,7 @@ use crate::{
     support::{eventually, id, stages},
 };
 
-on_agents!([codex, claude, gemini]:
+on_agents!([codex, claude, gemini, opencode]:
     an_allowed_command_runs,
     a_denied_command_does_not_run,
     a_file_change_shows_its_diff,

@@ -22,14 +22,14 @@ pub(crate) struct Rig {
     pub(crate) world: World,
     pub(crate) sandbox: Sandbox,
     pub(crate) model: ScriptedModel,
-    /// `codex`, `claude` or `gemini`, which is also its session's name.
+    /// `codex`, `claude`, `gemini` or `opencode`, which is also its session's name.
     pub(crate) agent: &'static str,
 }
 
 impl Rig {
     pub(crate) fn new(agent: &'static str) -> Self {
         let model = ScriptedModel::start().unwrap();
-        let sandbox = Sandbox::new(provider(agent), &model).unwrap();
+        let sandbox = Sandbox::new(if agent == "gemini" { "acp" } else { agent }, &model).unwrap();
         let mut world = World::new();
         (world.env, world.folder) = (sandbox.env(), sandbox.folder().into());
         Self { world, sandbox, model, agent }
@@ -183,7 +183,7 @@ impl Deref for Rig {
 }
 
 fn provider(agent: &str) -> &str {
-    if agent == "gemini" { "acp" } else { agent }
+    if matches!(agent, "gemini" | "opencode") { "acp" } else { agent }
 }
 
 pub(crate) fn ask(call: &str) -> Step {

@@ -2,7 +2,9 @@
 
 #![allow(dead_code, reason = "each suite uses its own share")]
 
-use serde_json::Value;
+use delegator_adapters::mint;
+use delegator_core::testing;
+use serde_json::{Value, json};
 
 use crate::support::{Running, World, id};
 
@@ -19,9 +21,31 @@ pub(crate) fn post(url: &str, headers: &[(&str, &str)], body: &Value) -> (u16, V
     (response.status().as_u16(), response.body_mut().read_json().unwrap())
 }
 
+/// Gives a command over HTTP, as the holder of a token.
+pub(crate) fn execute(url: &str, token: &str, command: Value) -> (u16, Value) {
+    let bearer = format!("Bearer {}", token.trim());
+    post(
+        &format!("{url}/v1/commands"),
+        &[("authorization", &bearer)],
+        &json!({ "command": command }),
+    )
+}
+
 impl World {
     pub(crate) fn hub_url(&self) -> String {
         self.hub()["url"].as_str().unwrap().into()
+    }
+
+    pub(crate) fn owner_token(&self) -> String {
+        std::fs::read_to_string(self.home().join("owner.token")).unwrap()
+    }
+
+    /// The token of a new login, as a browser would get it.
+    pub(crate) fn login(&self, label: &str) -> String {
+        let link = self.link(&["--label", label]);
+        let (url, code) = link.split_once("/#code=").unwrap();
+        let (_, login) = post(&format!("{url}/v1/logins"), &[], &json!({ "code": code }));
+        login["token"].as_str().unwrap().into()
     }
 
     /// What `open` prints.
@@ -45,4 +69,29 @@ impl World {
         let receipt = id(&bridge.event("waiting")["receipt"]);
         (bridge, receipt)
     }
+}
+
+/// Starts a generation with no agent behind it, over HTTP. It gives the session, and its bridge's token.
+pub(crate) fn bare_bridge(
+    url: &str,
+    owner: &str,
+    project: &str,
+    name: &str,
+    native: &str,
+) -> (Value, String) {
+    let (mut identity, launch) = (testing::identity(name), mint::id());
+    identity.profile.project = project.parse().unwrap();
+    let [bridge, agent] = [mint::token(), mint::token()];
+    let present = json!({ "type": "present", "launch": launch, "identity": identity, "approve": identity.scopes });
+    let begin = json!({
+        "type": "begin", "launch": launch, "identity": identity, "bridge": bridge.credential(), "agent": agent.credential(),
+    });
+    let bind = json!({ "type": "bind", "native": native });
+    let [_, mut begun, _] =
+        [(owner, present), (owner, begin), (bridge.expose(), bind)].map(|(token, command)| {
+            let (status, reply) = execute(url, token, command);
+            assert_eq!(status, 200, "{reply}");
+            reply
+        });
+    (begun["view"]["session"].take(), bridge.expose().into())
 }

@@ -7,7 +7,8 @@ use crate::{
     builds::{new, released, runs},
     rig::{ANSWER, Rig, ask, assert_holds},
     scripts::{agent, complete, permission, question, received},
-    support::{World, is_running},
+    support::{World, id, is_running},
+    web::{bare_bridge, execute},
 };
 
 /// Installs this build over the release under a session's running bridge, and runs a command.
@@ -55,4 +56,48 @@ fn a_real_agent_gets_its_answer_once_through_the_new_hub() {
     assert_holds(rig.result_of("db"), ANSWER);
     assert_eq!(rig.model.count(ANSWER), 1);
     assert_eq!(rig.json(&["log", "replay"])["violations"], json!([]));
+}
+
+/// A foreground hub is not replaced by a command, so a new bridge can start under the release's.
+#[test]
+fn a_new_bridge_shows_its_circumstances_through_the_old_hub_and_outlives_it() {
+    let mut rig = Rig::new("claude");
+    rig.world.switch_to(&released());
+    let mut old_hub = rig.start(&["serve"]);
+    old_hub.event("ready");
+    rig.world.switch_to(&new());
+    let file = rig.file("made");
+    let mut run =
+        rig.turn([Step::write("make", &file, "new"), Step::run("fail", "touch more; exit 3")]);
+    let write = rig.pending(1).remove(0);
+    assert_holds(&write["permission"]["reason"], "Not revealed: ");
+    assert_holds(&rig.allow(&id(&write))["remarks"], "the action succeeded");
+    let command = rig.next_pending();
+
+    rig.json(&["serve", "--stop"]);
+    old_hub.succeeds();
+    assert_eq!(rig.allow(&command)["permission"]["result"], "failed");
+    run.succeeds();
+    assert_eq!(rig.json(&["log", "replay"])["violations"], json!([]));
+
+    // The release's command cannot read a result, and is told of the failure all the same.
+    rig.world.switch_to(&released());
+    assert_holds(rig.text(&["show", &command]), "the action failed: exit status 3");
+    rig.world.switch_to(&new());
+}
+
+/// The release's index has no headings by project, so the first start must file the log again.
+#[test]
+fn what_the_release_saved_is_listed_by_project() {
+    let mut world = World::new();
+    world.switch_to(&released());
+    let (url, owner) = (world.hub_url(), world.owner_token());
+    for (number, project) in ["blog"].into_iter().chain(["shop"; 205]).enumerate() {
+        let (_, bridge) = bare_bridge(&url, &owner, project, "api", &number.to_string());
+        execute(&url, &bridge, json!({ "type": "exit", "detail": "done" }));
+    }
+    world.json(&["serve", "--stop"]);
+    world.switch_to(&new());
+    let listed = world.json(&["sessions", "list", "--all", "--project", "blog"]);
+    assert_eq!(listed.as_array().unwrap().len(), 1);
 }

@@ -11,6 +11,8 @@
 mod rig;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/web.rs"]
+mod web;
 
 mod bridges;
 mod builds;

@@ -58,6 +58,10 @@ impl Authority {
                 let is_agent_owner =
                     terms.session.is_some() && terms.scopes.contains(&Scope::Owner);
                 ensure(!is_agent_owner, R8, "a session was given `owner`")?;
+                author.covers(terms.project.as_ref())?;
+                let home = terms.session.map(|session| sessions.project_of(session)).transpose()?;
+                let is_at_home = home.is_none() || home == terms.project.as_ref();
+                ensure(is_at_home, R8, "a session's credential works outside its project")?;
                 match sessions.granted(terms.session, id) {
                     Some(granted) => ensure(
                         terms.scopes.is_subset(granted),
@@ -67,9 +71,15 @@ impl Authority {
                     None => author.needs(Scope::Owner),
                 }
             }
+            CredentialChange::MarkedAsLogin => {
+                let (terms, _) = held.ok_or((R2, "the credential was never saved"))?;
+                author.covers(terms.project.as_ref())?;
+                author.needs(Scope::Owner)
+            }
             CredentialChange::Revoked => {
                 let (terms, revoked) = held.ok_or((R2, "the credential was never saved"))?;
                 *revoked = true;
+                author.covers(terms.project.as_ref())?;
                 // Ending a generation retires its credentials, whoever reports the end.
                 if terms.session.is_some() && author.has(Scope::Bridge) {
                     return Ok(());
@@ -86,7 +96,9 @@ fn winds_down(event: &Event) -> bool {
         event,
         Event::Record { change: RecordChange::Observed { .. } | RecordChange::Moved(Some(_)), .. }
             | Event::Session {
-                change: SessionChange::Ended { .. } | SessionChange::Became(Liveness::Fenced),
+                change: SessionChange::Ended { .. }
+                    | SessionChange::Reverted(_)
+                    | SessionChange::Became(Liveness::Fenced),
                 ..
             }
             | Event::Launch { change: LaunchChange::Revoked, .. }
@@ -104,8 +116,13 @@ impl Author {
     }
 
     pub(super) fn works_in(&self, project: &Project) -> Checked {
+        self.covers(Some(project))
+    }
+
+    /// `None` stands for every project at once.
+    fn covers(&self, project: Option<&Project>) -> Checked {
         let own = self.terms.as_ref().and_then(|terms| terms.project.as_ref());
-        ensure(own.is_none_or(|own| own == project), R8, "its author works in another project")
+        ensure(own.is_none() || own == project, R8, "its author works in another project")
     }
 
     pub(super) fn session(&self) -> Option<SessionId> {

@@ -27,7 +27,7 @@ pub(super) fn check(
     ensure(may_tell, R4, "its evidence came through another channel")?;
     let shows = |needed| source != Source::Bridge && fact == needed;
     let is_shown = match outcome {
-        Some(ActionOutcome::Ran) => shows(Fact::Ran),
+        Some(ActionOutcome::Ran) => shows(Fact::Ran) || shows(Fact::Succeeded),
         Some(ActionOutcome::DidNotRun) => shows(Fact::DidNotRun),
         Some(ActionOutcome::Unknown) | None => true,
     };

@@ -20,7 +20,7 @@ use crate::{
 /// A reused request id is found if the two uses are at most this many ids apart.
 const REQUESTS_KEPT: usize = 1 << 15;
 
-/// Judges a log against R1 to R12, entry by entry, from its first.
+/// Judges a log against each [`Rule`], entry by entry, from its first.
 ///
 /// It finds what a log can show. It cannot see what an agent was sent, or when a disk was synced.
 /// It keeps 16 bytes for each closed record, and the latest 32,768 request ids; a message saved
@@ -99,6 +99,7 @@ impl Checker {
             }
             Event::Captured { session, .. } => {
                 author.needs(Scope::History)?;
+                author.works_in(self.sessions.project_of(*session)?)?;
                 author.acts_for(*session)
             }
         }

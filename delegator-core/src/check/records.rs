@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Checked,
-    Rule::{R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R12},
+    Rule::{R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R12, R13},
     authority::Author,
     ensure, evidence,
     sessions::{Run, Sessions},
@@ -31,6 +31,8 @@ pub(super) struct Records {
     open: HashMap<RecordId, (Standing, Form)>,
     /// By a 64-bit digest of the id, to halve the memory that follows history.
     closed: HashMap<u64, Standing>,
+    /// The record that the last entry about any record opened, if it opened one.
+    just_opened: Option<RecordId>,
 }
 
 /// All that is kept of a closed record.
@@ -87,6 +89,10 @@ impl Records {
         step: Option<Step>,
     ) -> Checked {
         let is_opening = matches!(change, RecordChange::Opened(_));
+        let follows_opening = self.just_opened == Some(id);
+        self.just_opened = is_opening.then_some(id);
+        let is_late = matches!(change, RecordChange::Described(_)) && !follows_opening;
+        ensure(!is_late, R13, "a request was described after the owner could have seen it")?;
         if let RecordChange::Opened(opening) = change {
             self.begin(sessions, author, id, opening, step)?;
         }
@@ -223,6 +229,12 @@ impl Standing {
         let channel = run.ok_or((R4, "mail that waits to be read has no channel"));
         match change {
             RecordChange::Opened(_) => Ok(()),
+            RecordChange::Described(_) => {
+                let is_native = channel?.is_bridge(author);
+                ensure(is_native, R13, "a request was described by someone other than its bridge")?;
+                let is_permission = matches!(form, Form::Permission(_)) && step.is_none();
+                ensure(is_permission, R13, "circumstances did more than describe a permission")
+            }
             RecordChange::Replied(reply) => {
                 author.needs(Scope::Owner)?;
                 ensure(self.progress < Progress::Claimed, R3, "a claimed reply was replaced")?;
@@ -260,6 +272,31 @@ impl Standing {
                 let is_too_late = self.progress >= Progress::Claimed || self.stage == Stage::Read;
                 ensure(is_too_late, R11, "cancel left an unclaimed delivery in place")?;
                 ensure(step.is_none(), R11, "cancel claimed to undo a submission")
+            }
+            RecordChange::DeclinedByCancel => {
+                author.needs(Scope::Owner)?;
+                let is_reply = self.stage == Stage::Answered && step.is_none();
+                ensure(is_reply, R11, "a cancel is said to have declined what has no reply")
+            }
+            RecordChange::Doubted => {
+                ensure(channel?.is_bridge(author), R4, "it was doubted by another channel")?;
+                ensure(
+                    self.progress < Progress::Claimed,
+                    R3,
+                    "a claim was put in another's place",
+                )?;
+                self.progress = Progress::Claimed;
+                self.forwarding = Forwarding::Never;
+                ensure(stage == Some(Stage::Uncertain), R5, "a doubt settled something")
+            }
+            RecordChange::PartRead(_) => {
+                let Form::Message(recipient) = form else { return Err((R1, "only mail is read")) };
+                author.needs(Scope::Message)?;
+                author.is(recipient)?;
+                // From here on it is too late to cancel, as it is after a claim.
+                self.progress = Progress::Claimed;
+                let is_unread_mail = run.is_none() && self.stage == Stage::Saved;
+                ensure(is_unread_mail && step.is_none(), R1, "a part of it passed for the whole")
             }
             RecordChange::Forwarded(_) => {
                 let is_sent = self.forwarding == Forwarding::Done && step.is_none();
@@ -313,15 +350,15 @@ impl Standing {
             (Stage::Cancelled, _) => {
                 author.needs(Scope::Owner)?;
                 ensure(
-                    self.stage == Stage::Saved,
+                    self.stage == Stage::Saved && !claimed,
                     R11,
                     "it was cancelled after its claim or reading",
                 )
             }
             (Stage::Abandoned, _) => {
                 author.needs(Scope::Owner)?;
-                let is_beyond_proof =
-                    (self.stage == Stage::Uncertain && ended) || self.stage == Stage::Read;
+                let is_read = self.stage == Stage::Read || (self.stage == Stage::Saved && claimed);
+                let is_beyond_proof = (self.stage == Stage::Uncertain && ended) || is_read;
                 ensure(is_beyond_proof, R5, "it was abandoned while evidence could still come")
             }
             (Stage::Read | Stage::Acknowledged, Form::Message(recipient)) if run.is_none() => {

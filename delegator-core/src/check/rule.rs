@@ -1,4 +1,4 @@
-//! The twelve rules, and what breaking one looks like.
+//! The rules, and what breaking one looks like.
 
 use std::fmt;
 
@@ -40,6 +40,7 @@ rules! {
     R10 = "A retry keeps its identity",
     R11 = "Cancel is honest",
     R12 = "Replay is exact, and nothing is stuck",
+    R13 = "What is shown is what is asked",
 }
 
 impl fmt::Display for Rule {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     Checked,
-    Rule::{R2, R4, R5, R8, R9, R10, R12},
+    Rule::{R2, R4, R5, R8, R9, R10, R12, R13},
     authority::Author,
     ensure,
 };
@@ -28,6 +28,10 @@ pub(super) struct Sessions {
     runs: Vec<Run>,
     /// The identity receipts that could still begin a generation.
     launches: HashMap<LaunchId, Launch>,
+    /// The project of every identity receipt. A grant can be revoked long after it was used.
+    launch_projects: HashMap<LaunchId, Project>,
+    /// The identity receipt that the last entry about any presented, if it presented one.
+    just_presented: Option<LaunchId>,
     /// The grant that the last entries used up.
     beginning: Option<(LaunchId, Transport, Scopes)>,
     /// The generation that the last entries ended.
@@ -88,6 +92,11 @@ impl Sessions {
         position.copied().ok_or((R4, "its generation never began"))
     }
 
+    pub(super) fn project_of(&self, id: SessionId) -> Checked<&Project> {
+        let project = self.sessions.get(&id).and_then(|session| session.project.as_ref());
+        project.ok_or((R2, "the session was never saved"))
+    }
+
     pub(super) fn run(&mut self, position: usize) -> Option<&mut Run> {
         self.runs.get_mut(position)
     }
@@ -111,6 +120,16 @@ impl Sessions {
         id: SessionId,
         change: &SessionChange,
     ) -> Checked {
+        // A generation answers to the project that it ran in. The first release could move an observed
+        // session to another, so that is not always the session's own.
+        let project = match change {
+            SessionChange::Ended { generation, .. } => {
+                let position = self.position(Transport { session: id, generation: *generation })?;
+                Some(&self.runs[position].project)
+            }
+            _ => self.project_of(id).ok(),
+        };
+        project.map_or(Ok(()), |project| author.works_in(project))?;
         if let SessionChange::Opened { profile, observed, .. } = change {
             author.needs(if *observed { Scope::Report } else { Scope::Bridge })?;
             author.works_in(&profile.project)?;
@@ -123,7 +142,9 @@ impl Sessions {
         match change {
             SessionChange::Opened { .. } | SessionChange::Woken { .. } => Ok(()),
             SessionChange::Began(charter) => self.begin(id, charter),
-            SessionChange::Spawned(_) | SessionChange::Gap { .. } => own_channel,
+            SessionChange::Spawned(_)
+            | SessionChange::Gap { .. }
+            | SessionChange::Skipped { .. } => own_channel,
             SessionChange::Bound { native, .. } => {
                 let earlier = session.native.replace(native.clone());
                 let is_same = earlier.is_none_or(|earlier| earlier == *native);
@@ -139,13 +160,21 @@ impl Sessions {
                 })
             }
             SessionChange::Seen { .. } => own_channel,
+            SessionChange::Reverted(profile) => {
+                let is_over = latest
+                    .is_some_and(|run| run.liveness == Liveness::Ended && run.is_overseer(author));
+                ensure(is_over, R4, "its settings were changed other than at a generation's end")?;
+                let stays = session.project.as_ref() == Some(&profile.project);
+                ensure(stays, R8, "a session was moved to another project")
+            }
             SessionChange::InterruptRequested => author.needs(Scope::Owner),
             SessionChange::Became(liveness) => {
                 let run = latest.ok_or((R4, "its generation never began"))?;
                 run.takes_deliveries()?;
                 run.liveness = *liveness;
                 match liveness {
-                    Liveness::Fenced => author.needs(Scope::Owner),
+                    // A bridge fences itself on finding that the log has lost what it recorded.
+                    Liveness::Fenced => own_channel.or(author.needs(Scope::Owner)),
                     Liveness::Ended => Err((R9, "a generation ended with no account of how")),
                     _ if author.credential.is_none() => Ok(()),
                     _ => own_channel,
@@ -212,7 +241,20 @@ impl Sessions {
         change: &LaunchChange,
     ) -> Checked {
         let spent = (R8, "the identity receipt was never presented, or is used up or revoked");
+        let follows_presenting = self.just_presented == Some(id);
+        self.just_presented = None;
+        if let LaunchChange::Presented(identity) = change {
+            self.just_presented = Some(id);
+            self.launch_projects.insert(id, identity.profile.project.clone());
+        }
+        author.works_in(self.launch_projects.get(&id).ok_or(spent)?)?;
         match change {
+            LaunchChange::Described(_) => {
+                let is_presenter =
+                    self.launches.get(&id).ok_or(spent)?.presenter == author.credential;
+                let words = "an identity receipt was described after the owner could have seen it";
+                ensure(follows_presenting && is_presenter, R13, words)
+            }
             LaunchChange::Presented(identity) => {
                 let adopts = identity.resume.is_some_and(|resume| resume.adopt);
                 let presenter = author.credential;

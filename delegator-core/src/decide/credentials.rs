@@ -2,8 +2,10 @@
 
 use super::{Decided, Deciding};
 use crate::{
+    dependents::{Dependents, lineage},
     event::{CredentialChange, Event, LaunchChange},
     id::CredentialId,
+    limits::ISSUERS_MAX,
     model::{
         authority::{Scope, Terms},
         refusal::Refusal,
@@ -36,7 +38,19 @@ impl Deciding<'_> {
         if issuer_expires.is_some_and(|limit| terms.expires.is_none_or(|expires| expires > limit)) {
             return Err(invalid_terms("a credential cannot outlast the one that issues it"));
         }
+        if lineage(self.reader, self.access.actor.credential)?.len() >= ISSUERS_MAX {
+            let reason =
+                format!("a line of credentials that issue each other ends at {ISSUERS_MAX}");
+            return Err(invalid_terms(reason));
+        }
+        self.require_room_for_credential(terms.project.as_ref())?;
         self.issue(id, terms.clone())?;
+        Ok(Some(id.0))
+    }
+
+    pub(super) fn issue_login(&mut self, id: CredentialId, terms: &Terms) -> Decided {
+        self.issue_credential(id, terms)?;
+        self.events.push(Event::Credential { id, change: CredentialChange::MarkedAsLogin });
         Ok(Some(id.0))
     }
 
@@ -47,19 +61,25 @@ impl Deciding<'_> {
     }
 
     pub(super) fn revoke_credential(&mut self, id: CredentialId) -> Decided {
-        self.access.require(Scope::Owner)?;
-        self.access.within(self.reader.credential(id)?.terms.project.as_ref())?;
+        let credential = self.access.revocable(id)?;
+        self.revoke_along_with(id, Dependents::ending_with(self.reader, credential)?)
+    }
+
+    pub(super) fn revoke_with_dependents(&mut self, id: CredentialId) -> Decided {
+        self.access.revocable(id)?;
+        self.revoke_along_with(id, Dependents::all(self.reader, id)?)
+    }
+
+    fn revoke_along_with(&mut self, id: CredentialId, dependents: Dependents<'_>) -> Decided {
         self.revoke(id)?;
-        let state = self.reader.state;
-        for launch in state.open_launches().filter(|launch| launch.presenter == Some(id)) {
+        for credential in dependents.credentials {
+            self.revoke(credential.id)?;
+        }
+        for launch in dependents.launches {
             self.events.push(Event::Launch { id: launch.id, change: LaunchChange::Revoked });
         }
-        for (session, generation) in
-            state.open_sessions().filter_map(|session| Some((session.id, session.running()?)))
-        {
-            if generation.charter.starter == Some(id) || generation.charter.bridge == id {
-                self.fence(session, generation)?;
-            }
+        for session in dependents.sessions {
+            self.fence(session.id, session.require_running()?.0)?;
         }
         Ok(Some(id.0))
     }

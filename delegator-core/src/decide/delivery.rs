@@ -1,18 +1,22 @@
 //! The bridge's side of the delivery machine: ask, claim, and give evidence (R3, R4, R5, R7).
 
-use super::{Decided, Deciding, check_short, within_limit};
+use super::{Decided, Deciding, check_short, room::require_at_most, within_limit};
 use crate::{
     access::OwnChannel,
     decide::Payload,
     event::{RecordChange, SessionChange},
     id::{ClaimId, RecordId},
-    limits::{LIST_ITEMS_MAX, REQUEST_BYTES_MAX, TEXT_BYTES_MAX},
+    limits::{
+        BRIDGE_EVIDENCE_MAX, CIRCUMSTANCES_MAX, LIST_ITEMS_MAX, REQUEST_BYTES_MAX, TEXT_BYTES_MAX,
+        shortened,
+    },
     model::{
         authority::Scope,
+        circumstance::Circumstance,
         evidence::{Evidence, Fact},
         question::FieldKind,
-        record::{Ask, Body, Kind, NativeRequest, Opening, Record, Reply, Transport},
-        refusal::Refusal,
+        record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
+        refusal::{Bounded, Refusal},
         session::{Generation, Liveness},
         stage::{Stage, Step},
     },
@@ -27,16 +31,19 @@ impl<'a> Deciding<'a> {
         id: RecordId,
         native: &NativeRequest,
         context: Option<&str>,
+        circumstances: &[Circumstance],
     ) -> Decided {
         let OwnChannel { session, generation, transport } = self.access.own_channel()?;
         if self.reader.exists(id.0)? {
             let same = self.reader.state.record(id).is_some_and(|old| {
-                old.opening.transport == Some(transport) && old.native() == Some(native)
+                old.opening.transport == Some(transport)
+                    && old.native() == Some(native)
+                    && old.circumstances == circumstances
             });
             return if same { Ok(Some(id.0)) } else { Err(Refusal::IdConflict.into()) };
         }
         session.require_unfenced(generation)?;
-        let native = checked(native.clone())?;
+        let native = checked(native.clone(), circumstances)?;
         within_limit("the context, in bytes,", context.map_or(0, str::len), TEXT_BYTES_MAX)?;
 
         let mut unclaimed = self.reader.state.open_on(transport).filter(|old| old.claim.is_none());
@@ -58,7 +65,7 @@ impl<'a> Deciding<'a> {
             transport: Some(transport),
             body: Body::Request { native, revision, context },
         };
-        self.change_record(id, RecordChange::Opened(Box::new(opening)), step)?;
+        self.open_record(id, opening, circumstances.to_vec(), step)?;
         if unrelayable {
             self.move_record(
                 id,
@@ -120,6 +127,11 @@ impl<'a> Deciding<'a> {
         if evidence.fact == Fact::NotWritten && record.claim.is_none() {
             return Ok(Some(id.0));
         }
+        let is_its_evidence = |line: &&Receipt| {
+            line.evidence.is_some() && line.by.credential == self.access.actor.credential
+        };
+        let given = record.trail().filter(is_its_evidence).count();
+        require_at_most(Bounded::PiecesOfEvidenceForOneRecord, given + 1, BRIDGE_EVIDENCE_MAX)?;
         self.record_evidence(record, channel.generation, false, std::slice::from_ref(evidence))
     }
 
@@ -131,7 +143,6 @@ impl<'a> Deciding<'a> {
         after_exit: bool,
         findings: &[Evidence],
     ) -> Decided {
-        check_short(findings.iter().map(|evidence| Some(evidence.detail.as_str())))?;
         let mut delivery = Delivery {
             stage: record.stage,
             open: record.open,
@@ -143,7 +154,7 @@ impl<'a> Deciding<'a> {
             exited: after_exit && generation.ending.as_ref().is_some_and(|ending| ending.proved),
         };
         for evidence in findings {
-            let evidence = record.discount(evidence.clone());
+            let evidence = as_recorded(record, evidence);
             let verdict = judge(&delivery, &evidence);
             delivery = delivery.after(verdict);
             let outcome = verdict.outcome.filter(|_| record.kind() == Kind::Permission);
@@ -166,10 +177,25 @@ impl<'a> Deciding<'a> {
     }
 }
 
+/// Evidence as the log holds it. Too long a detail is cut, since a refusal would lose the fact.
+pub(super) fn as_recorded(record: &Record, evidence: &Evidence) -> Evidence {
+    let Evidence { fact, basis, source, ref detail } = *evidence;
+    record.discount(Evidence { fact, basis, source, detail: shortened(detail).into() })
+}
+
 /// A request is recorded whole or not at all: the owner must see exactly what they reply to.
-fn checked(mut native: NativeRequest) -> Result<NativeRequest, Refusal> {
+fn checked(
+    mut native: NativeRequest,
+    circumstances: &[Circumstance],
+) -> Result<NativeRequest, Refusal> {
     check_short([Some(native.key.as_str()), native.thread.as_deref()])?;
-    let bytes = native.ask.texts_mut().iter().map(|text| text.len() + 1).sum();
+    if !circumstances.is_empty() && !matches!(native.ask, Ask::Permission(_)) {
+        return Err(Refusal::WrongKind { is: Kind::Question, needs: Kind::Permission });
+    }
+    within_limit("the number of circumstances", circumstances.len(), CIRCUMSTANCES_MAX)?;
+    let mut circumstances = circumstances.to_vec();
+    let beside = circumstances.iter_mut().flat_map(Circumstance::texts_mut);
+    let bytes = native.ask.texts_mut().into_iter().chain(beside).map(|text| text.len() + 1).sum();
     within_limit("the request, in bytes,", bytes, REQUEST_BYTES_MAX)?;
     match &native.ask {
         Ask::Question(question) => {

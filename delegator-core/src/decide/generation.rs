@@ -3,13 +3,15 @@
 use super::{Decided, Deciding, check_short};
 use crate::{
     access::OwnChannel,
-    event::SessionChange,
+    command::arguments::Witness,
+    event::{RecordChange, SessionChange},
     id::SessionId,
+    limits::shortened,
     model::{
         authority::Scope,
-        record::Transport,
+        record::{Record, Transport},
         refusal::Refusal,
-        session::{Ending, Generation, Liveness, Process, Session, Status},
+        session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
         stage::{Stage, Step},
     },
     name::{Device, NativeSession},
@@ -31,6 +33,28 @@ impl<'a> Deciding<'a> {
         self.change_own_session(SessionChange::Gap { bytes })
     }
 
+    pub(super) fn skip_history(&mut self, texts: u64, bytes: u64) -> Decided {
+        self.change_own_session(SessionChange::Skipped { texts, bytes })
+    }
+
+    /// A restored log may show as waiting what was since answered, written and carried out. To call
+    /// that cancelled or stale would be false, and to deliver it again would break R3.
+    pub(super) fn attest(&mut self, witness: &Witness) -> Decided {
+        let OwnChannel { session, generation, transport } = self.access.own_channel()?;
+        self.reader.exists(witness.record.0)?;
+        let record = self.reader.state.record(witness.record);
+        let mut trail = record.into_iter().flat_map(Record::trail);
+        if trail.any(|line| (line.seq, line.at) == (witness.seq, witness.at)) {
+            return Ok(None);
+        }
+        for record in self.reader.state.open_on(transport).filter(|open| open.claim.is_none()) {
+            self.change_record(record.id, RecordChange::Doubted, Step::open(Stage::Uncertain))?;
+        }
+        self.mark_deliveries_uncertain(transport, "the log was restored from an older copy");
+        self.fence(session.id, generation)?;
+        Ok(Some(session.id.0))
+    }
+
     pub(super) fn bind(&mut self, announced: &NativeSession, history: Option<&str>) -> Decided {
         let OwnChannel { session, generation, .. } = self.access.own_channel()?;
         check_short([history])?;
@@ -42,7 +66,7 @@ impl<'a> Deciding<'a> {
             .into());
         }
         session.require_unfenced(generation)?;
-        self.require_sole_holder(session.id, &session.profile.provider, announced)?;
+        self.require_sole_holder(session, announced)?;
         self.change_own_session(SessionChange::Bound {
             native: announced.clone(),
             history: history.map(Into::into),
@@ -57,8 +81,8 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn exit(&mut self, detail: &str) -> Decided {
         let channel = self.access.own_channel()?;
-        check_short([Some(detail)])?;
-        self.close_generation(channel.transport, Ending { proved: true, detail: detail.into() })?;
+        let ending = Ending { proved: true, detail: shortened(detail).into() };
+        self.close_generation(channel.transport, ending)?;
         Ok(None)
     }
 
@@ -103,7 +127,9 @@ impl<'a> Deciding<'a> {
             }
             _ => {}
         }
-        if !reachable {
+        // Whatever an unreachable bridge has had acknowledged since shows that it is on its way back.
+        // To make that Uncertain again would say less than the evidence does.
+        if !reachable && liveness != Liveness::Unreachable {
             self.mark_deliveries_uncertain(transport, "its bridge stopped answering");
         }
         Ok(None)
@@ -152,7 +178,7 @@ impl<'a> Deciding<'a> {
 
     /// Ends a generation, or upgrades the owner's word to proof. Leaves no request waiting (R12).
     fn close_generation(&mut self, transport: Transport, ending: Ending) -> Result<(), Halt> {
-        let generation = self.reader.generation(transport)?.1;
+        let (session, generation) = self.reader.generation(transport)?;
         if generation.ending.as_ref().is_some_and(|earlier| earlier.proved || !ending.proved) {
             return Ok(());
         }
@@ -165,6 +191,16 @@ impl<'a> Deciding<'a> {
             self.move_record(record.id, Step::closed(Stage::Stale), &why);
         }
         self.mark_deliveries_uncertain(transport, &why);
+        // An agent may refuse the folder or the mode that it is resumed with. The session must not go
+        // on showing a setting that no agent took, nor be resumed with it the next time.
+        let is_untaken = |taken: &&Profile| {
+            generation.ending.is_none()
+                && **taken != session.profile
+                && taken.project == session.profile.project
+        };
+        if let Some(taken) = session.taken_profile.as_ref().filter(is_untaken) {
+            self.change_session(session.id, SessionChange::Reverted(Box::new(taken.clone())));
+        }
         self.revoke(generation.charter.bridge)?;
         self.revoke(generation.charter.agent)
     }

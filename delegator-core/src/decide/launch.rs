@@ -1,20 +1,22 @@
 //! Starting a bridge: five conditions, each refused by name, and one bridge per session (R9).
 
-use super::{Decided, Deciding, check_short, credentials::invalid_terms};
+use super::{
+    Decided, Deciding, check_short, credentials::invalid_terms, room::require_at_most, within_limit,
+};
 use crate::{
     event::{Event, LaunchChange, SessionChange},
     id::{CredentialId, Id, LaunchId, SessionId},
-    limits::GRANT_LIFETIME,
+    limits::{GENERATIONS_MAX, GRANT_LIFETIME, LIST_ITEMS_MAX, REQUEST_BYTES_MAX},
     model::{
         authority::{Scope, Scopes, Terms},
-        launch::{ConfigReview, Grant, Identity, Launch, LaunchStage, Resume},
+        launch::{ConfigReview, Grant, Identity, Launch, LaunchStage, Resume, Setting},
         message::Party,
         record::Transport,
-        refusal::Refusal,
+        refusal::{Bounded, Refusal},
         session::{Charter, Process, Profile, Session},
         stage::Stage,
     },
-    name::{Label, NativeSession, Project, Provider, SessionName},
+    name::{Label, NativeSession, Project, SessionName},
     state::lookup::Halt,
 };
 
@@ -31,12 +33,34 @@ impl<'a> Deciding<'a> {
         self.access.require_starter(&identity.profile.project)?;
         check_identity(identity)?;
         self.require_unused(id.0)?;
+        self.require_room_for_launch(&identity.profile.project)?;
         self.change_launch(id, LaunchChange::Presented(Box::new(identity.clone())));
         if let Some(scopes) = approve {
             self.access.require(Scope::Owner)?;
             self.issue_grant(id, self.access.actor.credential, scopes)?;
             self.change_launch(id, LaunchChange::Started);
         }
+        Ok(Some(id.0))
+    }
+
+    pub(super) fn present_with_settings(
+        &mut self,
+        id: LaunchId,
+        identity: &Identity,
+        settings: &[Setting],
+    ) -> Decided {
+        self.present(id, identity, None)?;
+        within_limit("the number of settings", settings.len(), LIST_ITEMS_MAX)?;
+        let bytes = |setting: &Setting| match setting {
+            Setting::Argument(text) | Setting::Model(text) | Setting::Prompt(text) => text.len(),
+            Setting::Plan | Setting::Once => 0,
+        };
+        within_limit(
+            "the settings, in bytes,",
+            settings.iter().map(bytes).sum(),
+            REQUEST_BYTES_MAX,
+        )?;
+        self.change_launch(id, LaunchChange::Described(settings.to_vec()));
         Ok(Some(id.0))
     }
 
@@ -128,6 +152,7 @@ impl<'a> Deciding<'a> {
         }
 
         let profile = &identity.profile;
+        self.require_room_for_running(&profile.project)?;
         let resumed = identity.resume.map(|resume| self.resumable(resume, profile)).transpose()?;
         let session = resumed
             .map_or(SessionId(Id::derive(&[b"session", id.0.as_bytes()])), |session| session.id);
@@ -205,42 +230,35 @@ impl<'a> Deciding<'a> {
         if session.is_open() {
             return Err(Refusal::SessionRunning { name }.into());
         }
-        let mut open = self.reader.state.open_records();
-        if let Some(record) = open
-            .find(|record| record.stage == Stage::Uncertain && record.session() == Some(session.id))
-        {
+        let mut open = self.reader.state.open_of(Some(session.id));
+        if let Some(record) = open.find(|record| record.stage == Stage::Uncertain) {
             return Err(Refusal::UncertainDelivery { record: record.id }.into());
         }
         let Some(native) = &session.native else {
             return refuse("its agent never named a session".into());
         };
-        self.require_sole_holder(session.id, &old.provider, native)?;
+        self.require_sole_holder(session, native)?;
+        let generations = session.generations.len() + 1;
+        require_at_most(Bounded::GenerationsOfOneSession, generations, GENERATIONS_MAX)?;
         Ok(session)
     }
 
     /// Providers do not all lock their sessions, so two processes could fork one history.
     pub(super) fn require_sole_holder(
         &self,
-        id: SessionId,
-        provider: &Provider,
+        session: &Session,
         native: &NativeSession,
     ) -> Result<(), Refusal> {
-        let mut others = self.reader.state.open_sessions().filter(|other| other.id != id);
-        match others.find(|other| {
-            other.profile.provider == *provider && other.native.as_ref() == Some(native)
-        }) {
-            Some(other) => Err(Refusal::SessionRunning { name: other.name.clone() }),
-            None => Ok(()),
-        }
+        let mut holders = self.reader.state.holders_of(&session.profile, native);
+        let Some(other) = holders.find(|other| other.id != session.id) else { return Ok(()) };
+        // The caller is told no name from a project that it may not see.
+        let named = if self.access.sees(&other.profile.project) { other } else { session };
+        Err(Refusal::SessionRunning { name: named.name.clone() })
     }
 
     fn is_taken(&self, project: &Project, name: &SessionName) -> bool {
         name.as_str().eq_ignore_ascii_case(Party::OWNER)
-            || self
-                .reader
-                .state
-                .open_sessions()
-                .any(|other| other.profile.project == *project && other.name == *name)
+            || self.reader.state.open_session_named(project, name).is_some()
     }
 
     /// `base`, or else the first of `base-2`, `base-3` and so on that is free.

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use super::{Decided, Deciding, check_text};
+use super::{Decided, Deciding, check_text, room::require_room_on_trail, within_limit};
 use crate::{
+    command::arguments::ReadingPart,
     event::{Event, RecordChange, SessionChange},
     id::{Id, RecordId, SessionId},
     limits::{MAIL_WAITING_MAX, TEXT_BYTES_MAX, WAKES_PER_MINUTE_MAX, WAKES_UNATTENDED_MAX},
     model::{
         authority::Scope,
         message::{BoardNote, Message, Party},
-        record::{Body, Kind, Opening, Transport},
+        record::{Body, Kind, Opening, Record, Transport},
         refusal::Refusal,
         session::Session,
         stage::{Stage, Step},
@@ -46,7 +47,10 @@ impl<'a> Deciding<'a> {
         if let Some(earlier) = reply_to {
             self.check_reply_to(earlier, address.project)?;
         }
-        let recipient = self.recipient(address)?;
+        let recipient = match self.correspondent(reply_to, address.name)? {
+            Some(id) => Some(check_address(address, self.open_session(id)?)?),
+            None => self.recipient(address)?,
+        };
         let to = recipient.map_or(Party::Owner, |session| Party::Session {
             id: session.id,
             name: session.name.clone(),
@@ -60,7 +64,8 @@ impl<'a> Deciding<'a> {
             forwards: None,
         };
 
-        let waiting = self.reader.state.open_records().filter_map(|record| record.message());
+        let session = recipient.map(|session| session.id).or(self.access.bound_session());
+        let waiting = self.reader.state.open_of(session).filter_map(|record| record.message());
         let same_route = |other: &&Message| {
             other.from.identity() == message.from.identity()
                 && other.to.identity() == message.to.identity()
@@ -108,25 +113,38 @@ impl<'a> Deciding<'a> {
                 Ok(None)
             };
         }
-        let named =
-            || self.reader.state.open_sessions().filter(|session| session.name == *address.name);
-        let Some(session) = named().find(|session| session.profile.project == *address.project)
-        else {
-            return Err(match named().find(|session| self.access.sees(&session.profile.project)) {
-                Some(elsewhere) => {
-                    Refusal::WrongProject { name, project: elsewhere.profile.project.clone() }
-                }
-                None => Refusal::UnknownRecipient { project: address.project.clone(), name },
-            });
-        };
-        if let Some(task) = address.task.filter(|task| session.profile.task.as_ref() != Some(task))
-        {
-            return Err(Refusal::WrongTask { name, task: task.clone() });
+        let state = self.reader.state;
+        if let Some(session) = state.open_session_named(address.project, &name) {
+            return check_address(address, session).map(Some);
         }
-        if address.session.is_some_and(|expected| expected != session.id) {
-            return Err(Refusal::WrongSession { name });
-        }
-        Ok(Some(session))
+        let is_namesake =
+            |other: &&Session| other.name == name && self.access.sees(&other.profile.project);
+        let elsewhere: Vec<_> = state.open_sessions().filter(is_namesake).take(2).collect();
+        // Of several, none is named: the sender would be pointed at one by chance.
+        Err(match elsewhere[..] {
+            [only] => Refusal::WrongProject { name, project: only.profile.project.clone() },
+            _ => Refusal::UnknownRecipient { project: address.project.clone(), name },
+        })
+    }
+
+    /// The session that had this name in the message which is being replied to. A reply is for that
+    /// very session, and never for a later one that has taken its name (R4).
+    pub(super) fn correspondent(
+        &self,
+        reply_to: Option<RecordId>,
+        to: &SessionName,
+    ) -> Result<Option<SessionId>, Halt> {
+        let earlier = reply_to.map(|id| self.reader.record(id)).transpose()?;
+        let parties = earlier.and_then(Record::message).map(|earlier| [&earlier.from, &earlier.to]);
+        Ok(parties.into_iter().flatten().find_map(|party| match party {
+            Party::Session { id, name } if name == to => Some(*id),
+            _ => None,
+        }))
+    }
+
+    fn open_session(&self, id: SessionId) -> Result<&'a Session, Halt> {
+        let session = self.reader.session(id)?;
+        if session.is_open() { Ok(session) } else { Err(session.ended().into()) }
     }
 
     fn check_reply_to(&self, id: RecordId, project: &Project) -> Result<(), Halt> {
@@ -192,11 +210,11 @@ impl<'a> Deciding<'a> {
             transport,
             body: Body::Message(message),
         };
-        self.change_record(id, RecordChange::Opened(Box::new(opening)), Step::open(Stage::Saved))
-            .map(drop)
+        self.open_record(id, opening, Vec::new(), Step::open(Stage::Saved))
     }
 
-    pub(super) fn receive(&mut self, id: RecordId, stage: Stage) -> Decided {
+    /// Mail that waits to be read by the caller, or has been.
+    fn own_mail(&self, id: RecordId) -> Result<(&'a Record, &'a Message), Halt> {
         self.access.require(Scope::Message)?;
         let record = self.reader.record(id)?;
         self.access.within(Some(&record.opening.project))?;
@@ -209,6 +227,29 @@ impl<'a> Deciding<'a> {
         if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Abandoned) {
             return Err(record.wrong_stage().into());
         }
+        Ok((record, message))
+    }
+
+    /// A message counts as read only once all of it has been given, part after part.
+    pub(super) fn read_part(&mut self, part: &ReadingPart) -> Decided {
+        let (record, message) = self.own_mail(part.record)?;
+        let from = message.text.floor_char_boundary(part.from);
+        if record.stage == Stage::Saved {
+            within_limit("the start of the part, in bytes,", from, record.read_bytes)?;
+        }
+        let through = from + part.of(&message.text).len();
+        if through == message.text.len() {
+            return self.receive(record.id, Stage::Read);
+        }
+        if record.stage == Stage::Saved && through > record.read_bytes {
+            require_room_on_trail(record, 1)?;
+            self.change_record(record.id, RecordChange::PartRead(through as u64), None)?;
+        }
+        Ok(Some(record.id.0))
+    }
+
+    pub(super) fn receive(&mut self, id: RecordId, stage: Stage) -> Decided {
+        let record = self.own_mail(id)?.0;
         if record.stage == Stage::Saved {
             self.change_record(id, RecordChange::Moved(None), Step::open(Stage::Read))?;
         }
@@ -231,4 +272,19 @@ impl<'a> Deciding<'a> {
         self.events.push(Event::Posted(note));
         Ok(None)
     }
+}
+
+/// The session, if it is as its sender believes.
+fn check_address<'a>(address: &Address<'_>, session: &'a Session) -> Result<&'a Session, Refusal> {
+    let (name, profile) = (address.name.clone(), &session.profile);
+    if profile.project != *address.project {
+        return Err(Refusal::WrongProject { name, project: profile.project.clone() });
+    }
+    if let Some(task) = address.task.filter(|task| profile.task.as_ref() != Some(task)) {
+        return Err(Refusal::WrongTask { name, task: task.clone() });
+    }
+    if address.session.is_some_and(|expected| expected != session.id) {
+        return Err(Refusal::WrongSession { name });
+    }
+    Ok(session)
 }

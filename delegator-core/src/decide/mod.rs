@@ -9,12 +9,16 @@ mod observed;
 mod recovery;
 mod reply;
 mod retry;
+mod room;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     access::Access,
-    command::{Command, Request},
+    command::{
+        Command, Request,
+        arguments::{Asking, Presenting, Skipping},
+    },
     event::{Entry, Event, RecordChange, SessionChange},
     id::{Id, RecordId, SessionId},
     limits::NOTE_BYTES_MAX,
@@ -95,7 +99,7 @@ pub(crate) fn decide(
     let mut deciding =
         Deciding { reader, access, now, events: Vec::new(), secret: None, payload: None };
     let subject = match first {
-        Some(first) => deciding.retry(command, &first.event, request_id)?,
+        Some(first) => deciding.retry(command, first, request_id)?,
         None => deciding.route(command, request_id)?,
     };
 
@@ -122,6 +126,7 @@ impl<'a> Deciding<'a> {
             Command::Allow { record, choice } => self.allow(*record, *choice),
             Command::Deny { record, reason } => self.deny(*record, reason.as_deref()),
             Command::Cancel { record } => self.cancel(*record),
+            Command::TakeBack(taking) => self.take_back(taking.record, taking.receipt),
             Command::Reconcile { record, device, after_exit, findings } => {
                 self.reconcile(*record, device, *after_exit, findings)
             }
@@ -132,7 +137,15 @@ impl<'a> Deciding<'a> {
             Command::IssueCredential { credential, terms } => {
                 self.issue_credential(*credential, terms)
             }
+            Command::IssueLogin(login) => self.issue_login(login.credential, &login.terms),
             Command::RevokeCredential { credential } => self.revoke_credential(*credential),
+            Command::RevokeWithDependents(revoking) => {
+                self.revoke_with_dependents(revoking.credential)
+            }
+            Command::PresentWithSettings(presenting) => {
+                let Presenting { launch, identity, settings } = &**presenting;
+                self.present_with_settings(*launch, identity, settings)
+            }
             Command::Present { launch, identity, approve } => {
                 self.present(*launch, identity, approve.as_ref())
             }
@@ -145,12 +158,18 @@ impl<'a> Deciding<'a> {
             Command::Spawned { process } => self.spawned(process),
             Command::Bind { native, history } => self.bind(native, history.as_deref()),
             Command::Ask { record, native, context } => {
-                self.ask(*record, native, context.as_deref())
+                self.ask(*record, native, context.as_deref(), &[])
+            }
+            Command::AskPermission(asking) => {
+                let Asking { record, native, context, circumstances } = &**asking;
+                self.ask(*record, native, context.as_deref(), circumstances)
             }
             Command::Claim { record, claim } => self.claim(*record, *claim),
             Command::Observe { record, evidence } => self.observe(*record, evidence),
             Command::Activity { working } => self.activity(*working),
             Command::Gap { bytes } => self.gap(*bytes),
+            Command::SkipHistory(Skipping { texts, bytes }) => self.skip_history(*texts, *bytes),
+            Command::Attest(witness) => self.attest(witness),
             Command::Exit { detail } => self.exit(detail),
             Command::Presence { transport, reachable } => self.presence(*transport, *reachable),
             Command::ProcessGone { transport, device } => self.process_gone(*transport, device),
@@ -160,6 +179,7 @@ impl<'a> Deciding<'a> {
                 self.send(request_id, &address, text, *wake, *reply_to)
             }
             Command::Read { record } => self.receive(*record, Stage::Read),
+            Command::ReadPart(part) => self.read_part(part),
             Command::Acknowledge { record } => self.receive(*record, Stage::Acknowledged),
             Command::Post { project, task, text } => self.post(project, task.as_ref(), text),
             Command::Report { profile, native, history, status, process } => {

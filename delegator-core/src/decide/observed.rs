@@ -11,9 +11,10 @@ use crate::{
         session::{Process, Profile, Session, Status},
     },
     name::NativeSession,
+    state::lookup::Halt,
 };
 
-impl Deciding<'_> {
+impl<'a> Deciding<'a> {
     pub(super) fn report(
         &mut self,
         profile: &Profile,
@@ -30,18 +31,16 @@ impl Deciding<'_> {
             history,
             process.map(|process| process.realm.as_str()),
         ])?;
-        let id = Session::observed_id(&profile.device, &profile.provider, native);
+        let (id, known) = self.reported_session(profile, native, process)?;
         self.access.as_session(Some(id))?;
-        let known = self.reader.exists(id.0)?.then(|| self.reader.session(id)).transpose()?;
-        known.map_or(Ok(()), |session| self.access.within(Some(&session.profile.project)))?;
         // Hooks fire under a bridge too, and the bridge knows better.
-        if known.is_some_and(|session| session.running().is_some())
-            || self.require_sole_holder(id, &profile.provider, native).is_err()
-        {
+        let mut holders = self.reader.state.holders_of(profile, native);
+        if holders.any(|holder| holder.running().is_some()) {
             return Ok(None);
         }
         self.change_session(id, SessionChange::Seen { status, process: process.cloned() });
         if known.is_none_or(|session| !session.is_open()) {
+            self.require_room_for_observed(&profile.project)?;
             let fresh = format!("{}-{}", profile.provider, &id.0.short()[..4]);
             let name = self
                 .free_name(&profile.project, known.map_or(&fresh, |session| session.name.as_str()));
@@ -52,6 +51,39 @@ impl Deciding<'_> {
             self.events.splice(..0, [opened, bound].map(|change| Event::Session { id, change }));
         }
         Ok(Some(id.0))
+    }
+
+    /// The session that a report is about, and that session itself if it has reported before.
+    ///
+    /// A session stays in the project in which it began. A process that moves to another folder
+    /// carries on as the same session; another that opens it in another project is a new one.
+    fn reported_session(
+        &self,
+        profile: &Profile,
+        native: &NativeSession,
+        process: Option<&Process>,
+    ) -> Result<(SessionId, Option<&'a Session>), Halt> {
+        let is_reporting = |holder: &&Session| {
+            let is_same_process = process.is_some() && holder.observed_process.as_ref() == process;
+            holder.observed
+                && holder.profile.device == profile.device
+                && (holder.profile.project == profile.project || is_same_process)
+                && self.access.sees(&holder.profile.project)
+        };
+        let holders = self.reader.state.holders_of(profile, native).filter(is_reporting);
+        if let Some(open) = holders.max_by_key(|open| open.profile.project == profile.project) {
+            return Ok((open.id, Some(open)));
+        }
+        let known =
+            |id: SessionId| self.reader.exists(id.0)?.then(|| self.reader.session(id)).transpose();
+        let first = Session::observed_id(&profile.device, &profile.provider, native);
+        match known(first)? {
+            Some(other) if other.profile.project != profile.project => {
+                let own = Session::observed_id_in(&profile.project, first);
+                Ok((own, known(own)?))
+            }
+            found => Ok((first, found)),
+        }
     }
 
     pub(super) fn capture(&mut self, id: SessionId, thread: Option<&str>, text: &str) -> Decided {

@@ -1,6 +1,6 @@
 //! The ways out of Uncertain, none of which sends anything again (R3, R5).
 
-use super::{Decided, Deciding, check_text, within_limit};
+use super::{Decided, Deciding, check_text, room::require_room_on_trail, within_limit};
 use crate::{
     event::RecordChange,
     id::{Id, RecordId},
@@ -33,6 +33,7 @@ impl Deciding<'_> {
             return Err(record.wrong_stage().into());
         }
         within_limit("the number of findings", findings.len(), LIST_ITEMS_MAX)?;
+        require_room_on_trail(record, findings.len())?;
         if findings.is_empty()
             || findings.iter().any(|finding| {
                 finding.source != Source::History || finding.fact == Fact::NotWritten

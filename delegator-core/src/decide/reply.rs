@@ -1,6 +1,6 @@
 //! The owner's replies, and taking them back (R6, R11).
 
-use super::{Decided, Deciding, check_text};
+use super::{Decided, Deciding, check_text, room::require_room_on_trail};
 use crate::{
     event::RecordChange,
     id::RecordId,
@@ -59,19 +59,52 @@ impl<'a> Deciding<'a> {
         self.save(id, Reply::Deny { reason: reason.map(Into::into) })
     }
 
+    /// A cancel does one of two opposite things, so a second in a row would undo the first, or decline
+    /// a request whose reply the owner only meant to take back. That is why it changes nothing.
     pub(super) fn cancel(&mut self, id: RecordId) -> Decided {
         let record = self.owned_record(id)?;
-        match record.stage {
+        if !record.open {
+            return Err(record.wrong_stage().into());
+        }
+        if record.just_cancelled {
+            return Ok(Some(id.0));
+        }
+        match (record.stage, record.kind()) {
+            (Stage::Pending, Kind::Permission) => self.deny(id, None)?,
+            (Stage::Pending, _) => self.decline(id)?,
+            _ => return self.withdraw(record),
+        };
+        self.change_record(id, RecordChange::DeclinedByCancel, None)
+    }
+
+    pub(super) fn take_back(&mut self, id: RecordId, receipt: u64) -> Decided {
+        let record = self.owned_record(id)?;
+        let mut since = record.receipts.iter().skip_while(|line| line.seq != receipt);
+        if !since.next().is_some_and(|named| matches!(named.stage, Stage::Answered | Stage::Saved))
+        {
+            return Err(Refusal::UnknownId { id: format!("{id}/{receipt}") }.into());
+        }
+        match since.next().map(|next| next.stage) {
+            // It was taken back before. Whatever has happened since is another reply's story.
+            Some(Stage::Pending | Stage::Cancelled) => Ok(Some(id.0)),
             _ if !record.open => Err(record.wrong_stage().into()),
-            Stage::Pending if record.kind() == Kind::Permission => self.deny(id, None),
-            Stage::Pending => self.decline(id),
-            Stage::Answered => {
-                self.change_record(id, RecordChange::ReplyDropped, Step::open(Stage::Pending))
-            }
-            Stage::Saved => {
+            _ => self.withdraw(record),
+        }
+    }
+
+    /// Takes an open record's reply or message back, or records that it is too late for that.
+    fn withdraw(&mut self, record: &Record) -> Decided {
+        let id = record.id;
+        match (record.is_unclaimed_and_unread(), record.stage) {
+            (true, Stage::Saved) => {
                 self.change_record(id, RecordChange::Moved(None), Step::closed(Stage::Cancelled))
             }
-            _ => self.change_record(id, RecordChange::CancelRequested, None),
+            (true, _) => {
+                require_room_on_trail(record, 1)?;
+                self.change_record(id, RecordChange::ReplyDropped, Step::open(Stage::Pending))
+            }
+            (false, _) if record.cancel_requested => Ok(Some(id.0)),
+            (false, _) => self.change_record(id, RecordChange::CancelRequested, None),
         }
     }
 

@@ -3,18 +3,20 @@
 //! A command is compared with the first event that its id caused. No digest of its content is kept,
 //! because one would let a short secret be guessed from the log.
 
-use super::{Decided, Deciding};
+use super::{Decided, Deciding, delivery::as_recorded};
 use crate::{
-    command::Command,
-    event::{CredentialChange, Event, LaunchChange, RecordChange, SessionChange},
+    command::{Command, arguments::Skipping},
+    event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
     id::{CredentialId, Id, LaunchId, RecordId, SessionId},
+    limits::shortened,
     model::{
+        circumstance::Circumstance,
         evidence::Evidence,
         message::{Message, Party},
         permission::Reach,
-        record::{Body, Opening, Reply},
+        record::{Body, NativeRequest, Opening, Reply},
         refusal::Refusal,
-        session::{Liveness, Session, Status},
+        session::{Liveness, Status},
         stage::Stage,
     },
     state::lookup::Halt,
@@ -25,13 +27,16 @@ impl Deciding<'_> {
     pub(super) fn retry(
         &mut self,
         command: &Command,
-        first: &Event,
+        first: &Entry,
         request_id: Option<Id>,
     ) -> Decided {
-        if !self.caused(command, First(first))? {
+        if !self.caused(command, First(&first.event, first.seq))? {
             return Err(Refusal::IdConflict.into());
         }
+        let first = &first.event;
         match (command, first) {
+            (Command::RevokeWithDependents(revoking), _) => Ok(Some(revoking.credential.0)),
+            (Command::Attest(_), _) => Ok(self.access.bound_session().map(|session| session.0)),
             // A repeated claim must be told what to write, and only if it still may.
             (Command::Claim { .. }, _) => self.route(command, request_id),
             (_, Event::Launch { change: LaunchChange::Used(transport), .. }) => {
@@ -46,7 +51,9 @@ impl Deciding<'_> {
     #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
     fn caused(&self, command: &Command, first: First<'_>) -> Result<bool, Halt> {
         use RecordChange::{CancelRequested, Claimed, Moved, Replied, ReplyDropped};
-        use SessionChange::{Became, Bound, Ended, Gap, InterruptRequested, Opened, Seen, Spawned};
+        use SessionChange::{
+            Became, Bound, Ended, Gap, InterruptRequested, Opened, Seen, Skipped, Spawned,
+        };
 
         Ok(match command {
             Command::Answer { record, revision, answer } => {
@@ -79,6 +86,18 @@ impl Deciding<'_> {
                             | CancelRequested
                     )
             }),
+            Command::TakeBack(taking) => {
+                let receipts = &self.reader.record(taking.record)?.receipts;
+                // The reply that stood when the first event happened is the one that it took back.
+                let stood = receipts.iter().rfind(|line| {
+                    line.seq < first.1 && matches!(line.stage, Stage::Answered | Stage::Saved)
+                });
+                stood.is_some_and(|line| line.seq == taking.receipt)
+                    && first.on_record(taking.record).is_some_and(|change| {
+                        first.stage() == Some(Stage::Cancelled)
+                            || matches!(change, ReplyDropped | CancelRequested)
+                    })
+            }
             Command::Reconcile { record, findings, .. } => {
                 let Some(finding) = findings.first() else { return Ok(false) };
                 self.observed(first, *record, finding)? && self.has_all(*record, findings)?
@@ -107,6 +126,27 @@ impl Deciding<'_> {
             Command::RevokeCredential { credential } => {
                 first.on_credential(*credential) == Some(&CredentialChange::Revoked)
             }
+            Command::IssueLogin(login) => {
+                let issued = CredentialChange::Issued(login.terms.clone());
+                first.on_credential(login.credential) == Some(&issued)
+                    && self.reader.credential(login.credential)?.login
+            }
+            // If the credential was revoked before, the first event is about one of its dependents.
+            Command::RevokeWithDependents(revoking) => {
+                self.reader.credential(revoking.credential)?.revoked
+                    && matches!(
+                        first.0,
+                        Event::Credential { change: CredentialChange::Revoked, .. }
+                            | Event::Launch { change: LaunchChange::Revoked, .. }
+                            | Event::Session { change: Became(Liveness::Fenced), .. }
+                    )
+            }
+            Command::PresentWithSettings(presenting) => {
+                let presented = LaunchChange::Presented(Box::new(presenting.identity.clone()));
+                first.on_launch(presenting.launch) == Some(&presented)
+                    && self.reader.launch(presenting.launch)?.settings.as_ref()
+                        == Some(&presenting.settings)
+            }
             Command::Present { launch, identity, .. } => {
                 first.on_launch(*launch) == Some(&LaunchChange::Presented(identity.clone()))
             }
@@ -133,11 +173,9 @@ impl Deciding<'_> {
                 first.on_own_session()
                     == Some(&Bound { native: native.clone(), history: history.clone() })
             }
-            Command::Ask { record, native, .. } => {
-                let Some(RecordChange::Opened(opening)) = first.on_record(*record) else {
-                    return Ok(false);
-                };
-                matches!(&opening.body, Body::Request { native: saved, .. } if *saved == **native)
+            Command::Ask { record, native, .. } => self.asked(first, *record, native, &[])?,
+            Command::AskPermission(asking) => {
+                self.asked(first, asking.record, &asking.native, &asking.circumstances)?
             }
             Command::Claim { record, claim } => first.on_record(*record) == Some(&Claimed(*claim)),
             Command::Observe { record, evidence } => self.observed(first, *record, evidence)?,
@@ -145,12 +183,20 @@ impl Deciding<'_> {
                 matches!(first.on_own_session(), Some(Seen { status, .. }) if *working == (*status == Status::Working))
             }
             Command::Gap { bytes } => first.on_own_session() == Some(&Gap { bytes: *bytes }),
+            Command::SkipHistory(Skipping { texts, bytes }) => {
+                first.on_own_session() == Some(&Skipped { texts: *texts, bytes: *bytes })
+            }
+            // Its events say only that the log had lost something, whichever line showed that.
+            Command::Attest(_) => {
+                first.stage() == Some(Stage::Uncertain)
+                    || first.on_own_session() == Some(&Became(Liveness::Fenced))
+            }
             Command::Exit { detail } => {
-                matches!(first.on_own_session(), Some(Ended { ending, .. }) if ending.detail == *detail)
+                matches!(first.on_own_session(), Some(Ended { ending, .. }) if ending.detail == shortened(detail))
             }
             Command::Presence { transport, reachable } => {
                 let became = if *reachable { Liveness::Live } else { Liveness::Unreachable };
-                // A bridge that was already unreachable or fenced leaves only its deliveries to move.
+                // A bridge that was already fenced leaves only its deliveries to move.
                 first.on_session(transport.session) == Some(&Became(became))
                     || (!reachable && first.stage() == Some(Stage::Uncertain))
             }
@@ -160,7 +206,7 @@ impl Deciding<'_> {
             Command::Send { project, task, to, session, text, wake, reply_to } => {
                 let Some((opening, message)) = first.sent() else { return Ok(false) };
                 let same_recipient = if let Party::Session { id, name } = &message.to {
-                    to == name
+                    (to == name || self.correspondent(message.reply_to, to)? == Some(*id))
                         && session.is_none_or(|session| session == *id)
                         && *wake == message.wake
                 } else {
@@ -174,6 +220,13 @@ impl Deciding<'_> {
             Command::Read { record } => {
                 first.on_record(*record).is_some() && first.stage() == Some(Stage::Read)
             }
+            Command::ReadPart(part) => {
+                let Some(change) = first.on_record(part.record) else { return Ok(false) };
+                let text = self.reader.record(part.record)?.message().map_or("", |mail| &mail.text);
+                let through = text.floor_char_boundary(part.from) + part.of(text).len();
+                *change == RecordChange::PartRead(through as u64)
+                    || (through == text.len() && first.stage() == Some(Stage::Read))
+            }
             // Acknowledging unread mail marks it as read first.
             Command::Acknowledge { record } => {
                 first.on_record(*record) == Some(&Moved(None))
@@ -184,11 +237,9 @@ impl Deciding<'_> {
                 matches!(first.0, Event::Posted(note) if (project, task, text) == (&note.project, &note.task, &note.text))
             }
             Command::Report { profile, native, status, .. } => {
-                let change = first.on_session(Session::observed_id(
-                    &profile.device,
-                    &profile.provider,
-                    native,
-                ));
+                let Event::Session { id, .. } = first.0 else { return Ok(false) };
+                let is_same = self.reader.session(*id)?.is_conversation(profile, native);
+                let change = first.on_own_session().filter(|_| is_same);
                 matches!(change, Some(Opened { .. }))
                     || matches!(change, Some(Seen { status: saved, .. }) if saved == status)
             }
@@ -203,29 +254,44 @@ impl Deciding<'_> {
         })
     }
 
+    /// Whether `first` opened this record, for this request.
+    fn asked(
+        &self,
+        first: First<'_>,
+        id: RecordId,
+        native: &NativeRequest,
+        circumstances: &[Circumstance],
+    ) -> Result<bool, Halt> {
+        if !matches!(first.on_record(id), Some(RecordChange::Opened(_))) {
+            return Ok(false);
+        }
+        let record = self.reader.record(id)?;
+        Ok(record.native() == Some(native) && record.circumstances == circumstances)
+    }
+
     /// Whether `first` recorded this evidence about this record.
     fn observed(&self, first: First<'_>, id: RecordId, evidence: &Evidence) -> Result<bool, Halt> {
         let Some(RecordChange::Observed { evidence: saved, .. }) = first.on_record(id) else {
             return Ok(false);
         };
-        Ok(self.reader.record(id)?.discount(evidence.clone()) == *saved)
+        Ok(as_recorded(self.reader.record(id)?, evidence) == *saved)
     }
 
     /// Whether a record's trail has every one of these findings.
     fn has_all(&self, id: RecordId, findings: &[Evidence]) -> Result<bool, Halt> {
         let record = self.reader.record(id)?;
         let is_saved = |finding: &Evidence| {
-            let finding = Some(record.discount(finding.clone()));
-            record.receipts.iter().chain(&record.remarks).any(|line| line.evidence == finding)
+            let finding = Some(as_recorded(record, finding));
+            record.trail().any(|line| line.evidence == finding)
         };
         Ok(findings.iter().all(is_saved))
     }
 }
 
-/// The first event that a request id caused. Each `on_` method gives its change, if it is about
+/// The first event that a request id caused, and its position. Each `on_` method gives its change, if it is about
 /// that subject.
 #[derive(Clone, Copy)]
-struct First<'a>(&'a Event);
+struct First<'a>(&'a Event, u64);
 
 impl<'a> First<'a> {
     fn on_record(self, record: RecordId) -> Option<&'a RecordChange> {

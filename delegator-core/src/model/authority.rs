@@ -170,4 +170,10 @@ pub struct Credential {
     pub issued_at: Timestamp,
     /// Whether it has been revoked.
     pub revoked: bool,
+    /// The credential that issued it; none for the host.
+    #[serde(default)]
+    pub issued_by: Option<CredentialId>,
+    /// Whether it is a login of the inbox page. Revoking one also ends what it issued and granted.
+    #[serde(default)]
+    pub login: bool,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits::NOTE_BYTES_MAX;
+use crate::limits::shortened;
 
 super::words! {
     /// What was seen about one request or delivery. [`judge`](crate::judge) says what follows.
@@ -27,6 +27,11 @@ super::words! {
         Absent = "absent",
         /// History was read, and proves nothing.
         Inconclusive = "inconclusive",
+        /// The action ran, and the provider reports success. The detail is its words or exit status.
+        Succeeded = "succeeded",
+        /// The provider reports that the action failed, which does not say whether it started. The
+        /// detail is its words or exit status. A denial is no failure.
+        Failed = "failed",
     }
 }
 
@@ -70,8 +75,7 @@ pub struct Evidence {
 impl Evidence {
     /// A fact that a live frame shows directly. A detail over 4 KiB is shortened.
     pub fn direct(fact: Fact, detail: impl Into<String>) -> Self {
-        let mut detail = detail.into();
-        detail.truncate(detail.floor_char_boundary(NOTE_BYTES_MAX));
+        let detail = shortened(&detail.into()).into();
         Self { fact, basis: Basis::Direct, source: Source::Stream, detail }
     }
 

@@ -34,10 +34,13 @@ super::words! {
 #[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Executable {
     /// Its absolute path.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub path: String,
     /// The version that it gives.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub version: String,
     /// The SHA-256 of the file, in hex.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub digest: String,
     /// Why it may be trusted.
     pub compatibility: Compatibility,
@@ -70,8 +73,10 @@ pub enum ConfigReview {
     /// A file that is the user's own, private and fully understood.
     Private {
         /// Its absolute path.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
         path: String,
         /// The SHA-256 of the file, in hex.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
         digest: String,
     },
     /// The code of the program that embeds the bridge.
@@ -131,6 +136,25 @@ impl Identity {
     }
 }
 
+/// One way in which a bridge would run its agent, beyond what its [`Identity`] says. An argument can
+/// turn a sandbox off, so the owner is shown these before granting anything (R13).
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Setting {
+    /// The next of the further arguments for the executable.
+    Argument(String),
+    /// The model.
+    Model(String),
+    /// The first message.
+    Prompt(String),
+    /// Turns run in the provider's plan mode.
+    Plan,
+    /// It stops when the first turn's work is done.
+    Once,
+}
+
 super::words! {
     /// How far a bridge has come towards starting.
     LaunchStage, "a launch stage" {
@@ -177,6 +201,15 @@ pub struct Launch {
     pub grant: Option<Grant>,
     /// The generation that used it.
     pub transport: Option<Transport>,
+    /// How its agent would be run; none if the bridge did not say.
+    #[serde(default)]
+    pub settings: Option<Vec<Setting>>,
+    /// The credential that gave its latest grant; none for the host.
+    #[serde(default)]
+    pub granted_by: Option<CredentialId>,
+    /// The credential that gave the start signal; none for the host.
+    #[serde(default)]
+    pub started_by: Option<CredentialId>,
 }
 
 impl Launch {

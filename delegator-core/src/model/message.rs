@@ -1,6 +1,6 @@
 //! Messages, board notes and history entries.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -87,14 +87,19 @@ impl Message {
             Party::Session { name, .. } => format!("the agent session {:?}", name.as_str()),
             Party::Program { label, .. } => format!("the program {:?}", label.as_str()),
         };
-        let mut text = format!("[Delegator message {id} from {sender}, not from the owner]");
-        let breaks = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
-        for line in self.text.replace("\r\n", "\n").split(breaks) {
-            let _ = write!(text, "\n> {line}");
-        }
-        text
+        let heading = format!("[Delegator message {id} from {sender}, not from the owner]");
+        heading + &quoted(&self.text)
     }
 }
+
+/// Someone else's text for an agent to read, with each line on a new line and behind a `>`.
+pub(crate) fn quoted(text: &str) -> String {
+    text.replace("\r\n", "\n").split(LINE_BREAKS).flat_map(|line| ["\n> ", line]).collect()
+}
+
+/// Whatever a model may read as the start of a new line.
+pub(crate) const LINE_BREAKS: [char; 7] =
+    ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 /// A note on a project's board. It is never written to any agent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 //! order are frozen, and its enums grow only at the end.
 
 pub(crate) mod authority;
+pub(crate) mod circumstance;
 pub(crate) mod evidence;
 pub(crate) mod launch;
 pub(crate) mod message;

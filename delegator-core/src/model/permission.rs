@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct Permission {
-    /// Exactly what would happen.
+    /// What would happen, as far as the provider reveals it.
     pub action: Action,
     /// Why the agent or its provider asks.
     pub reason: Option<String>,
     /// The ways to allow it that the provider offers, narrowest first. Denying is always possible.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::LIST_ITEMS_MAX)))]
     pub choices: Vec<Choice>,
     /// Whether the provider passes a denial's reason on to the agent.
     pub passes_reason: bool,
@@ -40,7 +41,7 @@ pub enum Action {
     Tool {
         /// The tool's name.
         name: String,
-        /// Its whole input, as JSON text.
+        /// Its whole input, as JSON text; empty if the provider does not reveal it.
         input: String,
     },
 }
@@ -88,10 +89,30 @@ super::words! {
     ActionOutcome, "an outcome" {
         /// No evidence either way.
         Unknown = "unknown",
-        /// It started. It may still have failed.
+        /// It started. Its result says whether it succeeded.
         Ran = "ran",
         /// It never started.
         DidNotRun = "did_not_run",
+    }
+}
+
+super::words! {
+    /// How an action ended, by its provider's account. It is a fact apart from the outcome (R1).
+    ActionResult, "a result" {
+        /// The provider reports success.
+        Succeeded = "succeeded",
+        /// The provider reports an error, or an exit status other than zero.
+        Failed = "failed",
+    }
+}
+
+impl FileChange {
+    /// What happens to which file: `add PATH`, or `move PATH to OTHER`.
+    pub fn headline(&self) -> String {
+        match self.change.strip_prefix("move to ") {
+            Some(destination) => format!("move {} to {destination}", self.path),
+            None => format!("{} {}", self.change, self.path),
+        }
     }
 }
 

@@ -4,7 +4,14 @@ use std::{collections::BTreeSet, fmt, fmt::Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{limits::TEXT_BYTES_MAX, model::refusal::Refusal, name::is_deceptive};
+use crate::{
+    limits::TEXT_BYTES_MAX,
+    model::{
+        message::{LINE_BREAKS, quoted},
+        refusal::Refusal,
+    },
+    name::is_deceptive,
+};
 
 /// A form of one or more fields, as an agent asked it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,6 +21,7 @@ pub struct Question {
     /// Words that introduce the whole form, if any.
     pub title: Option<String>,
     /// The fields, in order.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::LIST_ITEMS_MAX)))]
     pub fields: Vec<Field>,
     /// How the answer gets back.
     pub route: Route,
@@ -43,6 +51,7 @@ pub struct Field {
     /// What it takes.
     pub kind: FieldKind,
     /// The options on offer.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::LIST_ITEMS_MAX)))]
     pub options: Vec<FieldOption>,
     /// Whether a choice field also takes text that is none of its options.
     pub free_text: bool,
@@ -64,6 +73,33 @@ impl Field {
             optional: false,
             notes: false,
         }
+    }
+
+    /// Whether this is the label of one of its options.
+    pub(crate) fn lists(&self, value: &str) -> bool {
+        self.options.iter().any(|option| option.label == value)
+    }
+
+    /// The option that someone may have meant by text which is passed on as their own words: the one
+    /// at that number, counting from 1, or the one that differs only in case or outer spaces.
+    pub fn option_resembling(&self, value: &str) -> Option<&FieldOption> {
+        let typed = value.trim().to_lowercase();
+        let numbered = || self.options.get(typed.parse::<usize>().ok()?.checked_sub(1)?);
+        let spelled = self.options.iter().find(|option| option.label.to_lowercase() == typed);
+        spelled.or_else(numbered).filter(|_| !self.lists(value))
+    }
+
+    fn restate(&self, given: &FieldAnswer) -> String {
+        let mut text = String::new();
+        for value in &given.values {
+            // An option's label is the agent's text too, and its later lines would pass for the owner's.
+            let _ = match self.lists(value) && value.contains(LINE_BREAKS) {
+                true => write!(text, "\nAnswer, which is one of your options:{}", quoted(value)),
+                false => write!(text, "\nAnswer: {value}"),
+            };
+        }
+        text.extend(given.note.iter().flat_map(|note| ["\nNote: ", note]));
+        text
     }
 
     fn check(&self, answer: &FieldAnswer) -> Result<(), String> {
@@ -89,9 +125,7 @@ impl Field {
     fn check_value(&self, value: &str) -> Result<(), String> {
         let labels = || self.options.iter().map(|option| option.label.as_str());
         match self.kind {
-            FieldKind::One | FieldKind::Many
-                if !self.free_text && labels().all(|label| label != value) =>
-            {
+            FieldKind::One | FieldKind::Many if !self.free_text && !self.lists(value) => {
                 Err(format!("it takes only: {}", labels().collect::<Vec<_>>().join(", ")))
             }
             FieldKind::Integer if value.parse::<i64>().is_err() => {
@@ -207,21 +241,31 @@ impl Question {
 
     /// The question together with its answer, as one message; `None` says that the owner declined.
     ///
-    /// Nothing native links such a message to its question, so it has to stand alone.
+    /// Nothing native links such a message to its question, so it has to stand alone. It arrives as the
+    /// owner's word, so the agent's own words are quoted, and are shortened to keep it within
+    /// [`TEXT_BYTES_MAX`]. The answer is never shortened.
     pub fn restate(&self, answer: Option<&Answer>) -> String {
-        let mut text = String::from(match answer {
+        self.restate_within(answer, TEXT_BYTES_MAX)
+    }
+
+    pub(crate) fn restate_within(&self, answer: Option<&Answer>, bytes_max: usize) -> String {
+        const CUT: &str = "\n(The rest of your question is left out.)";
+        let heading = match answer {
             Some(_) => "The owner answered your earlier question.",
             None => "The owner declined to answer your earlier question.",
-        });
-        for (index, field) in self.fields.iter().enumerate() {
-            let _ = write!(text, "\n\nQuestion: {}", field.prompt);
-            let Some(given) = answer.and_then(|answer| answer.0.get(index)) else { continue };
-            for value in &given.values {
-                let _ = write!(text, "\nAnswer: {value}");
-            }
-            if let Some(note) = &given.note {
-                let _ = write!(text, "\nNote: {note}");
-            }
+        };
+        let given = |(index, field): (usize, &Field)| {
+            let given = answer.and_then(|answer| answer.0.get(index));
+            given.map(|given| field.restate(given)).unwrap_or_default()
+        };
+        let answers: Vec<String> = self.fields.iter().enumerate().map(given).collect();
+        let fixed: usize = answers.iter().map(|one| 1 + CUT.len() + one.len()).sum();
+        let share = bytes_max.saturating_sub(heading.len() + fixed) / answers.len().max(1);
+        let mut text = String::from(heading);
+        for (field, answer) in self.fields.iter().zip(answers) {
+            let prompt = quoted(&format!("Question: {}", field.prompt));
+            let kept = &prompt[..prompt.floor_char_boundary(share)];
+            text.extend(["\n", kept, if kept == prompt { "" } else { CUT }, &answer]);
         }
         text
     }

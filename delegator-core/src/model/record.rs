@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    id::{ClaimId, RecordId, SessionId},
+    id::{ClaimId, Id, RecordId, SessionId},
     model::{
         authority::Actor,
+        circumstance::Circumstance,
         evidence::{Evidence, Fact, Source},
         message::{Message, Party},
-        permission::{ActionOutcome, Permission, Reach},
+        permission::{ActionOutcome, ActionResult, Permission, Reach},
         question::{Answer, Question},
         refusal::Refusal,
         session::{Generation, Session},
@@ -66,8 +67,10 @@ impl Ask {
 #[expect(clippy::exhaustive_structs, reason = "released this way")]
 pub struct NativeRequest {
     /// The codec's key for it: unique in its generation, and enough to find it in history.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub key: String,
     /// The sub-agent that asked; none for the main thread.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub thread: Option<String>,
     /// What is asked.
     pub ask: Ask,
@@ -150,6 +153,33 @@ pub struct Opening {
     pub body: Body,
 }
 
+impl Opening {
+    /// The session that asks, or the sender and the recipient. The owner is left out, and none is
+    /// given twice.
+    pub(crate) fn parties(&self) -> [Option<Id>; 2] {
+        let Body::Message(message) = &self.body else {
+            return [self.transport.map(|transport| transport.session.0), None];
+        };
+        let [from, to] = [&message.from, &message.to]
+            .map(|party| (*party != Party::Owner).then(|| party.identity()));
+        [from, to.filter(|_| to != from)]
+    }
+}
+
+impl Body {
+    /// The size of its text. It changes nothing: the texts are listed once, for masking them too.
+    pub(crate) fn text_bytes(&mut self, circumstances: &mut [Circumstance]) -> usize {
+        let own = match self {
+            Self::Request { native, context, .. } => {
+                native.ask.texts_mut().into_iter().chain(context).collect()
+            }
+            Self::Message(message) => vec![&mut message.text],
+        };
+        let beside = circumstances.iter_mut().flat_map(Circumstance::texts_mut);
+        own.iter().map(|text| text.len()).chain(beside.map(|text| text.len())).sum()
+    }
+}
+
 /// One line of a record's trail.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -165,6 +195,9 @@ pub struct Receipt {
     pub evidence: Option<Evidence>,
     /// Why, in words.
     pub note: Option<String>,
+    /// The log position of its event; 0 from a hub that speaks wire version 1.
+    #[serde(default)]
+    pub seq: u64,
 }
 
 /// A question, permission or message, as its events leave it.
@@ -196,6 +229,15 @@ pub struct Record {
     pub receipts: Vec<Receipt>,
     /// What was recorded about it without changing its stage, in order.
     pub remarks: Vec<Receipt>,
+    /// What the provider said about a permission's action (R13).
+    #[serde(default)]
+    pub circumstances: Vec<Circumstance>,
+    /// How much of a long message its recipient was given in parts, before the last one.
+    #[serde(default)]
+    pub read_bytes: usize,
+    /// Whether a cancel, rather than a reply, is the last thing that its owner did to it.
+    #[serde(default)]
+    pub(crate) just_cancelled: bool,
 }
 
 impl Record {
@@ -242,6 +284,30 @@ impl Record {
         self.receipts.iter().any(|receipt| receipt.stage == stage)
     }
 
+    /// How a permission's action ended, with the provider's words or exit status. Where the provider
+    /// reported both, the failure counts, so that none is ever hidden.
+    pub fn result(&self) -> Option<(ActionResult, &str)> {
+        let reported = |fact| {
+            let mut evidence = self.trail().filter_map(|line| line.evidence.as_ref());
+            let found = evidence.find(|seen| seen.fact == fact && seen.source != Source::Bridge);
+            found.map(|seen| seen.detail.as_str())
+        };
+        let failed = reported(Fact::Failed).map(|words| (ActionResult::Failed, words));
+        let succeeded = || reported(Fact::Succeeded).map(|words| (ActionResult::Succeeded, words));
+        failed.or_else(succeeded).filter(|_| self.kind() == Kind::Permission)
+    }
+
+    /// Its receipts, and then its remarks.
+    pub(crate) fn trail(&self) -> impl Iterator<Item = &Receipt> {
+        self.receipts.iter().chain(&self.remarks)
+    }
+
+    /// Whether it is in its owner's inbox.
+    pub(crate) fn needs_owner(&self) -> bool {
+        let is_owners_mail = || self.message().is_some_and(|message| message.to == Party::Owner);
+        self.open && (matches!(self.stage, Stage::Pending | Stage::Uncertain) || is_owners_mail())
+    }
+
     /// Whether a secret answer is kept beside the log for it. None is once it closes.
     pub fn holds_secret(&self) -> bool {
         self.open
@@ -281,7 +347,7 @@ impl Record {
     /// Whether it is a saved reply or message that nothing has taken yet, so that it can still be
     /// taken back (R11).
     pub(crate) fn is_unclaimed_and_unread(&self) -> bool {
-        matches!(self.stage, Stage::Answered | Stage::Saved)
+        matches!(self.stage, Stage::Answered | Stage::Saved) && self.read_bytes == 0
     }
 
     /// The generation that carries it, given its [`session`](Self::session).

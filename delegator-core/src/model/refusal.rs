@@ -131,6 +131,8 @@ pub enum Refusal {
     MailboxFull { name: SessionName, limit: usize },
     #[error(transparent)]
     TooManyRequests(TooManyRequests),
+    #[error(transparent)]
+    LimitReached(LimitReached),
 }
 
 /// An agent has as many requests as one generation may have.
@@ -149,5 +151,54 @@ impl TooManyRequests {
     /// The refusal for this limit.
     pub fn new(limit: usize, waiting: bool) -> Self {
         Self { limit, waiting }
+    }
+}
+
+super::words! {
+    /// Something that the ledger keeps in memory, and so has only so much of.
+    Bounded, "a bounded thing" {
+        /// Open questions, permissions and messages.
+        OpenRecords = "open_records",
+        /// The text of those records.
+        BytesOfOpenRecords = "bytes_of_open_records",
+        /// Identity receipts that have not yet begun a generation.
+        WaitingBridges = "waiting_bridges",
+        /// Sessions that a bridge runs.
+        RunningSessions = "running_sessions",
+        /// Open sessions that only report.
+        ObservedSessions = "observed_sessions",
+        /// Credentials that have not been revoked.
+        Credentials = "credentials",
+        /// Generations of one session.
+        GenerationsOfOneSession = "generations_of_one_session",
+        /// A bridge's evidence about one record.
+        PiecesOfEvidenceForOneRecord = "pieces_of_evidence_for_one_record",
+        /// Receipts and remarks of one record.
+        LinesOnOneTrail = "lines_on_one_trail",
+    }
+}
+
+/// There is no room for more of something. [`limits`](crate::limits) has the figures.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error(
+    "the limit of {limit} {} is reached{}",
+    what.as_str().replace('_', " "),
+    project.as_ref().map(|project| format!(" in project {project}")).unwrap_or_default()
+)]
+#[non_exhaustive]
+pub struct LimitReached {
+    /// What there is too much of.
+    pub what: Bounded,
+    /// The limit.
+    pub limit: usize,
+    /// The project, if the limit is that of one project.
+    pub project: Option<Project>,
+}
+
+impl LimitReached {
+    /// The refusal for a limit that is not one project's.
+    pub fn new(what: Bounded, limit: usize) -> Self {
+        Self { what, limit, project: None }
     }
 }

@@ -23,8 +23,10 @@ pub struct Profile {
     /// The machine.
     pub device: Device,
     /// The working folder.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub folder: String,
     /// The provider's sandbox or permission mode, if one was named.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub mode: Option<String>,
 }
 
@@ -38,6 +40,7 @@ pub struct Process {
     /// When it started, in the operating system's own units.
     pub started: u64,
     /// The boot and pid namespace in which the other two mean anything.
+    #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub realm: String,
 }
 
@@ -153,6 +156,18 @@ pub struct Session {
     pub generations: Vec<Generation>,
     /// Lines of output that were too long to read, and so were skipped.
     pub gaps: u32,
+    /// Texts of its agent that were not captured, because the ledger was out of reach for too long.
+    #[serde(default)]
+    pub skipped_texts: u64,
+    /// The log position at which it was last opened, which orders sessions by age.
+    #[serde(default)]
+    pub seq: u64,
+    /// The profile with which an agent last named its session, and so is known to have taken.
+    #[serde(default)]
+    pub(crate) taken_profile: Option<Profile>,
+    /// The identity receipt of the last generation whose agent got that far.
+    #[serde(default)]
+    pub(crate) taken_launch: Option<LaunchId>,
     /// When agents last woke it, newest last.
     pub(crate) wakes: Vec<Timestamp>,
     pub(crate) wakes_unattended: u32,
@@ -163,6 +178,25 @@ impl Session {
     pub fn observed_id(device: &Device, provider: &Provider, native: &NativeSession) -> SessionId {
         let parts = ["observed", device.as_str(), provider.as_str(), native.as_str()];
         SessionId(Id::derive(&parts.map(str::as_bytes)))
+    }
+
+    /// The id under which it is listed if another project has a session under the first.
+    pub(crate) fn observed_id_in(project: &Project, first: SessionId) -> SessionId {
+        SessionId(Id::derive(&[b"observed in", project.as_str().as_bytes(), first.0.as_bytes()]))
+    }
+
+    /// Whether this is the conversation that an agent with this profile calls `native`.
+    ///
+    /// Within a project, the provider's id decides. Agents of two projects may both call their session
+    /// `1`, so across projects only an id as long as a UUID does, on the same device.
+    pub(crate) fn is_conversation(&self, profile: &Profile, native: &NativeSession) -> bool {
+        const UNIQUE_ID_BYTES_MIN: usize = 32;
+        let own = &self.profile;
+        let is_unique =
+            own.device == profile.device && native.as_str().len() >= UNIQUE_ID_BYTES_MIN;
+        own.provider == profile.provider
+            && self.native.as_ref() == Some(native)
+            && (own.project == profile.project || is_unique)
     }
 
     /// Its generation that has not ended, if there is one.
@@ -197,7 +231,7 @@ impl Session {
         self.require_unfenced(generation).map(|()| transport)
     }
 
-    fn ended(&self) -> Refusal {
+    pub(crate) fn ended(&self) -> Refusal {
         Refusal::SessionEnded { name: self.name.clone(), session: self.id }
     }
 

@@ -1,20 +1,27 @@
 //! Reading: each query shows only what its caller may see.
 
 mod find;
+pub(crate) mod history;
+mod interest;
+pub(crate) mod launch;
+pub(crate) mod listing;
+pub(crate) mod permission;
 pub(crate) mod record;
+pub(crate) mod revocation;
 pub(crate) mod view;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     access::Access,
-    event::{Entry, Event, Key},
+    command::arguments::Revoking,
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
-    limits::PAGE_ITEMS_MAX,
+    key::Key,
+    limits::{PAGE_ITEMS_MAX, escaped_bytes},
     model::{
         authority::{Caller, Scope},
-        launch::{Launch, LaunchStage},
-        message::{Message, Party},
+        launch::Launch,
+        message::Message,
         record::{Body, Record},
         refusal::Refusal,
         session::Session,
@@ -22,8 +29,11 @@ use crate::{
     },
     name::{Project, RequestKey, Task},
     query::{
+        history::Timeline,
+        launch::LaunchView,
+        listing::{Listed, Listing},
         record::RecordView,
-        view::{HistoryEntry, InboxItem, LaunchView, NoteView, Page, SessionView, View, Work},
+        view::{NoteView, Page, SessionView, View, Work},
     },
     state::{
         lookup::{Halt, Span},
@@ -124,6 +134,12 @@ pub enum Query {
     },
     /// [`View::Work`]: what the calling bridge has to do.
     Work,
+    /// One page of a listing, for one project or session. [`Listed`](crate::Listed) names the view.
+    List(Listing),
+    /// [`View::History`]: what a session's agent has said, with a gap wherever something is missing.
+    Timeline(Timeline),
+    /// [`View::Revocation`]: what revoking a credential would end, and what it would leave.
+    Revocation(Revoking),
 }
 
 /// The kinds of thing that have an id.
@@ -159,7 +175,8 @@ pub(crate) fn answer(
     let reading = Reading { reader, access, now };
     let Reading { access, .. } = &reading;
     let mut view = match query {
-        Query::Inbox => View::Inbox(reading.inbox()?),
+        Query::List(listing) => reading.list(listing)?,
+        Query::Inbox => reading.list(&Listing::of(Listed::Inbox))?,
         Query::Open => {
             reading.require_any(&[Scope::Message, Scope::Bridge])?;
             View::Records(reading.readable(reader.state.open_records())?)
@@ -172,7 +189,10 @@ pub(crate) fn answer(
             };
             View::Records(reading.readable(reader.state.open_records().filter(is_mine))?)
         }
-        Query::Recent { messages, before } => View::Page(reading.recent(*messages, *before)?),
+        Query::Recent { messages, before } => {
+            let what = if *messages { Listed::Messages } else { Listed::Requests };
+            reading.list(&Listing { before: *before, ..Listing::of(what) })?
+        }
         Query::Record { id } => reading.exactly(id.0, Subject::Record)?,
         Query::Trail { id } => {
             reading.exactly(id.0, Subject::Record)?;
@@ -185,9 +205,14 @@ pub(crate) fn answer(
             }
         }
         Query::Find { prefix, among } => reading.find(prefix, *among)?,
-        Query::Sessions { ended } => View::Sessions(reading.sessions(*ended)?),
+        Query::Sessions { ended: true } => reading.list(&Listing::of(Listed::Sessions))?,
+        Query::Sessions { ended: false } => reading.list(&Listing::of(Listed::OpenSessions))?,
         Query::Session { name, project } => reading.find_session(name, project.as_ref())?,
         Query::History { session, after } => View::History(reading.history(*session, *after)?),
+        Query::Timeline(timeline) => View::History(reading.timeline(timeline)?),
+        Query::Revocation(revoking) => {
+            View::Revocation(Box::new(reading.revocation(revoking.credential)?))
+        }
         Query::Board { project, task, before } => {
             View::Board(reading.board(project, task.as_ref(), *before)?)
         }
@@ -266,105 +291,30 @@ impl<'a> Reading<'a> {
             return Ok(());
         }
         let me = self.access.party()?.identity();
-        let withhold = |stage, message: Option<&mut Message>| {
-            let unread = matches!(stage, Stage::Saved | Stage::Cancelled | Stage::Stale);
-            if let Some(message) = message.filter(|message| unread && message.from.identity() != me)
-            {
-                message.text.clear();
-            }
+        // It gives the size that the text would have in a tool's result, if it withholds the text.
+        let withhold = |stage, read_bytes, message: Option<&mut Message>| {
+            let unread =
+                matches!(stage, Stage::Saved | Stage::Cancelled | Stage::Stale) && read_bytes == 0;
+            let message = message.filter(|message| unread && message.from.identity() != me)?;
+            Some(escaped_bytes(&std::mem::take(&mut message.text)))
+        };
+        let withhold_from = |record: &mut RecordView| {
+            record.withheld_bytes =
+                withhold(record.stage, record.read_bytes, record.message.as_mut());
         };
         match view {
-            View::Record(record) => withhold(record.stage, record.message.as_mut()),
-            View::Records(records) | View::Page(Page { records, .. }) => records
-                .iter_mut()
-                .for_each(|record| withhold(record.stage, record.message.as_mut())),
+            View::Record(record) => withhold_from(record),
+            View::Records(records) | View::Page(Page { records, .. }) => {
+                records.iter_mut().for_each(withhold_from)
+            }
             View::Trail(record) => {
                 if let Body::Message(message) = &mut record.opening.body {
-                    withhold(record.stage, Some(message));
+                    withhold(record.stage, record.read_bytes, Some(message));
                 }
             }
             _ => {}
         }
         Ok(())
-    }
-
-    fn inbox(&self) -> Result<Vec<InboxItem>, Halt> {
-        self.require_any(&[])?;
-        let needs_owner = |record: &&Record| {
-            matches!(record.stage, Stage::Pending | Stage::Uncertain)
-                || record.message().is_some_and(|message| message.to == Party::Owner)
-        };
-        let records = self.readable(self.reader.state.open_records().filter(needs_owner))?;
-        let waiting =
-            self.reader.state.open_launches().filter(|launch| {
-                launch.stage != LaunchStage::Started && self.may_read_launch(launch)
-            });
-        let records = records.into_iter().map(|record| InboxItem::Record(Box::new(record)));
-        let mut items: Vec<_> = records
-            .chain(waiting.map(|launch| InboxItem::Bridge(Box::new(LaunchView::new(launch)))))
-            .collect();
-        items.sort_by_key(InboxItem::created_at);
-        Ok(items)
-    }
-
-    fn recent(&self, messages: bool, before: Option<u64>) -> Result<Page, Halt> {
-        self.require_any(if messages { &[Scope::Message] } else { &[] })?;
-        let entries = self
-            .reader
-            .listing(if messages { Key::MESSAGES } else { Key::REQUESTS }, latest(before))?;
-        let ids = entries.iter().filter_map(|entry| entry.event.subject());
-        let records =
-            ids.map(|id| self.reader.record(RecordId(id))).collect::<Result<Vec<_>, _>>()?;
-        let earlier =
-            entries.first().filter(|_| entries.len() == PAGE_ITEMS_MAX).map(|entry| entry.seq);
-        Ok(Page { records: self.readable(records.into_iter())?, earlier })
-    }
-
-    fn listed_sessions(&self, key: Key) -> Result<Vec<&'a Session>, Halt> {
-        let ids = self
-            .reader
-            .listing(key, latest(None))?
-            .iter()
-            .filter_map(|entry| entry.event.subject());
-        ids.map(|id| self.reader.session(SessionId(id))).collect()
-    }
-
-    fn sessions(&self, ended: bool) -> Result<Vec<SessionView>, Halt> {
-        self.require_any(&[Scope::Message, Scope::Bridge])?;
-        let mut sessions = if ended { self.listed_sessions(Key::SESSIONS)? } else { Vec::new() };
-        sessions.extend(self.reader.state.open_sessions());
-        sessions.retain(|session| self.access.may_list(session));
-        sessions.sort_by_key(|session| {
-            (
-                !session.is_open(),
-                &session.profile.project,
-                &session.name,
-                session.active_at,
-                session.id,
-            )
-        });
-        sessions.dedup_by_key(|session| session.id);
-        Ok(sessions
-            .into_iter()
-            .map(|session| SessionView::new(self.reader.state, session, self.now))
-            .collect())
-    }
-
-    fn history(&self, id: SessionId, after: Option<u64>) -> Result<Vec<HistoryEntry>, Halt> {
-        self.require_any(&[])?;
-        self.access.within(Some(&self.reader.session(id)?.profile.project))?;
-        let span =
-            after.map_or(latest(None), |after| Span { after, newest: false, ..latest(None) });
-        let captured = |Entry { seq, at, event, .. }: &Entry| match event {
-            Event::Captured { thread, text, .. } => Some(HistoryEntry {
-                seq: *seq,
-                at: *at,
-                thread: thread.clone(),
-                text: text.clone(),
-            }),
-            _ => None,
-        };
-        Ok(self.reader.listing(Key::history(id), span)?.iter().filter_map(captured).collect())
     }
 
     fn board(

@@ -7,7 +7,7 @@ use crate::{
     model::{
         evidence::Source,
         message::{Message, Party},
-        permission::{ActionOutcome, Permission},
+        permission::ActionOutcome,
         question::{Answer, Question},
         record::{Ask, Body, Kind, NativeRequest, Receipt, Record, Reply},
         session::{Generation, Liveness},
@@ -15,6 +15,7 @@ use crate::{
     },
     name::{Device, Project, Provider, SessionName, Task},
     offer::{Offer, forwarding_text, offers},
+    query::permission::PermissionView,
     state::{lookup::Halt, reader::StateReader},
     time::Timestamp,
 };
@@ -66,6 +67,15 @@ pub struct RecordView {
     /// which has no offers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offers: Option<Vec<Offer>>,
+    /// The log position of its first event, by which listings are paged.
+    #[serde(default)]
+    pub seq: u64,
+    /// How much of a long message its recipient has been given, while that is not yet all of it.
+    #[serde(default)]
+    pub read_bytes: usize,
+    /// While a message's text is withheld from its recipient: its size, once escaped for a tool's result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld_bytes: Option<usize>,
 }
 
 /// The session that a record belongs to.
@@ -105,20 +115,6 @@ pub struct QuestionView {
     pub declined: bool,
     /// The message that passed the answer on.
     pub forwarded_as: Option<RecordId>,
-}
-
-/// A permission. Its decision, its stage and its outcome are three different facts (R1).
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct PermissionView {
-    /// The action and the choices.
-    #[serde(flatten)]
-    pub request: Permission,
-    /// The owner's decision: an allow or a deny.
-    pub decision: Option<Reply>,
-    /// Whether the action happened.
-    pub outcome: ActionOutcome,
 }
 
 /// A request that a bridge could not carry.
@@ -196,6 +192,9 @@ impl RecordView {
             uncertainty: (record.stage == Stage::Uncertain).then(|| uncertainty(record)),
             next: next(record, generation),
             offers: Some(offers(record, session)),
+            seq: record.seq,
+            read_bytes: if record.stage == Stage::Saved { record.read_bytes } else { 0 },
+            withheld_bytes: None,
         };
         match record.opening.body.clone() {
             Body::Message(content) => view.message = Some(content),
@@ -225,11 +224,8 @@ impl RecordView {
                 });
             }
             Ask::Permission(request) => {
-                self.permission = Some(PermissionView {
-                    request,
-                    decision: record.reply.clone(),
-                    outcome: record.outcome,
-                })
+                let started_in = self.session.as_ref().map(|session| session.folder.as_str());
+                self.permission = Some(PermissionView::new(record, request, started_in));
             }
             Ask::Unsupported { method, reason } => {
                 self.unsupported = Some(Unsupported { method, reason })
@@ -250,11 +246,11 @@ impl RecordView {
     /// Whether waiting for this stage still makes sense: it has not been reached, and yet may be.
     pub fn awaits(&self, stage: Stage) -> bool {
         let is_mail = self.message.as_ref().is_some_and(|message| !message.wake);
-        let claimed = self.has_reached(Stage::Submitted);
+        let claimed = self.has_reached(Stage::Submitted) || self.has_reached(Stage::Uncertain);
         let possible = match stage {
             Stage::Pending | Stage::Saved | Stage::Refused => false,
             Stage::Answered => self.kind != Kind::Message,
-            Stage::Cancelled => self.stage == Stage::Saved,
+            Stage::Cancelled => self.stage == Stage::Saved && self.read_bytes == 0,
             Stage::Read | Stage::Acknowledged => is_mail,
             Stage::Stale | Stage::Withdrawn => !is_mail && !claimed,
             Stage::Submitted
@@ -278,6 +274,11 @@ fn uncertainty(record: &Record) -> Uncertainty {
         (
             format!("The agent accepted this {what}. It will never be written again."),
             "Whether the agent finished with it.".to_owned(),
+        )
+    } else if !record.has_reached(Stage::Submitted) {
+        (
+            "The log was restored from a copy that lacks what its bridge did. Nothing more will be written for it.".to_owned(),
+            format!("Whether the agent was given a {what}, and which."),
         )
     } else {
         let known = format!(

@@ -10,14 +10,15 @@ use crate::{
     limits::QUIET_AFTER,
     model::{
         authority::{Actor, Credential, Scopes},
-        launch::{Grant, Identity, Launch, LaunchStage},
         message::BoardNote,
         record::{Kind, Record, Transport},
         session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
         stage::Stage,
     },
     name::{NativeSession, SessionName},
-    query::record::RecordView,
+    query::{
+        history::HistoryEntry, launch::LaunchView, record::RecordView, revocation::Revocation,
+    },
     state::State,
     time::Timestamp,
 };
@@ -60,6 +61,8 @@ pub enum View {
     Credentials(Vec<Credential>),
     /// What a bridge has to do.
     Work(Work),
+    /// What rests on a credential.
+    Revocation(Box<Revocation>),
 }
 
 impl View {
@@ -113,6 +116,7 @@ unwrap_views! {
     Credential(one) => Credential = *one,
     Credentials(all) => Vec<Credential> = all,
     Work(work) => Work = work,
+    Revocation(one) => Revocation = *one,
 }
 
 /// Some past records, oldest first.
@@ -192,15 +196,22 @@ pub struct SessionView {
     pub bridge_process: Option<Process>,
     /// Its agent's process.
     pub agent_process: Option<Process>,
+    /// Texts of its agent that could not be captured.
+    #[serde(default)]
+    pub skipped_texts: u64,
+    /// The log position at which it was last opened, by which listings are paged.
+    #[serde(default)]
+    pub seq: u64,
+    /// The identity receipt of its last generation whose agent took its settings and became ready.
+    #[serde(default)]
+    pub ready_launch: Option<LaunchId>,
 }
 
 impl SessionView {
     pub(crate) fn new(state: &State, session: &Session, now: Timestamp) -> Self {
         let latest = session.generations.last().filter(|_| !session.observed);
-        let is_pending = |record: &&Record| {
-            record.stage == Stage::Pending && record.session() == Some(session.id)
-        };
-        let pending = state.open_records().filter(is_pending).count();
+        let open = state.open_of(Some(session.id));
+        let pending = open.filter(|record| record.stage == Stage::Pending).count();
         let silent =
             session.status == Status::Working && now.since(session.active_at) >= QUIET_AFTER;
         Self {
@@ -219,6 +230,9 @@ impl SessionView {
             quiet: silent && pending == 0 && session.running().is_some(),
             pending,
             gaps: session.gaps,
+            skipped_texts: session.skipped_texts,
+            seq: session.seq,
+            ready_launch: session.taken_launch.filter(|_| !session.observed),
             native: session.native.clone(),
             history: session.history.clone(),
             bridge_process: latest.and_then(|generation| generation.charter.process.clone()),
@@ -232,49 +246,6 @@ impl SessionView {
     pub fn transport(&self) -> Option<Transport> {
         self.generation.map(|generation| Transport { session: self.id, generation })
     }
-}
-
-/// An identity receipt and its grant. In JSON, its `kind` is `bridge`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[cfg_attr(feature = "schema", schemars(transform = crate::schema::add_bridge_kind))]
-#[serde(tag = "kind", rename = "bridge")]
-#[non_exhaustive]
-pub struct LaunchView {
-    /// Its id.
-    pub id: LaunchId,
-    /// How far it has come.
-    pub stage: LaunchStage,
-    /// When it was presented.
-    pub created_at: Timestamp,
-    /// What would start.
-    pub identity: Identity,
-    /// Its latest grant.
-    pub grant: Option<Grant>,
-    /// The generation that used it.
-    pub transport: Option<Transport>,
-}
-
-impl LaunchView {
-    pub(crate) fn new(launch: &Launch) -> Self {
-        let Launch { id, stage, created_at, identity, grant, transport, .. } = launch.clone();
-        Self { id, stage, created_at, identity, grant, transport }
-    }
-}
-
-/// A finished piece of an agent's text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct HistoryEntry {
-    /// Its position in the log.
-    pub seq: u64,
-    /// When it was captured.
-    pub at: Timestamp,
-    /// The sub-agent that said it; none for the main thread.
-    pub thread: Option<String>,
-    /// What it said.
-    pub text: String,
 }
 
 /// A note on a board.

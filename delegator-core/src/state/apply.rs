@@ -1,9 +1,9 @@
 //! Applying a fact: no clock, no policy, and no way to fail (R12).
 
-use super::State;
+use super::{State, index::Filing};
 use crate::{
     event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
-    id::{CredentialId, LaunchId, RecordId, SessionId},
+    id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
     limits::WAKES_PER_MINUTE_MAX,
     model::{
         authority::Credential,
@@ -28,8 +28,16 @@ impl State {
     pub(super) fn fold(&mut self, entry: &Entry) {
         match &entry.event {
             Event::Record { id, change, step } => self.fold_record(entry, *id, change, *step),
-            Event::Session { id, change } => self.fold_session(entry, *id, change),
-            Event::Launch { id, change } => self.fold_launch(entry, *id, change),
+            Event::Session { id, change } => {
+                self.sessions.get(id).inspect(|was| self.index.file_session(Filing::Out, was));
+                self.fold_session(entry, *id, change);
+                self.sessions.get(id).inspect(|is| self.index.file_session(Filing::In, is));
+            }
+            Event::Launch { id, change } => {
+                self.launches.get(id).inspect(|was| self.index.file_launch(Filing::Out, was));
+                self.fold_launch(entry, *id, change);
+                self.launches.get(id).inspect(|is| self.index.file_launch(Filing::In, is));
+            }
             Event::Credential { id, change } => self.fold_credential(entry, *id, change),
             Event::Posted(_) | Event::Captured { .. } => {}
         }
@@ -59,6 +67,9 @@ impl State {
                     forwarded_as: None,
                     receipts: Vec::with_capacity(5),
                     remarks: Vec::new(),
+                    circumstances: Vec::new(),
+                    read_bytes: 0,
+                    just_cancelled: false,
                 },
             );
         }
@@ -66,16 +77,41 @@ impl State {
         let (mut evidence, mut note) = (None, None);
         match change {
             RecordChange::Opened(opening) => {
+                self.index.file_record(Filing::In, record);
                 if let Body::Request { native, .. } = &opening.body
                     && let Ask::Unsupported { reason, .. } = &native.ask
                 {
                     note = Some(reason.clone());
                 }
             }
-            RecordChange::Replied(reply) => record.reply = Some(reply.clone()),
+            // These two only add to the entry before them, and so are no line of the trail.
+            RecordChange::Described(said) => {
+                self.index.file_record(Filing::Out, record);
+                record.circumstances.clone_from(said);
+                return self.index.file_record(Filing::In, record);
+            }
+            RecordChange::DeclinedByCancel => return record.just_cancelled = true,
+            RecordChange::Replied(reply) => {
+                record.reply = Some(reply.clone());
+                record.just_cancelled = false;
+            }
             RecordChange::ReplyDropped => {
                 record.reply = None;
+                record.just_cancelled = true;
                 note = Some("the reply was cancelled before any bridge claimed it".into());
+            }
+            RecordChange::Doubted => {
+                // The claim that the log may have lost. No bridge holds this one, so none writes again.
+                record.claim = Some(ClaimId(id.0));
+                // The reply in this copy may since have been taken back, so it must be neither compared
+                // with the provider's history nor forwarded.
+                record.reply = None;
+                note =
+                    Some("the log was restored from a copy that lacks what its bridge did".into());
+            }
+            RecordChange::PartRead(bytes) => {
+                record.read_bytes = usize::try_from(*bytes).unwrap_or(usize::MAX);
+                note = Some(format!("its recipient has been given its first {bytes} bytes"));
             }
             RecordChange::Claimed(claim) => record.claim = Some(*claim),
             RecordChange::Observed { evidence: seen, outcome } => {
@@ -95,38 +131,53 @@ impl State {
         let Step { stage, open } = step.unwrap_or(Step { stage: record.stage, open: record.open });
         let is_new_stage = stage != record.stage || record.receipts.is_empty();
         let trail = if is_new_stage { &mut record.receipts } else { &mut record.remarks };
-        trail.push(Receipt { stage, at: entry.at, by: entry.by.clone(), evidence, note });
-        record.stage = stage;
-        record.open = open;
+        trail.push(Receipt {
+            stage,
+            at: entry.at,
+            by: entry.by.clone(),
+            evidence,
+            note,
+            seq: entry.seq,
+        });
         if !open {
             self.open.remove(&record.seq);
+            self.index.file_record(Filing::Out, record);
         }
+        record.stage = stage;
+        record.open = open;
     }
 
     fn fold_session(&mut self, entry: &Entry, id: SessionId, change: &SessionChange) {
         if let SessionChange::Opened { name, profile, observed } = change {
-            let earlier = self.sessions.remove(&id);
-            let (native, history, generations, gaps) = earlier
-                .map(|old| (old.native, old.history, old.generations, old.gaps))
-                .unwrap_or_default();
-            self.sessions.insert(
+            let session = self.sessions.entry(id).or_insert_with(|| Session {
                 id,
-                Session {
-                    id,
-                    name: name.clone(),
-                    profile: (**profile).clone(),
-                    native,
-                    history,
-                    observed: *observed,
-                    observed_process: None,
-                    status: Status::Idle,
-                    active_at: entry.at,
-                    generations,
-                    gaps,
-                    wakes: Vec::new(),
-                    wakes_unattended: 0,
-                },
-            );
+                name: name.clone(),
+                profile: (**profile).clone(),
+                native: None,
+                history: None,
+                observed: *observed,
+                observed_process: None,
+                status: Status::Idle,
+                active_at: entry.at,
+                generations: Vec::new(),
+                gaps: 0,
+                skipped_texts: 0,
+                seq: entry.seq,
+                taken_profile: None,
+                taken_launch: None,
+                wakes: Vec::new(),
+                wakes_unattended: 0,
+            });
+            // One that opens again keeps its past, and starts afresh in everything else.
+            session.name.clone_from(name);
+            session.profile.clone_from(profile);
+            session.observed = *observed;
+            session.observed_process = None;
+            session.status = Status::Idle;
+            session.active_at = entry.at;
+            session.seq = entry.seq;
+            session.wakes.clear();
+            session.wakes_unattended = 0;
         }
         let Some(session) = self.sessions.get_mut(&id) else { return };
         let number = u32::try_from(session.generations.len() + 1).unwrap_or(u32::MAX);
@@ -147,7 +198,10 @@ impl State {
             (SessionChange::InterruptRequested, Some(latest)) => {
                 latest.interrupts = latest.interrupts.saturating_add(1)
             }
-            (SessionChange::Bound { native, history }, _) => {
+            (SessionChange::Reverted(profile), _) => session.profile.clone_from(profile),
+            (SessionChange::Bound { native, history }, latest) => {
+                session.taken_launch = latest.map(|latest| latest.charter.launch);
+                session.taken_profile = Some(session.profile.clone());
                 session.native = Some(native.clone());
                 session.history = history.clone().or(session.history.take());
             }
@@ -166,6 +220,9 @@ impl State {
                 }
             }
             (SessionChange::Gap { .. }, _) => session.gaps = session.gaps.saturating_add(1),
+            (SessionChange::Skipped { texts, .. }, _) => {
+                session.skipped_texts = session.skipped_texts.saturating_add(*texts)
+            }
             (SessionChange::Woken { by_owner: true }, _) => session.wakes_unattended = 0,
             (SessionChange::Woken { by_owner: false }, _) => {
                 session.wakes_unattended = session.wakes_unattended.saturating_add(1);
@@ -195,14 +252,25 @@ impl State {
                         stage: LaunchStage::Waiting,
                         grant: None,
                         transport: None,
+                        settings: None,
+                        granted_by: None,
+                        started_by: None,
                     },
                 );
             }
             (LaunchChange::Granted(grant), Some(launch)) => {
                 launch.stage = LaunchStage::Granted;
                 launch.grant = Some(grant.clone());
+                launch.granted_by = entry.by.credential;
+                launch.started_by = None;
             }
-            (LaunchChange::Started, Some(launch)) => launch.stage = LaunchStage::Started,
+            (LaunchChange::Started, Some(launch)) => {
+                launch.stage = LaunchStage::Started;
+                launch.started_by = entry.by.credential;
+            }
+            (LaunchChange::Described(settings), Some(launch)) => {
+                launch.settings = Some(settings.clone())
+            }
             (LaunchChange::Used(transport), Some(launch)) => {
                 launch.stage = LaunchStage::Used;
                 launch.transport = Some(*transport);
@@ -217,8 +285,18 @@ impl State {
             CredentialChange::Issued(terms) => {
                 self.credentials.insert(
                     id,
-                    Credential { id, terms: terms.clone(), issued_at: entry.at, revoked: false },
+                    Credential {
+                        id,
+                        terms: terms.clone(),
+                        issued_at: entry.at,
+                        revoked: false,
+                        issued_by: entry.by.credential,
+                        login: false,
+                    },
                 );
+            }
+            CredentialChange::MarkedAsLogin => {
+                self.credentials.entry(id).and_modify(|credential| credential.login = true);
             }
             CredentialChange::Revoked => {
                 self.credentials.entry(id).and_modify(|credential| credential.revoked = true);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    event::{Entry, Key},
+    event::Entry,
     id::{Id, IdPrefix},
+    key::Key,
     model::refusal::Refusal,
 };
 

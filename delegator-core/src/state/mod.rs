@@ -1,14 +1,17 @@
 //! State: a fold over the log.
 
 mod apply;
+pub(crate) mod index;
 pub(crate) mod lookup;
 pub(crate) mod reader;
+pub(crate) mod touched;
 pub(crate) mod working;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use self::index::OpenIndex;
 use crate::{
     event::Entry,
     id::{CredentialId, Id, LaunchId, RecordId, SessionId},
@@ -16,8 +19,9 @@ use crate::{
         authority::Credential,
         launch::Launch,
         record::{Record, Transport},
-        session::Session,
+        session::{Profile, Session},
     },
+    name::{NativeSession, Project, SessionName},
 };
 
 /// Everything that a log says, held in memory. For a long log, see [`WorkingSet`](crate::WorkingSet).
@@ -34,6 +38,7 @@ pub struct State {
     credentials: BTreeMap<CredentialId, Credential>,
     /// The first entry of each command that had an id.
     requests: BTreeMap<Id, Entry>,
+    pub(crate) index: OpenIndex,
 }
 
 impl State {
@@ -89,8 +94,32 @@ impl State {
         self.credentials.values().filter(|credential| !credential.revoked)
     }
 
+    /// The open records that [belong to](Record::session) this session, or to none, oldest first.
+    pub(crate) fn open_of(&self, session: Option<SessionId>) -> impl Iterator<Item = &Record> {
+        self.index.records_of(session).filter_map(|seq| self.records.get(self.open.get(&seq)?))
+    }
+
     pub(crate) fn open_on(&self, transport: Transport) -> impl Iterator<Item = &Record> {
-        self.open_records().filter(move |record| record.opening.transport == Some(transport))
+        let of_session = self.open_of(Some(transport.session));
+        of_session.filter(move |record| record.opening.transport == Some(transport))
+    }
+
+    pub(crate) fn open_session_named(
+        &self,
+        project: &Project,
+        name: &SessionName,
+    ) -> Option<&Session> {
+        self.session(self.index.named(project, name)?)
+    }
+
+    /// The open sessions that [are this conversation](Session::is_conversation).
+    pub(crate) fn holders_of<'a>(
+        &'a self,
+        profile: &Profile,
+        native: &NativeSession,
+    ) -> impl Iterator<Item = &'a Session> {
+        let namesakes = self.index.with_native(native).filter_map(|id| self.session(id));
+        namesakes.filter(move |session| session.is_conversation(profile, native))
     }
 
     fn holds(&self, id: Id) -> bool {

@@ -3,8 +3,9 @@
 
 use super::{State, lookup::Fetched};
 use crate::{
-    event::{Entry, Key},
+    event::Entry,
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
+    key::Key,
     model::{
         authority::Credential,
         launch::Launch,

@@ -4,30 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{State, lookup::Fetched, reader::StateReader};
+use super::{State, lookup::Fetched, reader::StateReader, touched::Touched};
 use crate::{
-    event::{CredentialChange, Entry, Event, Key, SessionChange},
+    event::{Entry, Event, SessionChange},
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
-    model::session::Status,
+    key::Key,
     state::lookup::{Lookup, Span},
 };
-
-/// What some entries may have changed, so that waiters on anything else can sleep on.
-#[derive(Clone, Debug, Default)]
-pub struct Touched {
-    ids: Vec<Id>,
-    /// Set by the two rare kinds of event whose effect reaches beyond their own subject. A
-    /// revocation can end anybody's right to read. And the view of every record, closed ones too,
-    /// says where its session stands and offers actions that depend on it.
-    everything: bool,
-}
-
-impl Touched {
-    /// Whether a view with this [`interest`](crate::View::interest) may have changed.
-    pub fn concerns(&self, interest: Option<Id>) -> bool {
-        self.everything || interest.is_none_or(|id| self.ids.contains(&id))
-    }
-}
 
 /// The open records, sessions, launches and credentials, plus whatever was last looked up.
 ///
@@ -86,27 +69,7 @@ impl WorkingSet {
 
     /// What applied entries may have changed. Ask before the next trim.
     pub fn touches(&self, entries: &[Entry]) -> Touched {
-        let mut touched = Touched::default();
-        for Entry { event, .. } in entries {
-            touched.ids.extend(event.subject());
-            match event {
-                Event::Record { id, .. } => touched
-                    .ids
-                    .extend(self.state.record(*id).and_then(|record| Some(record.session()?.0))),
-                Event::Captured { session, .. } => touched.ids.push(session.0),
-                Event::Credential { change: CredentialChange::Revoked, .. }
-                | Event::Session {
-                    change:
-                        SessionChange::Opened { .. }
-                        | SessionChange::Became(_)
-                        | SessionChange::Ended { .. }
-                        | SessionChange::Seen { status: Status::Exited, .. },
-                    ..
-                } => touched.everything = true,
-                _ => {}
-            }
-        }
-        touched
+        Touched::by(entries, &self.state)
     }
 
     /// Forgets everything that is closed or was looked up.

@@ -5,16 +5,23 @@ use std::time::Duration;
 
 use super::{Scenario, identity, permission, question, secret_question};
 use crate::{
-    command::{Command, Request},
+    command::{
+        Command, Request,
+        arguments::{
+            Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+        },
+    },
     id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
+    limits::PART_BYTES_MIN,
     model::{
         authority::{Caller, Scope, Terms},
+        circumstance::Circumstance,
         evidence::{Evidence, Fact, Source},
-        launch::{Identity, Launch, Resume},
+        launch::{Identity, Launch, Resume, Setting},
         message::Party,
         question::Answer,
         record::{Ask, NativeRequest, Record, Transport},
-        session::{Process, Status},
+        session::{Process, Profile, Status},
         stage::Stage,
     },
     name::{Label, NativeSession, Project, RequestKey, SessionName},
@@ -97,7 +104,7 @@ impl Turn<'_> {
             7..=11 => self.claim(),
             12..=17 | 32..=34 => self.testify(),
             35 => self.forward(),
-            18..=19 => (None, Command::Cancel { record: self.record(|record| record.open).0 }),
+            18..=19 => self.cancel(),
             20..=21 => self.recover(),
             22..=24 => self.mail(),
             25..=26 => self.live(),
@@ -170,9 +177,28 @@ impl Turn<'_> {
             6 => secret_question(),
             _ => Ask::Unsupported { method: "novel".into(), reason: "unknown method".into() },
         };
-        let native = Box::new(NativeRequest { key: self.below(6).to_string(), thread: None, ask });
-        let record = RecordId(self.scenario.mint());
-        (self.generation().1, Command::Ask { record, native, context: Some(self.text()) })
+        let is_described = matches!(ask, Ask::Permission(_)) && self.one_in(2);
+        let native = NativeRequest::new(self.below(6).to_string(), ask);
+        let mut asking = Asking::new(RecordId(self.scenario.mint()), native);
+        asking.context = Some(self.text());
+        if is_described {
+            let warning = Circumstance::Warning(self.text());
+            asking.circumstances = vec![Circumstance::Environment(self.text()), warning];
+        }
+        (self.generation().1, asking.into())
+    }
+
+    fn cancel(&mut self) -> Move {
+        let record = self.record(|record| record.open).0;
+        let receipts = self.scenario.state().record(record).into_iter().flat_map(|r| &r.receipts);
+        let saved = receipts.filter(|line| matches!(line.stage, Stage::Answered | Stage::Saved));
+        let saved: Vec<_> = saved.map(|line| line.seq).collect();
+        match self.one_in(3) {
+            true => {
+                (None, Command::TakeBack(TakingBack { record, receipt: self.pick_or(&saved, 0) }))
+            }
+            false => (None, Command::Cancel { record }),
+        }
     }
 
     fn reply(&mut self) -> Move {
@@ -240,16 +266,23 @@ impl Turn<'_> {
         let sender = self.generation().2.filter(|_| !self.one_in(3));
         let kind = self.below(8);
         let (record, _) = self.record(|record| record.open && record.opening.transport.is_none());
+        let state = self.scenario.state();
+        let recipient = state.record(record).and_then(|mail| match mail.message()?.to {
+            Party::Session { id, .. } => Some(state.session(id)?.running()?.charter.agent),
+            _ => None,
+        });
+        let sender = if (1..=3).contains(&kind) && !self.one_in(4) { recipient } else { sender };
         let command = match kind {
             0 => Command::Post { project: self.project(), task: None, text: self.text() },
-            1 | 2 => Command::Read { record },
+            1 => Command::Read { record },
+            2 => Command::ReadPart(ReadingPart::new(record, self.pick(&[0, PART_BYTES_MIN]), 0)),
             3 => Command::Acknowledge { record },
             _ => Command::Send {
                 to: SessionName::lossy(self.pick(&[NAMES[0], NAMES[0], NAMES[1], NAMES[2]])),
                 project: self.project(),
                 task: None,
                 session: None,
-                text: self.text(),
+                text: self.text().repeat(self.pick(&[1, 400])),
                 wake: kind > 5,
                 reply_to: self.one_in(4).then_some(record),
             },
@@ -260,7 +293,17 @@ impl Turn<'_> {
     fn live(&mut self) -> Move {
         let (transport, bridge, _) = self.generation();
         let session = transport.session;
-        match self.below(12) {
+        match self.below(14) {
+            12 => (bridge, Command::SkipHistory(Skipping::new(2, 1 << 17))),
+            13 => {
+                let (record, _) = self.record(|record| record.open);
+                let line = self.scenario.state().record(record).map(|found| &found.receipts[0]);
+                let (seq, at) = line.map_or((0, self.scenario.now()), |line| (line.seq, line.at));
+                (
+                    bridge,
+                    Command::Attest(Witness { record, seq: seq + u64::from(self.one_in(2)), at }),
+                )
+            }
             0..=3 => (None, Command::Presence { transport, reachable: self.one_in(3) }),
             4 => (None, Command::Interrupt { session }),
             5 => (None, Command::End { session, force: false }),
@@ -299,6 +342,11 @@ impl Turn<'_> {
         let latest = launches.rfind(|launch| any || launch.is_open()).cloned();
         let Some(found) = latest.filter(|launch| kind > 1 && (any || is_recent(launch))) else {
             let (launch, identity) = (LaunchId(self.scenario.mint()), Box::new(self.identity()));
+            if kind == 1 && self.one_in(2) {
+                let settings = vec![Setting::Argument(self.text()), Setting::Once];
+                let presenting = Presenting::new(launch, *identity, settings);
+                return (None, Command::PresentWithSettings(Box::new(presenting)));
+            }
             let approve = (kind != 1).then(|| identity.scopes.clone());
             return (None, Command::Present { launch, identity, approve });
         };
@@ -318,7 +366,11 @@ impl Turn<'_> {
     fn authorize(&mut self) -> Move {
         if self.one_in(3) {
             let known: Vec<_> = self.scenario.holders.keys().copied().collect();
-            return (None, Command::RevokeCredential { credential: self.pick(&known) });
+            let credential = self.pick(&known);
+            return match self.one_in(2) {
+                true => (None, Command::RevokeWithDependents(Revoking::new(credential))),
+                false => (None, Command::RevokeCredential { credential }),
+            };
         }
         let terms = Terms {
             label: Label::lossy("holder"),
@@ -327,7 +379,11 @@ impl Turn<'_> {
             session: self.one_in(4).then(|| self.session()),
             expires: self.one_in(3).then(|| self.scenario.now().after(Duration::from_secs(20))),
         };
-        (None, Command::IssueCredential { credential: self.scenario.token().0, terms })
+        let credential = self.scenario.token().0;
+        match self.one_in(3) {
+            true => (None, Command::IssueLogin(IssuingLogin::new(credential, terms))),
+            false => (None, Command::IssueCredential { credential, terms }),
+        }
     }
 
     fn observe(&mut self) -> Move {
@@ -340,7 +396,8 @@ impl Turn<'_> {
                 (bridge, Command::Capture { session, thread: None, text })
             }
             _ => {
-                let (profile, status) = (Box::new(identity("").profile), self.pick(Status::ALL));
+                let profile = Box::new(Profile { project: self.project(), ..identity("").profile });
+                let status = self.pick(Status::ALL);
                 (None, Command::Report { profile, native, history: None, status, process: None })
             }
         }

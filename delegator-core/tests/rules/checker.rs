@@ -76,6 +76,13 @@ fn break_rule(rule: Rule, log: &mut Vec<Entry>) {
             *parts(&mut log[cancelled]).2 = Some(Step { stage: Stage::Cancelled, open: false })
         }
         Rule::R12 => drop(log.remove(ended + 1)),
+        Rule::R13 => {
+            let mut late = log[claimed].clone();
+            let (_, change, step) = parts(&mut late);
+            *change = RecordChange::Described(vec![delegator_core::Circumstance::Masked]);
+            *step = None;
+            log.insert(claimed, late);
+        }
         _ => panic!("{rule} has no edit here"),
     }
 }

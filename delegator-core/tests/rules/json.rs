@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, fmt::Debug};
 
 use delegator_core::{
-    Command, Id, LaunchId, Query, Refusal, Scope, View, WorkingSet,
+    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, Scope, Timeline, View,
+    WorkingSet,
     testing::{self, Scenario, seeded},
 };
 use proptest::prelude::*;
@@ -30,6 +31,11 @@ fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: &T) {
 pub(crate) fn queries() -> Vec<Query> {
     let (mut scene, ada) = started();
     let (id, session) = (scene.ask(&ada, testing::question()), ada.transport.session);
+    let of_shop = |what| {
+        let mut listing = Listing::of(what);
+        listing.project = "shop".parse().ok();
+        listing
+    };
     vec![
         Query::Inbox,
         Query::Open,
@@ -51,6 +57,10 @@ pub(crate) fn queries() -> Vec<Query> {
         Query::Audit,
         Query::Administer,
         Query::Work,
+        Query::List(of_shop(Listed::Requests)),
+        Query::List(of_shop(Listed::Sessions)),
+        Query::Timeline(Timeline::new(session, None)),
+        Query::Revocation(Revoking::new(scene.attempts()[2].credential().unwrap())),
         Query::Presenter { project: "shop".parse().unwrap() },
     ]
 }
@@ -117,6 +127,9 @@ fn every_refusal_survives_and_keeps_its_code() {
         json["code"] = code.clone().into();
         if code == "wake_limit" {
             json["limit"] = "LIMIT".into();
+        }
+        if code == "limit_reached" {
+            json["what"] = "open_records".into();
         }
         let refusal: Refusal = serde_json::from_value(json).unwrap();
         round_trip(&refusal);

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 
 use delegator_core::{
     Answer, Command, Fact, FieldKind, Offer, Party, Query, Record, RecordView, Refusal, Request,
-    Stage, State, TooManyRequests, View, WireVersion, WorkingSet,
+    State, TakingBack, TooManyRequests, View, WireVersion, WorkingSet,
     testing::{self, commands, seeded},
 };
 use proptest::test_runner::TestRunner;
@@ -33,7 +33,9 @@ fn carrying_out(offer: Offer, state: &State, asked: &Record) -> Request {
         Offer::Decline => Command::Decline { record },
         Offer::Allow => Command::Allow { record, choice: Some(0) },
         Offer::Deny => Command::Deny { record, reason: None },
-        Offer::TakeBack => Command::Cancel { record },
+        Offer::TakeBack => {
+            Command::TakeBack(TakingBack::new(record, asked.receipts.last().unwrap()))
+        }
         Offer::Acknowledge => Command::Acknowledge { record },
         Offer::Abandon => abandon(record),
         Offer::Forward => Command::Forward { record },
@@ -69,8 +71,8 @@ fn would_work(offer: Offer, state: &State, record: &Record) -> bool {
     let is_from_session =
         record.message().is_some_and(|mail| matches!(mail.from, Party::Session { .. }));
     let is_useful = match offer {
-        // Cancel also declines what is pending, and records a wish after the claim.
-        Offer::TakeBack => matches!(record.stage, Stage::Answered | Stage::Saved) && !is_to_owner,
+        // Once a part has been read, it only records a wish.
+        Offer::TakeBack => record.read_bytes == 0 && !is_to_owner,
         Offer::Reply => record.open && is_to_owner && is_from_session,
         Offer::Reconcile => record.open,
         _ => true,

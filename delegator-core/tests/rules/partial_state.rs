@@ -1,7 +1,7 @@
 //! Deciding on the working set equals deciding on the whole state.
 
 use delegator_core::{
-    Entry, Halt, Lookup, Query, Refusal, State, WorkingSet,
+    Entry, Halt, Key, Lookup, Query, Refusal, State, WorkingSet,
     testing::{Attempt, commands, seeded},
 };
 use proptest::{prelude::*, sample::Index};
@@ -12,7 +12,12 @@ fn supply(set: &mut WorkingSet, log: &[Entry], lookup: Lookup) {
     match lookup {
         Lookup::Filed { key, span } => {
             let within = |entry: &&Entry| span.after < entry.seq && entry.seq < span.before;
-            let filed = log.iter().filter(within).filter(|entry| entry.keys().any(|k| k == key));
+            let is_filed = |entry: &&Entry| match key {
+                // The same, but without deriving every topic of every entry.
+                Key::Subject(id) => entry.event.subject() == Some(id),
+                _ => entry.keys().any(|filed| filed == key),
+            };
+            let filed = log.iter().filter(within).filter(is_filed);
             let mut filed: Vec<_> = filed.cloned().collect();
             filed.drain(..if span.newest { filed.len().saturating_sub(span.limit) } else { 0 });
             filed.truncate(span.limit);

@@ -125,3 +125,20 @@ fn a_generation_that_the_host_began_is_not_expected_to_ask_for_work() {
     }
     assert!(presence.next_deadline().is_some());
 }
+
+#[test]
+fn evidence_from_a_returning_bridge_is_not_doubted_again() {
+    use delegator_core::{Command, Fact, Stage, testing};
+
+    use crate::scene::{answer, claim, observe, owner, started};
+
+    let (mut scene, ada) = started();
+    let record = scene.ask(&ada, testing::question());
+    scene.given(&owner(), answer(record));
+    scene.given(&ada.bridge, claim(record));
+    let absent = Command::Presence { transport: ada.transport, reachable: false };
+    scene.given(&owner(), absent.clone());
+    scene.given(&ada.bridge, observe(record, Fact::Accepted));
+    scene.given(&owner(), absent);
+    assert_eq!(scene.stages(record)[3..], [Stage::Uncertain, Stage::NativeAcknowledged]);
+}

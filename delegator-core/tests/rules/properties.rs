@@ -1,15 +1,16 @@
-//! R1 to R12, each as a property of any story. None of these tests uses the checker.
+//! Each rule as a property of any story. None of these tests uses the checker.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use delegator_core::{
-    ActionOutcome, Ask, Command, Event, Fact, Kind, Liveness, Payload, Record, RecordChange,
-    RecordId, Refusal, Reply, Request, Scope, Source, Stage, State, judge,
+    ActionOutcome, ActionResult, Ask, Circumstance, Command, Event, Fact, Kind, Liveness, Payload,
+    Query, Record, RecordChange, RecordId, RecordView, Refusal, Reply, Request, Scope, Source,
+    Stage, State, WorkingSet, judge,
     testing::{Attempt, commands, delivery, evidence, seeded},
 };
 use proptest::prelude::*;
 
-use crate::scene::{Moment, close_everything, tag, walk};
+use crate::scene::{Moment, close_everything, owner, tag, walk};
 
 fn story() -> impl Strategy<Value = Vec<Attempt>> {
     commands(160)
@@ -59,7 +60,7 @@ proptest! {
             assert!(was_saved || !record.has_reached(Stage::Submitted));
             assert!(record.claim.is_some() || !record.has_reached(Stage::NativeAcknowledged));
             assert!(record.has_reached(Stage::NativeAcknowledged) || record.stage != Stage::Completed);
-            assert!(record.outcome != ActionOutcome::Ran || saw(record, Fact::Ran));
+            assert!(record.outcome != ActionOutcome::Ran || saw(record, Fact::Ran) || saw(record, Fact::Succeeded));
             assert!(record.outcome != ActionOutcome::DidNotRun || saw(record, Fact::DidNotRun));
         }
     }
@@ -173,7 +174,7 @@ proptest! {
         walk(&story, |moment| {
             for (was, is) in moment.changed().filter(|(_, is)| is.kind() != Kind::Message) {
                 let command = tag(moment.command());
-                assert!(was.is_some() || command == "ask");
+                assert!(was.is_some() || ["ask", "ask_permission"].contains(&&*command));
                 if is.reply.is_some() && was.is_none_or(|was| was.reply.is_none()) {
                     assert!(["answer", "decline", "allow", "deny", "cancel"].contains(&&*command));
                 }
@@ -256,10 +257,13 @@ proptest! {
                 return;
             };
             let [was, is] = [moment.before, moment.after].map(|state| state.record(*record).unwrap());
+            let again = Request::from(moment.command().clone());
+            let repeat = moment.after.decide(&moment.attempt.caller, &again, moment.attempt.at);
+            assert!(repeat.iter().all(|repeat| repeat.entries().is_empty()));
             match was.stage {
                 Stage::Pending => assert!(matches!(is.reply, Some(Reply::Decline | Reply::Deny { .. }))),
                 Stage::Answered => assert_eq!((is.stage, &is.reply), (Stage::Pending, &None)),
-                Stage::Saved => assert_eq!((is.stage, is.open), (Stage::Cancelled, false)),
+                Stage::Saved if was.read_bytes == 0 => assert_eq!((is.stage, is.open), (Stage::Cancelled, false)),
                 _ => {
                     assert!(matches!(event, Event::Record { change: RecordChange::CancelRequested, .. }));
                     assert_eq!((is.stage, &is.reply, is.open), (was.stage, &was.reply, true));
@@ -285,6 +289,31 @@ proptest! {
         assert_eq!(replayed, state);
         close_everything(&mut state, story.last().unwrap().at);
         assert_eq!(state.open_records().next(), None);
+    }
+
+    #[test]
+    fn r13_the_owner_is_shown_all_that_was_asked_and_it_never_changes(story in story()) {
+        let (mut asked, mut whole) = (BTreeMap::new(), WorkingSet::default());
+        walk(&story, |moment| {
+            moment.result.iter().flat_map(|(made, _)| made.entries()).for_each(|e| whole.apply(e));
+            if let (Command::AskPermission(asking), Some(_)) = (moment.command(), moment.events().next()) {
+                asked.insert(asking.record, asking.circumstances.clone());
+            }
+            for (_, is) in moment.changed().filter(|(_, is)| is.kind() == Kind::Permission) {
+                let view = whole.query(&owner(), &Query::Record { id: is.id }, moment.attempt.at);
+                let view = RecordView::try_from(view.unwrap()).unwrap().permission.unwrap();
+                let shown = &view.circumstances;
+                let environment = shown.environment.iter().cloned().map(Circumstance::Environment);
+                let warnings = shown.warnings.iter().cloned().map(Circumstance::Warning);
+                let said = asked.get(&is.id).cloned().unwrap_or_default();
+                assert_eq!(environment.chain(warnings).collect::<Vec<_>>(), said);
+                // No story's command names its folder, and the session's must not stand in for it.
+                assert!(shown.folder.as_ref().is_some_and(|folder| !folder.known && folder.path.is_none()));
+                assert_eq!(view.result == Some(ActionResult::Failed), saw(is, Fact::Failed));
+                assert_eq!(view.what_happened().contains("failed"), saw(is, Fact::Failed));
+                assert!(view.result != Some(ActionResult::Succeeded) || saw(is, Fact::Succeeded));
+            }
+        });
     }
 }
 

@@ -1,10 +1,15 @@
 //! Short ways to say common commands, and to walk a story.
 
+use std::fmt::Debug;
+
 use delegator_core::{
-    Answer, Caller, ClaimId, Command, Decision, Evidence, Fact, Id, Identity, Outcome, RecordId,
-    RecordView, Refusal, Request, Resume, Source, State,
+    Answer, Caller, ClaimId, Command, CredentialId, Decision, Evidence, Fact, Id, Identity,
+    Outcome, Query, RecordId, RecordView, Refusal, Request, Resume, Scope, Source, State, Status,
+    Terms, View, WorkingSet,
     testing::{self, Attempt, Running, Scenario},
 };
+
+use crate::partial_state::{caught_up, resolve};
 
 pub(crate) fn owner() -> Caller {
     Scenario::owner()
@@ -54,6 +59,48 @@ pub(crate) fn send(id: &str, to: &str, wake: bool) -> Request {
     let command =
         Command::Send { project, task: None, to, session: None, text, wake, reply_to: None };
     Request { id: Some(id.parse().unwrap()), command }
+}
+
+/// What an agent that calls its session `native` reports from this project.
+pub(crate) fn report(project: &str, native: &str, status: Status) -> Command {
+    let mut profile = Box::new(testing::identity("ada").profile);
+    profile.project = project.parse().unwrap();
+    Command::Report {
+        profile,
+        native: native.parse().unwrap(),
+        history: None,
+        status,
+        process: None,
+    }
+}
+
+/// Every scope, in one project or in all.
+pub(crate) fn terms(label: &str, project: Option<&str>) -> Terms {
+    let (label, scopes) = (label.parse().unwrap(), Scope::ALL.iter().copied().collect());
+    let project = project.map(|project| project.parse().unwrap());
+    Terms { label, scopes, project, session: None, expires: None }
+}
+
+pub(crate) fn issue(
+    scene: &mut Scenario,
+    issuer: &Caller,
+    label: &str,
+    project: Option<&str>,
+) -> (CredentialId, Caller) {
+    let (credential, holder) = scene.token();
+    scene.given(issuer, Command::IssueCredential { credential, terms: terms(label, project) });
+    (credential, holder)
+}
+
+/// Reads as a ledger does, with only the open work in memory.
+pub(crate) fn read<T: TryFrom<View, Error: Debug>>(
+    scene: &Scenario,
+    caller: &Caller,
+    query: Query,
+) -> Result<T, Refusal> {
+    let mut set = caught_up(WorkingSet::default(), scene.log());
+    let view = resolve(&mut set, scene.log(), |set| set.query(caller, &query, scene.now()))?;
+    Ok(view.try_into().unwrap())
 }
 
 pub(crate) fn record_of(outcome: Outcome) -> RecordId {

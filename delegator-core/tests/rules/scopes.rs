@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use delegator_core::{
-    Caller, Command, CredentialId, Fact, Identity, Kind, Label, LaunchId, NativeRequest, Process,
-    RecordId, Refusal, Request, Scope, Stage, Status, Terms,
+    Asking, Caller, Circumstance, Command, CredentialId, Fact, Identity, IssuingLogin, Kind, Label,
+    LaunchId, NativeRequest, Presenting, Process, ReadingPart, RecordId, Refusal, Request,
+    Revoking, Scope, Setting, Skipping, Stage, Status, TakingBack, Terms, Witness,
     testing::{self, Running, Scenario},
 };
 
@@ -13,14 +14,38 @@ use crate::scene::*;
 /// The scopes of which a command needs at least one.
 pub(crate) fn needed(command: &Command) -> &'static [Scope] {
     match &*tag(command) {
-        "answer" | "decline" | "allow" | "deny" | "cancel" | "abandon" | "forward"
-        | "interrupt" | "end" | "issue_credential" | "revoke_credential" | "grant" | "start" => {
-            &[Scope::Owner]
-        }
+        "answer"
+        | "decline"
+        | "allow"
+        | "deny"
+        | "cancel"
+        | "abandon"
+        | "forward"
+        | "interrupt"
+        | "end"
+        | "issue_credential"
+        | "revoke_credential"
+        | "grant"
+        | "start"
+        | "take_back"
+        | "issue_login"
+        | "revoke_with_dependents" => &[Scope::Owner],
         "reconcile" | "revoke_grant" | "process_gone" => &[Scope::Owner, Scope::Bridge],
-        "present" | "begin" | "spawned" | "bind" | "ask" | "claim" | "observe" | "activity"
-        | "gap" | "exit" => &[Scope::Bridge],
-        "send" | "read" | "acknowledge" | "post" => &[Scope::Message],
+        "present"
+        | "begin"
+        | "spawned"
+        | "bind"
+        | "ask"
+        | "claim"
+        | "observe"
+        | "activity"
+        | "gap"
+        | "exit"
+        | "ask_permission"
+        | "present_with_settings"
+        | "skip_history"
+        | "attest" => &[Scope::Bridge],
+        "send" | "read" | "read_part" | "acknowledge" | "post" => &[Scope::Message],
         "report" => &[Scope::Report],
         "capture" => &[Scope::History],
         "presence" => &[],
@@ -65,6 +90,11 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
     let profile = Box::new(identity.profile.clone());
     let process = Process { pid: 7, started: 1, realm: "boot".into() };
     let native = NativeRequest { key: "new".into(), thread: None, ask: testing::question() };
+    let mut asking = Asking::new(RecordId(new), NativeRequest::new("new", testing::permission()));
+    asking.circumstances.push(Circumstance::Masked);
+    let presenting = Presenting::new(LaunchId(new), *identity.clone(), vec![Setting::Plan]);
+    let bridge_credential = scene.attempts()[2].credential().unwrap();
+    let saved = &scene.record(ready).receipts[1];
     let owners = [
         answer(question),
         Command::Decline { record: question },
@@ -76,8 +106,12 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Forward { record: lost },
         Command::Interrupt { session },
         Command::End { session, force: false },
+        Command::TakeBack(TakingBack::new(ready, saved)),
+        Command::IssueLogin(IssuingLogin::new(CredentialId(new), terms.clone())),
         Command::IssueCredential { credential: CredentialId(new), terms },
-        Command::RevokeCredential { credential: scene.attempts()[2].credential().unwrap() },
+        Command::RevokeCredential { credential: bridge_credential },
+        Command::RevokeWithDependents(Revoking::new(bridge_credential)),
+        Command::PresentWithSettings(Box::new(presenting)),
         present(LaunchId(new), None),
         Command::Grant { launch, scopes },
         Command::Start { launch },
@@ -103,9 +137,16 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Activity { working: true },
         Command::Gap { bytes: 9 },
         Command::Capture { session, thread: None, text: "Done".into() },
+        asking.into(),
+        Command::SkipHistory(Skipping::new(1, 9)),
+        Command::Attest(Witness::new(ready, saved)),
         exit(),
     ];
-    let agents = [Command::Read { record: mail }, Command::Acknowledge { record: mail }];
+    let agents = [
+        Command::Read { record: mail },
+        Command::ReadPart(ReadingPart::new(mail, 0, 0)),
+        Command::Acknowledge { record: mail },
+    ];
     let mut all = vec![(owner(), send("new", "ada", false))];
     all.extend(owners.map(|command| (owner(), command.into())));
     all.extend(bridges.map(|command| (ada.bridge.clone(), command.into())));
@@ -125,12 +166,12 @@ fn each_scope_alone_allows_just_its_own_commands() {
     };
     let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
     let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
-        issue_credential revoke_credential grant start revoke_grant process_gone";
+        take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone";
     let expected = [
         ("report", "report"),
         // An owned session's history, like its channel, is its own bridge's alone.
         ("history", ""),
-        ("bridge", "present"),
+        ("bridge", "present_with_settings present"),
         ("execute", ""),
         ("message", "send post"),
         ("wake", ""),
@@ -184,8 +225,8 @@ fn a_credential_of_another_project_does_nothing_here() {
         }
     }
     // These belong to one bridge, one recipient or the host, whatever the project.
-    let expected =
-        "begin presence spawned bind ask claim observe activity gap capture exit read acknowledge";
+    let expected = "begin presence spawned bind ask claim observe activity gap capture ask_permission \
+        skip_history attest exit read read_part acknowledge";
     assert_eq!(closed_to_both.join(" "), expected);
 }
 

@@ -52,7 +52,14 @@ impl LedgerBuilder {
             None => thread::spawn(writer)?,
         }
         start.await.unwrap_or(Err(LedgerError::Closed))?;
-        Ok(Ledger { jobs, head, store, work_queries: Arc::default() })
+        Ok(Ledger {
+            jobs,
+            head,
+            store,
+            work_queries: Arc::default(),
+            pace: Arc::default(),
+            was_told_to_close: Arc::default(),
+        })
     }
 }
 

@@ -4,12 +4,19 @@ mod attendance;
 mod builder;
 mod checkpoint;
 mod memory;
+mod pace;
 mod secrets;
 mod thread;
 mod watch;
 mod writer;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 pub use attendance::Attendance;
 pub use builder::LedgerBuilder;
@@ -21,7 +28,8 @@ use tokio::sync::{self, mpsc, oneshot};
 
 use self::{
     attendance::WorkQueries,
-    watch::{Until, Watch},
+    pace::{Pace, rows_if_long},
+    watch::{Found, Until, Watch},
     writer::{Job, Order},
 };
 use crate::{error::StoreError, head::Head, store::EventStore};
@@ -58,6 +66,9 @@ pub struct Ledger {
     head: sync::watch::Receiver<Head>,
     store: Arc<dyn EventStore>,
     work_queries: Arc<WorkQueries>,
+    pace: Arc<Pace>,
+    /// Tells a writer that was closed from one that died.
+    was_told_to_close: Arc<AtomicBool>,
 }
 
 impl Ledger {
@@ -113,7 +124,8 @@ impl Ledger {
     /// Waits until a query's view has a [`View::fingerprint`] other than `known`, and returns it.
     ///
     /// The query is read at once, and again after each commit that could change it. Time passing
-    /// wakes nothing.
+    /// wakes nothing. After a listing of 100 rows or more, the next reading of a listing waits 50 µs
+    /// for each row, so that watching a long one does not hold up commits.
     ///
     /// # Errors
     ///
@@ -183,12 +195,17 @@ impl Ledger {
     ///
     /// # Errors
     ///
-    /// If the store could not close cleanly. No saved event is lost by that.
+    /// If the store could not close cleanly, or the writer had died, as it does when a store panics.
+    /// No saved event is lost by either.
     pub async fn close(&self) -> Result<(), LedgerError> {
+        // Whoever closes it sets the mark first, so a queue that is shut without it means a death.
+        let is_shut = self.jobs.is_closed();
+        let has_died = !self.was_told_to_close.swap(true, Ordering::SeqCst) && is_shut;
         let result = self.submit(Job::Close).await;
         // The writer holds the other end until it has finished.
         let _ = self.head.clone().wait_for(|_| false).await;
         match result {
+            _ if has_died => Err(StoreError::other("the ledger's writer died").into()),
             Err(LedgerError::Closed) => Ok(()),
             other => other,
         }
@@ -206,7 +223,22 @@ impl Ledger {
     }
 
     async fn ask_writer(&self, caller: &Caller, query: Query, until: Until) -> Result<View> {
-        self.submit(|reply| Job::Watch(Watch::new(caller.clone(), query, until, reply))).await
+        let waits = matches!(until, Until::Unlike(_));
+        loop {
+            if waits {
+                self.pace.wait_for_turn(&query).await;
+            }
+            let watch = |reply| Watch::new(caller.clone(), query.clone(), until.clone(), reply);
+            match self.submit(|reply| Job::Watch(watch(reply))).await? {
+                Found::AskAgain { rows } => self.pace.pause(rows),
+                Found::View(view) => {
+                    if let Some(rows) = rows_if_long(&view).filter(|_| waits) {
+                        self.pace.pause(rows);
+                    }
+                    return Ok(view);
+                }
+            }
+        }
     }
 
     async fn submit<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T> {

@@ -1,10 +1,11 @@
 //! Queries, and those that wait for their view to change.
 
-use delegator_core::{Caller, Id, Query, Stage, Timestamp, Touched, View};
+use delegator_core::{Caller, Interest, Query, Stage, Timestamp, Touched, View};
 
-use super::{LedgerError, Reply, memory::Memory};
+use super::{LedgerError, Reply, memory::Memory, pace::rows_if_long};
 
 /// When a query's view is the one to return.
+#[derive(Clone)]
 pub(super) enum Until {
     Now,
     Unlike(String),
@@ -21,17 +22,28 @@ impl Until {
     }
 }
 
+/// What a query comes to.
+pub(super) enum Found {
+    View(View),
+    /// A long listing of this many rows may have changed. Its waiter asks again, at its own pace.
+    AskAgain {
+        rows: usize,
+    },
+}
+
 pub(super) struct Watch {
     caller: Caller,
     query: Query,
     until: Until,
-    interest: Option<Id>,
-    reply: Reply<View>,
+    interest: Interest,
+    /// The rows of the view that it waits on, if that is a long listing.
+    long: Option<usize>,
+    reply: Reply<Found>,
 }
 
 impl Watch {
-    pub(super) fn new(caller: Caller, query: Query, until: Until, reply: Reply<View>) -> Self {
-        Self { caller, query, until, interest: None, reply }
+    pub(super) fn new(caller: Caller, query: Query, until: Until, reply: Reply<Found>) -> Self {
+        Self { caller, query, until, interest: Interest::default(), long: None, reply }
     }
 
     pub(super) fn fail(self, error: LedgerError) {
@@ -55,10 +67,11 @@ impl Watches {
                 if self.0.len() == self.0.capacity() {
                     self.0.retain(|watch| !watch.reply.is_closed());
                 }
-                watch.interest = view.interest();
+                watch.interest = Interest::of(&view);
+                watch.long = rows_if_long(&view);
                 self.0.push(watch);
             }
-            result => drop(watch.reply.send(result)),
+            result => drop(watch.reply.send(result.map(Found::View))),
         }
     }
 
@@ -70,12 +83,15 @@ impl Watches {
         now: Timestamp,
     ) {
         let is_due =
-            |watch: &mut Watch| touched.is_none_or(|touched| touched.concerns(watch.interest));
+            |watch: &mut Watch| touched.is_none_or(|touched| touched.affects(&watch.interest));
         let mut due: Vec<_> = self.0.extract_if(.., is_due).collect();
         // A bridge that waits for its work goes before the listings, which cost more.
-        due.sort_by_key(|watch| watch.interest.is_none());
+        due.sort_by_key(|watch| watch.interest.is_broad());
         for watch in due {
-            self.serve(watch, memory, now).await;
+            match watch.long {
+                Some(rows) => drop(watch.reply.send(Ok(Found::AskAgain { rows }))),
+                None => self.serve(watch, memory, now).await,
+            }
         }
     }
 

@@ -6,13 +6,13 @@ use std::{
     fs::{self, File},
     mem,
     path::Path,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     thread::{self, JoinHandle},
 };
 
 use delegator_core::{Entry, Id, IdPrefix, Key, Span};
 
-use super::{index::Index, trust};
+use super::{closing, index::Index, trust};
 use crate::{
     error::{Context, Result, StoreError},
     files,
@@ -42,6 +42,8 @@ pub(super) struct Catalog {
     index: Option<Index>,
     /// The segment that follows the index, and the thread that files it.
     filing: Option<(Arc<Segment>, JoinHandle<Result<Index>>)>,
+    /// Why a filing failed. sled is asked nothing more after that, since it might never reply.
+    failure: Arc<OnceLock<StoreError>>,
     recent: Segment,
     end: Position,
     /// With no index: the position at which to try building one again.
@@ -60,6 +62,7 @@ impl Catalog {
         let mut catalog = Self {
             index,
             filing: None,
+            failure: Arc::default(),
             recent: Segment::after(from.head.seq),
             end: from,
             retry_at: end.head.seq + LIVE.entries as u64,
@@ -124,7 +127,7 @@ impl Catalog {
     }
 
     pub(super) fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        if let Some(index) = self.index.as_ref().filter(|index| after < index.filed().head.seq) {
+        if let Some(index) = self.readable()?.filter(|index| after < index.filed().head.seq) {
             return index.read(after, limit);
         }
         let next = after.saturating_add(1);
@@ -133,10 +136,10 @@ impl Catalog {
     }
 
     pub(super) fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>> {
-        let mut seqs = self.index.as_ref().map_or(Ok(Vec::new()), |index| index.seqs(key, span))?;
+        let mut seqs = self.readable()?.map_or(Ok(Vec::new()), |index| index.seqs(key, span))?;
         seqs.extend(self.segments().flat_map(|segment| segment.seqs(key, span)));
         let seqs = segment::select(&seqs, span);
-        let mut entries = match &self.index {
+        let mut entries = match self.readable()? {
             Some(index) => index
                 .entries(&seqs[..seqs.partition_point(|seq| *seq <= index.filed().head.seq)])?,
             None => Vec::new(),
@@ -149,7 +152,7 @@ impl Catalog {
     }
 
     pub(super) fn subjects(&self, prefix: &IdPrefix, limit: usize) -> Result<Vec<Id>> {
-        let index = self.index.as_ref();
+        let index = self.readable()?;
         let mut ids = index.map_or(Ok(Vec::new()), |index| index.subjects(prefix, limit))?;
         ids.extend(self.segments().flat_map(|segment| segment.subjects(prefix).take(limit)));
         ids.sort_unstable();
@@ -162,7 +165,17 @@ impl Catalog {
     pub(super) fn close(mut self) -> Result<bool> {
         self.finish_filing()?;
         self.file_recent()?;
-        self.index.take().map_or(Ok(false), |index| index.close().map(|()| true))
+        self.close_index()
+    }
+
+    fn close_index(&mut self) -> Result<bool> {
+        let has_failed = self.failure.get().is_some();
+        let wait = if has_failed { closing::WAIT_AFTER_FAILURE } else { closing::WAIT };
+        self.index.take().map_or(Ok(false), |index| closing::close(index, wait).map(|()| true))
+    }
+
+    fn readable(&self) -> Result<Option<&Index>> {
+        self.failure.get().cloned().map_or(Ok(self.index.as_ref()), Err)
     }
 
     fn segments(&self) -> impl Iterator<Item = &Segment> {
@@ -171,7 +184,7 @@ impl Catalog {
 
     fn file_recent(&mut self) -> Result<()> {
         if let Some(index) = self.index.as_mut().filter(|_| self.recent.entry_count() > 0) {
-            index.file(&self.recent, self.end)?;
+            file(index, &self.recent, self.end, &self.failure)?;
             self.recent = Segment::after(self.end.head.seq);
         }
         Ok(())
@@ -182,10 +195,10 @@ impl Catalog {
         self.finish_filing()?;
         let Some(mut index) = self.index.clone() else { return Ok(()) };
         let segment = Arc::new(mem::replace(&mut self.recent, Segment::after(self.end.head.seq)));
-        let (shared, end) = (Arc::clone(&segment), self.end);
+        let (shared, end, failure) = (Arc::clone(&segment), self.end, Arc::clone(&self.failure));
         let thread = thread::Builder::new()
             .name("delegator-index".into())
-            .spawn(move || index.file(&shared, end).map(|()| index))
+            .spawn(move || file(&mut index, &shared, end, &failure).map(|()| index))
             .map_err(StoreError::other)?;
         self.filing = Some((segment, thread));
         Ok(())
@@ -203,8 +216,17 @@ impl Catalog {
 impl Drop for Catalog {
     fn drop(&mut self) {
         let _ = self.finish_filing();
-        let _ = self.index.take().map(Index::close);
+        let _ = self.close_index();
     }
+}
+
+fn file(
+    index: &mut Index,
+    segment: &Segment,
+    end: Position,
+    failure: &OnceLock<StoreError>,
+) -> Result<()> {
+    index.file(segment, end).inspect_err(|error| drop(failure.set(error.clone())))
 }
 
 fn discard_index(folder: &Path) -> Result<()> {

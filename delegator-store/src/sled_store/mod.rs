@@ -1,6 +1,7 @@
 //! The store on disk: a journal for durability, and sled for reads.
 
 mod catalog;
+mod closing;
 mod fingerprints;
 mod index;
 mod recovery;

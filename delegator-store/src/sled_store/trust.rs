@@ -6,6 +6,7 @@
 
 use std::{fmt::Write, fs, io, path::Path};
 
+use delegator_core::WireVersion;
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -19,8 +20,6 @@ use crate::{
 pub(super) const INDEX: &str = "index";
 const CLEAN: &str = "clean";
 pub(super) const RUNNING: &str = "running";
-/// Another release may file entries under other keys.
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
@@ -73,9 +72,15 @@ pub(super) fn mark_clean(folder: &Path) -> Result<()> {
     files::remove(&folder.join(RUNNING))
 }
 
+/// Another release may file entries under other keys. Two releases may share a version number, but
+/// never a wire version.
+fn release() -> String {
+    format!("{} {}", env!("CARGO_PKG_VERSION"), WireVersion::CURRENT)
+}
+
 fn running_stamp(folder: &Path) -> Option<String> {
     let journal = fs::metadata(folder.join(journal::FILE)).ok()?;
-    Some(format!("{RELEASE} {}\n", os::cache_identity(&journal)?))
+    Some(format!("{} {}\n", release(), os::cache_identity(&journal)?))
 }
 
 /// Changes when the journal or a file of sled's is edited, replaced or removed.
@@ -90,7 +95,7 @@ fn clean_stamp(folder: &Path) -> io::Result<String> {
             Ok(())
         })?;
     }
-    Ok(format!("{RELEASE} {}\n", ChainHash(Sha256::digest(listing).into())))
+    Ok(format!("{} {}\n", release(), ChainHash(Sha256::digest(listing).into())))
 }
 
 /// Visits a file, or a folder after everything in it, in order of name.

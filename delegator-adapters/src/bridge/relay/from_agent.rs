@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use delegator_core::{
-    Ask, Command, Evidence, NativeRequest, RecordId, Timestamp,
-    limits::{NOTE_BYTES_MAX, pieces},
+    Ask, Asking, Circumstance, Command, Evidence, Fact, NativeRequest, RecordId, Timestamp,
+    limits::{NOTE_BYTES_MAX, pieces, shortened},
 };
 
 use super::{Effect, Phase, Relay};
@@ -32,18 +32,25 @@ impl Relay {
     }
 
     pub(crate) fn gap(&mut self, bytes: u64) {
-        self.outbox.send_if_room(Command::Gap { bytes });
+        self.outbox.capture(Command::Gap { bytes }, 0);
         self.notice(Notice::Gap(bytes));
     }
 
     pub(super) fn carry_out(&mut self, outputs: Vec<Output>) {
+        let mut described = None;
         for output in outputs {
             match output {
+                Output::Circumstances { key, circumstances } => {
+                    described = Some((key, circumstances))
+                }
                 Output::Write(frame) => self.effects.push(Effect::Write(frame)),
                 Output::Bound { native, history } => {
                     self.outbox.send_if_room(Command::Bind { native, history })
                 }
-                Output::Asked(request) => self.asked(request),
+                Output::Asked(request) => {
+                    let own = described.take().filter(|(key, _)| *key == request.key);
+                    self.asked(request, own.map(|(_, said)| said).unwrap_or_default());
+                }
                 Output::Evidence { key, evidence } => {
                     if let Some((record, evidence)) = self.admit(&key, evidence) {
                         self.outbox.send(Command::Observe { record, evidence });
@@ -60,11 +67,11 @@ impl Relay {
                 Output::TurnFailed(mut failure @ Failure::NotSignedIn(_))
                 | Output::Failed(mut failure) => {
                     let (Failure::NotSignedIn(why) | Failure::Other(why)) = &mut failure;
-                    self.scrubber.scrub(why);
+                    self.secrets.hide(why);
                     self.stop(Some(failure.into()));
                 }
                 Output::TurnFailed(Failure::Other(mut why)) => {
-                    self.scrubber.scrub(&mut why);
+                    self.secrets.hide(&mut why);
                     self.turn_failure = Some(Failure::Other(why.clone()).into());
                     self.notice(Notice::TurnFailed(Failure::Other(why)));
                 }
@@ -75,19 +82,19 @@ impl Relay {
     /// The record that some evidence is about, if it should be recorded.
     fn admit(&mut self, key: &str, mut evidence: Evidence) -> Option<(RecordId, Evidence)> {
         let tracked = self.tracker.by_key(key)?;
-        self.scrubber.scrub(&mut evidence.detail);
+        self.secrets.hide_in_excerpt(&mut evidence.detail);
+        tracked.is_gone |= evidence.fact == Fact::RequestGone;
         Some((tracked.record, tracked.guard.admit(evidence, self.phase >= Phase::Stopping)?))
     }
 
-    fn asked(&mut self, request: NativeRequest) {
+    fn asked(&mut self, request: NativeRequest, circumstances: Vec<Circumstance>) {
         if matches!(request.ask, Ask::Unsupported { .. }) {
             return self.record_refusal(request);
         }
-        if self
-            .tracker
-            .by_key(&request.key)
-            .is_some_and(|tracked| tracked.request.as_ref() == Some(&request))
-        {
+        let is_repeat = self.tracker.by_key(&request.key).is_some_and(|tracked| {
+            tracked.request.as_ref() == Some(&request) && tracked.circumstances == circumstances
+        });
+        if is_repeat {
             return;
         }
         if self.phase >= Phase::Stopping {
@@ -101,19 +108,19 @@ impl Relay {
             earlier.guard.request_ended();
             earlier.finish();
         }
-        let record = RecordId(self.outbox.mint());
-        let native = self.scrubbed(request.clone());
-        let context = self.last_words.clone().filter(|_| request.thread.is_none());
-        self.tracker.track(record, request.key.clone(), Some(request));
-        self.outbox.send(Command::Ask { record, native, context });
-    }
-
-    fn scrubbed(&self, mut request: NativeRequest) -> Box<NativeRequest> {
-        request.ask.texts_mut().into_iter().for_each(|text| self.scrubber.scrub(text));
-        Box::new(request)
+        let mut asking = Asking::new(RecordId(self.outbox.mint()), request.clone());
+        asking.context = self.last_words.clone().filter(|_| request.thread.is_none());
+        asking.circumstances.clone_from(&circumstances);
+        self.secrets.hide_in(&mut asking);
+        self.tracker.track(asking.record, request.key.clone(), Some(request)).circumstances =
+            circumstances;
+        self.outbox.send(asking.into());
     }
 
     pub(super) fn refuse_natively(&mut self, key: &str, reason: &str) {
+        if let Some(tracked) = self.tracker.by_key(key) {
+            tracked.is_gone = true;
+        }
         let outputs = self.codec.refuse(key, reason);
         self.carry_out(outputs);
     }
@@ -132,17 +139,17 @@ impl Relay {
     }
 
     fn record_refusal(&mut self, request: NativeRequest) {
-        let mut native = self.scrubbed(request);
-        let NativeRequest { key, thread, ask } = &mut *native;
+        let mut asking = Asking::new(RecordId(self.outbox.mint()), request);
+        self.secrets.hide_in(&mut asking);
+        let NativeRequest { key, thread, ask } = &mut asking.native;
         for text in ask.texts_mut().into_iter().chain([key]).chain(thread) {
-            text.truncate(text.floor_char_boundary(NOTE_BYTES_MAX));
+            *text = shortened(text).into();
         }
-        let record = RecordId(self.outbox.mint());
-        self.outbox.send_if_room(Command::Ask { record, native, context: None });
+        self.outbox.send_if_room(asking.into());
     }
 
     fn said(&mut self, thread: Option<String>, mut text: String) {
-        self.scrubber.scrub(&mut text);
+        self.secrets.hide(&mut text);
         if self.captures_history {
             if thread.is_none() {
                 self.last_words = Some(tail(&text, NOTE_BYTES_MAX).into());
@@ -150,7 +157,7 @@ impl Relay {
             for piece in pieces(&text) {
                 let capture = Command::Capture {
                     session: self.session,
-                    thread: thread.clone(),
+                    thread: thread.as_deref().map(|thread| shortened(thread).into()),
                     text: piece.into(),
                 };
                 self.outbox.capture(capture, piece.len());

@@ -3,12 +3,12 @@
 
 use delegator_core::{
     Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, RecordId, Refusal,
-    Reply, Source, Stage, View, Work,
+    Reply, Skipping, Source, Stage, View, Witness, Work,
 };
 
-use super::{Job, Phase, Relay};
+use super::{Job, Phase, Relay, tracked::Tracked};
 use crate::{
-    bridge::Notice,
+    bridge::{BridgeError, Notice},
     link::LinkError,
     provider::{Failure, Output, Undeliverable},
 };
@@ -72,9 +72,24 @@ impl Relay {
             (Command::Ask { record, native, .. }, refusal) => {
                 self.ask_done(record, &native, refusal)
             }
+            (Command::AskPermission(asking), refusal) => {
+                // The id is this bridge's own, so a conflict is with its own first try, which a hub that
+                // has since been upgraded saved in its older form.
+                let refusal = refusal.filter(|error| *error != Refusal::IdConflict.into());
+                self.ask_done(asking.record, &asking.native, refusal)
+            }
             (Command::Claim { record, .. }, None) => self.write_once(record, payload),
             (Command::Claim { record, .. }, Some(refusal)) => self.claim_refused(record, &refusal),
-            _ => {}
+            // A piece that is all white space is refused, and nobody misses it.
+            (Command::Capture { .. }, Some(LinkError::Refused(Refusal::Blank { .. }))) => {}
+            (Command::Capture { text, .. }, Some(_)) => {
+                self.outbox.send_next(Command::SkipHistory(Skipping::new(1, text.len() as u64)))
+            }
+            (Command::Exit { .. }, Some(error)) => {
+                self.failure.get_or_insert(BridgeError::Unrecorded(error));
+            }
+            (_, Some(error)) => tracing::warn!(%error, "the ledger refused a bridge's report"),
+            (_, None) => {}
         }
         self.advance();
     }
@@ -85,13 +100,18 @@ impl Relay {
         if findings.iter().all(|finding| finding.fact != then.fact) {
             findings.push(then);
         }
-        for evidence in findings.into_iter().rev() {
+        for mut evidence in findings.into_iter().rev() {
+            self.secrets.hide_in_excerpt(&mut evidence.detail);
             self.outbox.send_next(Command::Observe { record, evidence });
         }
     }
 
     fn show(&mut self, view: View) {
         let View::Record(record) = view else { return };
+        // A hub of the first release gives no positions, and so no line that a log could be asked for.
+        let lines = record.receipts.iter().chain(&record.remarks).filter(|line| line.seq > 0);
+        let seen = lines.map(|line| Witness::new(record.id, line)).chain(self.witness);
+        self.witness = seen.max_by_key(|witness| witness.seq);
         if let Some(tracked) = self.tracker.by_record(record.id) {
             if !record.open || (record.stage == Stage::Uncertain && tracked.guard.is_used()) {
                 tracked.finish();
@@ -100,7 +120,23 @@ impl Relay {
                 return;
             }
         }
+        if matches!(record.stage, Stage::Withdrawn | Stage::NotDelivered) {
+            self.release_agent(record.id);
+        }
         self.notice(Notice::Record(record));
+    }
+
+    /// A record has closed with nothing written. A codec may have closed it with any evidence of an
+    /// end while its agent still waits, and no reply can come now, so the agent is told (R12).
+    fn release_agent(&mut self, record: RecordId) {
+        let Some(key) = self.tracker.by_record(record).map(|tracked| tracked.key.clone()) else {
+            return;
+        };
+        let may_wait =
+            |latest: &mut Tracked| latest.record == record && !latest.is_message && !latest.is_gone;
+        if self.phase == Phase::Running && self.tracker.by_key(&key).is_some_and(may_wait) {
+            self.refuse_natively(&key, "The request was closed with no reply.");
+        }
     }
 
     /// No agent is left waiting on a request that the owner will never be shown (R12).
@@ -152,10 +188,11 @@ impl Relay {
                 if let (Some(Ask::Question(question)), Reply::Answer(answer)) =
                     (tracked.request.as_ref().map(|request| &request.ask), &mut reply)
                 {
-                    self.scrubber.restore_labels(question, answer);
-                    self.scrubber.learn(question, answer);
+                    self.secrets.restore_labels(question, answer);
+                    self.secrets.learn(question, answer);
                 }
                 let key = tracked.key.clone();
+                tracked.is_gone = true;
                 // The record is about to close, so a request that is still alive must not wait on it (R12).
                 self.codec.reply(&key, record, &reply).inspect_err(|_| {
                     self.refuse_natively(&key, "The reply could not be delivered.")

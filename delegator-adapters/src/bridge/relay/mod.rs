@@ -8,12 +8,13 @@ mod from_ledger;
 mod tracked;
 
 use delegator_core::{
-    Command, LaunchId, Process, RecordId, Scope, Scopes, SessionId, Timestamp, Work,
+    Command, LaunchId, Process, RecordId, Scope, Scopes, SecretMask, SessionId, Timestamp, Witness,
+    Work, limits::shortened,
 };
 
 use self::tracked::Tracker;
 pub(crate) use super::outbox::Job;
-use super::{BridgeError, Notice, outbox::Outbox, scrub::Scrubber};
+use super::{BridgeError, Notice, outbox::Outbox};
 use crate::provider::{Codec, Failure};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,13 +38,15 @@ enum Phase {
 pub(crate) struct Relay {
     pub(crate) prompt: Option<String>,
     pub(crate) once: bool,
+    /// The latest thing that the ledger has said is saved.
+    pub(crate) witness: Option<Witness>,
     codec: Box<dyn Codec>,
     session: SessionId,
     captures_history: bool,
     phase: Phase,
     outbox: Outbox,
     tracker: Tracker,
-    scrubber: Scrubber,
+    secrets: SecretMask,
     effects: Vec<Effect>,
     work: Option<Work>,
     interrupts: u32,
@@ -66,13 +69,14 @@ impl Relay {
         Self {
             prompt: None,
             once: false,
+            witness: None,
             codec,
             session,
             captures_history: scopes.contains(&Scope::History),
             phase: Phase::Binding,
             outbox: Outbox::new(launch),
             tracker: Tracker::default(),
-            scrubber: Scrubber::default(),
+            secrets: SecretMask::default(),
             effects: Vec::new(),
             work: None,
             interrupts: 0,
@@ -104,6 +108,11 @@ impl Relay {
 
     pub(crate) fn is_binding(&self) -> bool {
         self.phase == Phase::Binding
+    }
+
+    /// Whether so much history waits to be recorded that the agent's output should wait too.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.outbox.is_behind()
     }
 
     pub(crate) fn is_working(&self) -> bool {
@@ -150,11 +159,12 @@ impl Relay {
     }
 
     /// The process is gone, and all of its output has been fed in.
-    pub(crate) fn exited(&mut self, detail: String) {
+    pub(crate) fn exited(&mut self, mut detail: String) {
+        self.secrets.hide(&mut detail);
         self.agent_left();
         self.phase = Phase::Exited;
         if let Some(BridgeError::Exited { how, stderr, .. }) = &mut self.failure {
-            if self.scrubber.knows_any() {
+            if !self.secrets.is_empty() {
                 *stderr = "(withheld, because it was given a secret)".into();
             }
             how.clone_from(&detail);
@@ -162,7 +172,7 @@ impl Relay {
         let was_stopped = !matches!(self.failure, Some(BridgeError::Exited { .. }));
         let detail =
             if was_stopped { format!("its bridge stopped it, and {detail}") } else { detail };
-        self.outbox.send_last(Command::Exit { detail });
+        self.outbox.send_last(Command::Exit { detail: shortened(&detail).into() });
     }
 
     /// How it ended, once the agent is gone and everything is recorded.

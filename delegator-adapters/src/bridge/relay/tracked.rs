@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use delegator_core::{NativeRequest, RecordId, Refusal, Stage, WriteGuard, check_room_for_request};
+use delegator_core::{
+    Circumstance, NativeRequest, RecordId, Refusal, Stage, WriteGuard, check_room_for_request,
+};
 
 /// Finished records that are remembered, so that late evidence still finds them.
 const FINISHED_KEPT: usize = 256;
@@ -12,10 +14,15 @@ pub(super) struct Tracked {
     pub(super) key: String,
     /// None for a message, and once it is finished.
     pub(super) request: Option<NativeRequest>,
+    /// As the codec gave them, with no secret masked.
+    pub(super) circumstances: Vec<Circumstance>,
     pub(super) is_message: bool,
     pub(super) guard: WriteGuard,
     /// The last stage that a notice told of.
     pub(super) stage: Option<Stage>,
+    /// Whether the agent is known to wait no longer: it took the request back, or was sent a reply or a
+    /// refusal.
+    pub(super) is_gone: bool,
     /// Whether the bridge has nothing more to do for it.
     pub(super) is_finished: bool,
 }
@@ -24,22 +31,29 @@ pub(super) struct Tracked {
 pub(super) struct Tracker(VecDeque<Tracked>);
 
 impl Tracker {
-    pub(super) fn track(&mut self, record: RecordId, key: String, request: Option<NativeRequest>) {
+    pub(super) fn track(
+        &mut self,
+        record: RecordId,
+        key: String,
+        request: Option<NativeRequest>,
+    ) -> &mut Tracked {
         if self.0.iter().filter(|tracked| tracked.is_finished).count() >= FINISHED_KEPT
             && let Some(oldest) = self.0.iter().position(|tracked| tracked.is_finished)
         {
             self.0.remove(oldest);
         }
         let is_message = request.is_none();
-        self.0.push_back(Tracked {
+        self.0.push_back_mut(Tracked {
             record,
             key,
             request,
+            circumstances: Vec::new(),
             is_message,
             guard: WriteGuard::default(),
             stage: None,
+            is_gone: false,
             is_finished: false,
-        });
+        })
     }
 
     /// The latest record with this key.
@@ -69,5 +83,6 @@ impl Tracked {
     pub(super) fn finish(&mut self) {
         self.is_finished = true;
         self.request = None;
+        self.circumstances = Vec::new();
     }
 }

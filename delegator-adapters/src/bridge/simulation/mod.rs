@@ -1,5 +1,5 @@
 //! A deterministic simulation: an owner, the real ledger, watches, presence and relays, and pretend
-//! agents, with everything between them unreliable. It checks R1 to R12 against what the agents
+//! agents, with everything between them unreliable. It checks R1 to R13 against what the agents
 //! truly received, then heals and demands that everything closes.
 //!
 //! Start at `world`, which says whose turn it is. The other files fall into four groups:

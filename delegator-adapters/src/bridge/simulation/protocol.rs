@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use delegator_core::{
-    Ask, Evidence, Fact, NativeRequest, NativeSession, Record, RecordId, Reply, testing,
+    Ask, Circumstance, Evidence, Fact, NativeRequest, NativeSession, Record, RecordId, Reply,
+    testing,
 };
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +54,10 @@ fn request(key: String, serial: Serial, want: Want) -> NativeRequest {
         question.fields[0].kind = delegator_core::FieldKind::One;
     }
     NativeRequest { key, thread: Some(serial.to_string()), ask }
+}
+
+pub(super) fn circumstances_of(serial: Serial) -> Vec<Circumstance> {
+    vec![Circumstance::Environment(format!("machine {serial}"))]
 }
 
 pub(super) fn serial_of(record: &Record) -> Option<Serial> {
@@ -112,6 +117,10 @@ impl Codec for PretendCodec {
                 } else {
                     self.alive.insert(key.clone(), serial);
                     self.turn.insert(key.clone(), false);
+                }
+                if want == Want::Permission {
+                    let circumstances = circumstances_of(serial);
+                    outputs.push(Output::Circumstances { key: key.clone(), circumstances });
                 }
                 outputs.push(Output::Asked(request(key, serial, want)));
                 outputs

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use delegator_core::{
     ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Record, RecordChange, RecordId,
     Reply,
-    Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11},
+    Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R13},
     Scope, Source, Stage, State, Transport,
 };
 
 use super::{
     dice::Dice,
-    protocol::{Serial, ToAgent, Want, serial_of},
+    protocol::{Serial, ToAgent, Want, circumstances_of, serial_of},
 };
 
 /// The first message, which the bridge sends by itself.
@@ -76,6 +76,14 @@ impl Truth {
             RecordChange::Replied(reply) => {
                 if let Reply::Answer(answer) = reply {
                     assert!(!answer.0[0].values[0].contains(SECRET), "a secret entered the log");
+                }
+                if record.kind() == Kind::Permission {
+                    let said = serial_of(record).map(circumstances_of).unwrap_or_default();
+                    demand(
+                        record.circumstances == said,
+                        R13,
+                        "the owner decided on something else",
+                    );
                 }
                 self.cancelled.remove(&record.id);
                 self.meant.insert(record.id, command.clone());

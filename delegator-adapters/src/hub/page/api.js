@@ -97,6 +97,10 @@ export async function signIn(code) {
   const replaced = old && (await read({ type: "caller" }).catch(() => undefined))?.credential;
   localStorage.setItem(TOKEN_KEY, (await post("/v1/logins", { code })).token);
   if (!replaced) return;
+  // Revoking a login ends the agents that it granted, which nobody means by opening a new link. Such a
+  // login is left to expire; this browser has just forgotten its token.
+  const rest = await read({ type: "revocation", credential: replaced.id }).catch(() => undefined);
+  if (!rest?.revocation || Object.values(rest.revocation.ends).some((some) => some.length)) return;
   /** @type {Command} */
   const command = { type: "revoke_credential", credential: replaced.id };
   await post("/v1/commands", { command }, { as: old }).catch(() => undefined);

@@ -1,9 +1,6 @@
 // Building elements. Every string becomes a text node, with its invisible characters shown.
 
-/** All that can hide or reorder text, but for the joiners that emoji and some scripts need. */
-const HIDDEN_IN_PROSE = /((?:(?![\n\t]|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}])+)/u;
-/** In a command, even a joiner or an unusual space changes what runs. */
-const HIDDEN_IN_CODE = /((?:(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{DI}\u2800])+)/u;
+import { HIDDEN_IN_CODE, HIDDEN_IN_PROSE } from "./invisible.js";
 
 /** @param {string} run */
 function codePoints(run) {

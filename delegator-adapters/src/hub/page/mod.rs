@@ -1,6 +1,7 @@
 //! The inbox page's files, embedded as they are written. They hold no data, so they need no login.
 
-use axum::{Router, http::header, routing::get};
+use axum::{Router, body::Bytes, http::header, routing::get};
+use delegator_core::TextKind;
 
 macro_rules! embedded {
     ($($name:literal,)*) => { [("/", include_str!("index.html")), $((concat!("/", $name), include_str!($name)),)*] };
@@ -33,13 +34,26 @@ pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         "views/settings.js",
         "words.js",
     ];
-    files.into_iter().fold(Router::new(), |router, (path, text)| {
+    let written = files.map(|(path, text)| (path, Bytes::from_static(text.as_bytes())));
+    let generated = ("/invisible.js", invisible_characters().into());
+    written.into_iter().chain([generated]).fold(Router::new(), |router, (path, text)| {
         let kind = match path.rsplit('.').next() {
             Some("js") => "text/javascript; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
             Some("svg") => "image/svg+xml",
             _ => "text/html; charset=utf-8",
         };
-        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
+        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text.clone())))
     })
+}
+
+/// The module that `invisible.d.ts` declares, so that the page goes by the core's own list.
+fn invisible_characters() -> String {
+    let export = |name: &str, kind: TextKind| {
+        let ranges = kind.invisible().map(|range| {
+            format!("{}-{}", range.start().escape_unicode(), range.end().escape_unicode())
+        });
+        format!("export const {name} = /((?:(?![\\n\\t])[{}])+)/u;\n", ranges.collect::<String>())
+    };
+    export("HIDDEN_IN_PROSE", TextKind::Prose) + &export("HIDDEN_IN_CODE", TextKind::Code)
 }

@@ -143,7 +143,7 @@ export interface components {
             access: string;
         } | {
             tool: {
-                /** @description Its whole input, as JSON text. */
+                /** @description Its whole input, as JSON text; empty if the provider does not reveal it. */
                 input: string;
                 /** @description The tool's name. */
                 name: string;
@@ -151,6 +151,8 @@ export interface components {
         };
         /** @description Whether the action happened. It is a fact apart from the decision and from the stage (R1). */
         ActionOutcome: "unknown" | "ran" | "did_not_run";
+        /** @description How an action ended, by its provider's account. It is a fact apart from the outcome (R1). */
+        ActionResult: "succeeded" | "failed";
         /** @description Who caused an event. */
         Actor: {
             /** @description The way that the command came in. */
@@ -159,6 +161,15 @@ export interface components {
             credential?: components["schemas"]["CredentialId"] | null;
             /** @description The credential's label, or the host's. */
             label: components["schemas"]["Label"];
+        };
+        /** @description Some of the things that rest on a credential. */
+        Affected: {
+            /** @description Bridges that have not yet begun. */
+            bridges: components["schemas"]["bridge"][];
+            /** @description Credentials that it issued, or that those issued. */
+            credentials: components["schemas"]["Credential"][];
+            /** @description Sessions whose agents are running. */
+            sessions: components["schemas"]["SessionView"][];
         };
         /** @description The owner's answer: one entry for each field, in order. `Debug` hides the text. */
         Answer: components["schemas"]["FieldAnswer"][];
@@ -193,6 +204,8 @@ export interface components {
         } | {
             message: components["schemas"]["Message"];
         };
+        /** @description Something that the ledger keeps in memory, and so has only so much of. */
+        Bounded: "open_records" | "bytes_of_open_records" | "waiting_bridges" | "running_sessions" | "observed_sessions" | "credentials" | "generations_of_one_session" | "pieces_of_evidence_for_one_record" | "lines_on_one_trail";
         /** @description The way that a command came in. Clients name it themselves, so it grants nothing. */
         Channel: "library" | "cli" | "page" | "api" | "bridge" | "mcp" | "hook" | "hub";
         /** @description One native way to allow an action. */
@@ -201,6 +214,60 @@ export interface components {
             label: string;
             /** @description How long the provider keeps allowing it. */
             reach: components["schemas"]["Reach"];
+        };
+        /**
+         * @description One thing that bears on a permission. A codec reports only what its provider said, or that the
+         *     provider did not say it. People and programs are shown them as [`Circumstances`](crate::Circumstances).
+         */
+        Circumstance: {
+            environment: string;
+        } | {
+            folder: string;
+        } | {
+            path: string;
+        } | {
+            right: string;
+        } | {
+            title: string;
+        } | {
+            description: string;
+        } | {
+            warning: string;
+        } | {
+            withheld: string;
+        } | {
+            detail: {
+                /** @description What it is, such as `server`. */
+                name: string;
+                /** @description What the provider gave. */
+                value: string;
+            };
+        } | "masked";
+        /**
+         * @description What bears on a permission beside its action. An empty field means that the provider said nothing
+         *     of the kind, not that there is nothing.
+         */
+        Circumstances: {
+            /** @description The provider's own description. */
+            description?: string | null;
+            /** @description Whatever else the provider says about it. */
+            details: components["schemas"]["Detail"][];
+            /** @description The environment or machine that it runs in, if the provider names one. */
+            environment?: string | null;
+            /** @description Where it runs. Every command has this, if only to say that it is unknown. */
+            folder?: components["schemas"]["WorkingFolder"] | null;
+            /** @description Whether some of its text held a secret answer, and reads `[secret]` in that place. */
+            masked: boolean;
+            /** @description Paths that the provider says it touches. */
+            paths: string[];
+            /** @description Rights that it would have beyond the agent's sandbox. */
+            rights: string[];
+            /** @description The provider's own title. It is a caption, and may not be what runs. */
+            title?: string | null;
+            /** @description What to weigh before allowing it. */
+            warnings: string[];
+            /** @description The parts of the action that the provider does not reveal. */
+            withheld: string[];
         };
         /** @description Names one bridge's attempt to write one reply. */
         ClaimId: components["schemas"]["Id"];
@@ -466,6 +533,91 @@ export interface components {
             thread?: string | null;
             /** @constant */
             type: "capture";
+        } | {
+            /**
+             * @description What the provider says about the action. Only a permission has any.
+             * @default []
+             */
+            circumstances?: components["schemas"]["Circumstance"][];
+            /** @description The agent's last words. They are kept only with `history`. */
+            context?: string | null;
+            /** @description The request. */
+            native: components["schemas"]["NativeRequest"];
+            /** @description The id that the bridge minted. */
+            record: components["schemas"]["RecordId"];
+            /** @constant */
+            type: "ask_permission";
+        } | {
+            /**
+             * Format: uint64
+             * @description The `seq` of the receipt that says `answered` or `saved`.
+             */
+            receipt: number;
+            /** @description The record. */
+            record: components["schemas"]["RecordId"];
+            /** @constant */
+            type: "take_back";
+        } | {
+            /** @description The hash of a token that the caller drew at random. */
+            credential: components["schemas"]["CredentialId"];
+            /** @description What it allows. */
+            terms: components["schemas"]["Terms"];
+            /** @constant */
+            type: "issue_login";
+        } | {
+            /** @description The credential. */
+            credential: components["schemas"]["CredentialId"];
+            /** @constant */
+            type: "revoke_with_dependents";
+        } | {
+            /** @description What would start. */
+            identity: components["schemas"]["Identity"];
+            /** @description The identity receipt's id. */
+            launch: components["schemas"]["LaunchId"];
+            /** @description How it would be run. An empty list says that nothing is set. */
+            settings: components["schemas"]["Setting"][];
+            /** @constant */
+            type: "present_with_settings";
+        } | {
+            /**
+             * Format: uint
+             * @description The part is as much as fits in this many bytes once escaped, or in 1,024 if that is more.
+             */
+            budget: number;
+            /**
+             * Format: uint
+             * @description The byte at which the part starts. It may not skip ahead of what has been read.
+             */
+            from: number;
+            /** @description The message. */
+            record: components["schemas"]["RecordId"];
+            /** @constant */
+            type: "read_part";
+        } | {
+            /**
+             * Format: uint64
+             * @description Their length.
+             */
+            bytes: number;
+            /**
+             * Format: uint64
+             * @description How many history entries it would have been.
+             */
+            texts: number;
+            /** @constant */
+            type: "skip_history";
+        } | {
+            /** @description Its time, which tells it from a line that a restored log has since put in its place. */
+            at: components["schemas"]["Timestamp"];
+            /** @description The record. */
+            record: components["schemas"]["RecordId"];
+            /**
+             * Format: uint64
+             * @description The line's position in the log.
+             */
+            seq: number;
+            /** @constant */
+            type: "attest";
         };
         /** @description Why an executable may be trusted to speak the protocol that its codec expects. */
         Compatibility: "tested" | "checked" | "allowed_untested" | "unknown";
@@ -486,6 +638,16 @@ export interface components {
             id: components["schemas"]["CredentialId"];
             /** @description When it was issued. */
             issued_at: components["schemas"]["Timestamp"];
+            /**
+             * @description The credential that issued it; none for the host.
+             * @default null
+             */
+            issued_by?: components["schemas"]["CredentialId"] | null;
+            /**
+             * @description Whether it is a login of the inbox page. Revoking one also ends what it issued and granted.
+             * @default false
+             */
+            login?: boolean;
             /** @description Whether it has been revoked. */
             revoked: boolean;
             /** @description What it allows. */
@@ -493,6 +655,13 @@ export interface components {
         };
         /** @description Names a credential. It is the hash of the token, which is never stored. */
         CredentialId: components["schemas"]["Id"];
+        /** @description Something that a provider says about an action, under a name of its own. */
+        Detail: {
+            /** @description What it is. */
+            name: string;
+            /** @description What the provider gave. */
+            value: string;
+        };
         /**
          * @description The machine that a session runs on.
          *
@@ -539,7 +708,7 @@ export interface components {
             version: string;
         };
         /** @description What was seen about one request or delivery. [`judge`](crate::judge) says what follows. */
-        Fact: "accepted" | "finished" | "aborted" | "discarded" | "not_written" | "request_gone" | "ran" | "did_not_run" | "absent" | "inconclusive";
+        Fact: "accepted" | "finished" | "aborted" | "discarded" | "not_written" | "request_gone" | "ran" | "did_not_run" | "absent" | "inconclusive" | "succeeded" | "failed";
         /** @description One thing that a form asks. */
         Field: {
             /** @description Whether a choice field also takes text that is none of its options. */
@@ -582,6 +751,23 @@ export interface components {
             /** @description The file. */
             path: string;
         };
+        /** @description Something that an agent wrote, and the log does not have. */
+        Gap: {
+            /**
+             * Format: uint64
+             * @description Their length.
+             */
+            bytes: number;
+            /** @description Why it is missing. */
+            cause: components["schemas"]["GapCause"];
+            /**
+             * Format: uint64
+             * @description How many lines or texts.
+             */
+            count: number;
+        };
+        /** @description Why something is missing from a timeline. */
+        GapCause: "line_too_long" | "not_captured";
         /** @description The owner's leave for one identity receipt to begin one generation. */
         Grant: {
             /** @description When it can no longer be used. */
@@ -593,6 +779,8 @@ export interface components {
         HistoryEntry: {
             /** @description When it was captured. */
             at: components["schemas"]["Timestamp"];
+            /** @description In a timeline: what is missing at this place. The text is then empty. */
+            gap?: components["schemas"]["Gap"] | null;
             /**
              * Format: uint64
              * @description Its position in the log.
@@ -635,6 +823,18 @@ export interface components {
         LaunchId: components["schemas"]["Id"];
         /** @description How far a bridge has come towards starting. */
         LaunchStage: "waiting" | "granted" | "started" | "used" | "revoked";
+        /** @description There is no room for more of something. [`limits`](crate::limits) has the figures. */
+        LimitReached: {
+            /**
+             * Format: uint
+             * @description The limit.
+             */
+            limit: number;
+            /** @description The project, if the limit is that of one project. */
+            project?: components["schemas"]["Project"] | null;
+            /** @description What there is too much of. */
+            what: components["schemas"]["Bounded"];
+        };
         /** @description The code from a link's fragment. */
         LinkCode: {
             code: string;
@@ -654,6 +854,8 @@ export interface components {
              */
             seconds: number;
         };
+        /** @description What a [`Listing`] lists. */
+        Listed: "inbox" | "requests" | "messages" | "open_sessions" | "sessions";
         /** @description Where one run of a native process stands. */
         Liveness: "live" | "unreachable" | "fenced" | "ended";
         /** @description A login. */
@@ -778,7 +980,7 @@ export interface components {
         };
         /** @description An agent's request to do something. No answer can settle one (R6). */
         Permission: {
-            /** @description Exactly what would happen. */
+            /** @description What would happen, as far as the provider reveals it. */
             action: components["schemas"]["Action"];
             /** @description The ways to allow it that the provider offers, narrowest first. Denying is always possible. */
             choices: components["schemas"]["Choice"][];
@@ -787,20 +989,46 @@ export interface components {
             /** @description Why the agent or its provider asks. */
             reason?: string | null;
         };
-        /** @description A permission. Its decision, its stage and its outcome are three different facts (R1). */
+        /** @description A permission. Its decision, its stage, its outcome and its result are four different facts (R1). */
         PermissionView: {
-            /** @description Exactly what would happen. */
+            /** @description What would happen, as far as the provider reveals it. */
             action: components["schemas"]["Action"];
             /** @description The ways to allow it that the provider offers, narrowest first. Denying is always possible. */
             choices: components["schemas"]["Choice"][];
+            /**
+             * @description Everything else that the provider says about the action, and what it does not say.
+             * @default {
+             *       "description": null,
+             *       "details": [],
+             *       "environment": null,
+             *       "folder": null,
+             *       "masked": false,
+             *       "paths": [],
+             *       "rights": [],
+             *       "title": null,
+             *       "warnings": [],
+             *       "withheld": []
+             *     }
+             */
+            circumstances?: components["schemas"]["Circumstances"];
             /** @description The owner's decision: an allow or a deny. */
             decision?: components["schemas"]["Reply"] | null;
-            /** @description Whether the action happened. */
+            /** @description Whether the action started. */
             outcome: components["schemas"]["ActionOutcome"];
             /** @description Whether the provider passes a denial's reason on to the agent. */
             passes_reason: boolean;
             /** @description Why the agent or its provider asks. */
             reason?: string | null;
+            /**
+             * @description How it ended, if the provider has said.
+             * @default null
+             */
+            result?: components["schemas"]["ActionResult"] | null;
+            /**
+             * @description The provider's words or exit status for that result.
+             * @default null
+             */
+            result_detail?: string | null;
         };
         /** @description An error for showing. Its `code` is stable; its wording is not. */
         Problem: {
@@ -963,6 +1191,35 @@ export interface components {
         } | {
             /** @constant */
             type: "work";
+        } | {
+            /**
+             * Format: uint64
+             * @description Only rows whose `seq` is below this. For the page before, give a page's lowest.
+             */
+            before?: number | null;
+            /** @description Only this project's. With none, those of every project that the caller works in. */
+            project?: components["schemas"]["Project"] | null;
+            /** @description Only what this session asked, sent or was sent; or only this session. */
+            session?: components["schemas"]["SessionId"] | null;
+            /** @constant */
+            type: "list";
+            /** @description What kind of row. */
+            what: components["schemas"]["Listed"];
+        } | {
+            /**
+             * Format: uint64
+             * @description Gives the entries after this position. With none, the latest.
+             */
+            after?: number | null;
+            /** @description The session. */
+            session: components["schemas"]["SessionId"];
+            /** @constant */
+            type: "timeline";
+        } | {
+            /** @description The credential. */
+            credential: components["schemas"]["CredentialId"];
+            /** @constant */
+            type: "revocation";
         };
         /** @description A form of one or more fields, as an agent asked it. */
         Question: {
@@ -1027,6 +1284,12 @@ export interface components {
             evidence?: components["schemas"]["Evidence"] | null;
             /** @description Why, in words. */
             note?: string | null;
+            /**
+             * Format: uint64
+             * @description The log position of its event; 0 from a hub that speaks wire version 1.
+             * @default 0
+             */
+            seq?: number;
             /** @description The record's stage after this line. */
             stage: components["schemas"]["Stage"];
         };
@@ -1038,18 +1301,34 @@ export interface components {
         Record: {
             /** @description Whether the owner asked to cancel after the claim, which undoes nothing (R11). */
             cancel_requested: boolean;
+            /**
+             * @description What the provider said about a permission's action (R13).
+             * @default []
+             */
+            circumstances?: components["schemas"]["Circumstance"][];
             /** @description The one claim that may write it (R3). */
             claim?: components["schemas"]["ClaimId"] | null;
             /** @description The message that passed its answer on. */
             forwarded_as?: components["schemas"]["RecordId"] | null;
             /** @description Its id. */
             id: components["schemas"]["RecordId"];
+            /**
+             * @description Whether a cancel, rather than a reply, is the last thing that its owner did to it.
+             * @default false
+             */
+            just_cancelled?: boolean;
             /** @description Whether anything is still awaited. */
             open: boolean;
             /** @description What never changes. */
             opening: components["schemas"]["Opening"];
             /** @description Whether a permission's action happened. */
             outcome: components["schemas"]["ActionOutcome"];
+            /**
+             * Format: uint
+             * @description How much of a long message its recipient was given in parts, before the last one.
+             * @default 0
+             */
+            read_bytes?: number;
             /** @description Each stage that it has reached, in order. */
             receipts: components["schemas"]["Receipt"][];
             /** @description What was recorded about it without changing its stage, in order. */
@@ -1095,10 +1374,22 @@ export interface components {
             project: components["schemas"]["Project"];
             /** @description The form and its answer, for a question. */
             question?: components["schemas"]["QuestionView"] | null;
+            /**
+             * Format: uint
+             * @description How much of a long message its recipient has been given, while that is not yet all of it.
+             * @default 0
+             */
+            read_bytes?: number;
             /** @description Each stage that it has reached, in order. */
             receipts: components["schemas"]["Receipt"][];
             /** @description What was recorded about it without changing its stage. */
             remarks: components["schemas"]["Receipt"][];
+            /**
+             * Format: uint64
+             * @description The log position of its first event, by which listings are paged.
+             * @default 0
+             */
+            seq?: number;
             /** @description The session that asked, receives, or wrote to the owner. */
             session?: components["schemas"]["SessionRef"] | null;
             /** @description Where it stands. */
@@ -1111,6 +1402,11 @@ export interface components {
             uncertainty?: components["schemas"]["Uncertainty"] | null;
             /** @description What the bridge could not carry, for such a request. */
             unsupported?: components["schemas"]["Unsupported"] | null;
+            /**
+             * Format: uint
+             * @description While a message's text is withheld from its recipient: its size, once escaped for a tool's result.
+             */
+            withheld_bytes?: number | null;
         };
         /** @description A refusal. Nothing was saved. In JSON, the variant's name is the error's `code`. */
         Refusal: {
@@ -1337,7 +1633,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        } | components["schemas"]["TooManyRequests"];
+        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -1379,6 +1675,16 @@ export interface components {
             adopt: boolean;
             /** @description The session. */
             session: components["schemas"]["SessionId"];
+        };
+        /** @description What rests on a credential. */
+        Revocation: {
+            /** @description What [`RevokeCredential`](crate::Command::RevokeCredential) ends with it. */
+            ends: components["schemas"]["Affected"];
+            /**
+             * @description What else it issued or granted, which only
+             *     [`RevokeWithDependents`](crate::Command::RevokeWithDependents) ends.
+             */
+            leaves: components["schemas"]["Affected"];
         };
         /** @description How an answer reaches the agent. */
         Route: "reply" | "message";
@@ -1463,14 +1769,55 @@ export interface components {
             provider: components["schemas"]["Provider"];
             /** @description Whether it is in a turn, asks nothing, and has been silent for five minutes. */
             quiet: boolean;
+            /**
+             * @description The identity receipt of its last generation whose agent took its settings and became ready.
+             * @default null
+             */
+            ready_launch?: components["schemas"]["LaunchId"] | null;
             /** @description What that generation was granted. */
             scopes: components["schemas"]["Scope"][];
+            /**
+             * Format: uint64
+             * @description The log position at which it was last opened, by which listings are paged.
+             * @default 0
+             */
+            seq?: number;
+            /**
+             * Format: uint64
+             * @description Texts of its agent that could not be captured.
+             * @default 0
+             */
+            skipped_texts?: number;
             /** @description Where that generation stands. */
             state?: components["schemas"]["Liveness"] | null;
             /** @description What it was last seen doing. */
             status: components["schemas"]["Status"];
             /** @description Its task, if any. */
             task?: components["schemas"]["Task"] | null;
+        };
+        /**
+         * @description One way in which a bridge would run its agent, beyond what its [`Identity`] says. An argument can
+         *     turn a sandbox off, so the owner is shown these before granting anything (R13).
+         */
+        Setting: {
+            argument: string;
+        } | {
+            model: string;
+        } | {
+            prompt: string;
+        } | "plan" | "once";
+        /** @description How a bridge would run its agent, beyond what its identity says. */
+        Settings: {
+            /** @description Further arguments for the executable. They can override anything else, the sandbox too. */
+            args: string[];
+            /** @description The model; none for the user's own default. */
+            model?: string | null;
+            /** @description Whether it stops when the first turn's work is done. */
+            once: boolean;
+            /** @description Whether turns run in the provider's plan mode. */
+            plan: boolean;
+            /** @description The first message. */
+            prompt?: string | null;
         };
         /** @description Where a fact was seen. */
         Source: "stream" | "history" | "bridge";
@@ -1502,7 +1849,10 @@ export interface components {
             /** @description The one session that it acts as, if any. */
             session?: components["schemas"]["SessionId"] | null;
         };
-        /** Format: date-time */
+        /**
+         * Format: date-time
+         * @description In UTC, from 1970 on.
+         */
         Timestamp: string;
         /** @description An agent has as many requests as one generation may have. */
         TooManyRequests: {
@@ -1569,6 +1919,8 @@ export interface components {
             credentials: components["schemas"]["Credential"][];
         } | {
             work: components["schemas"]["Work"];
+        } | {
+            revocation: components["schemas"]["Revocation"];
         };
         /** @description A query, and perhaps a wait for its view to change. */
         Watch: {
@@ -1584,6 +1936,8 @@ export interface components {
             /** @description The view. */
             view: components["schemas"]["View"];
         };
+        /** @description Several queries. */
+        Watches: components["schemas"]["Watch"][];
         /**
          * @description What a generation's bridge has to do. It is a state and not a message, so losing or repeating
          *     one does no harm.
@@ -1606,6 +1960,15 @@ export interface components {
             /** @description The generation. */
             transport: components["schemas"]["Transport"];
         };
+        /** @description The folder that an action runs in. */
+        WorkingFolder: {
+            /** @description Whether the provider says which it is. */
+            known: boolean;
+            /** @description The folder, if it is known. */
+            path?: string | null;
+            /** @description If it is not: the folder that the agent was started in, and may since have left. */
+            started_in?: string | null;
+        };
         /** @description An identity receipt and its grant. In JSON, its `kind` is `bridge`. */
         bridge: {
             /** @description When it was presented. */
@@ -1618,6 +1981,11 @@ export interface components {
             identity: components["schemas"]["Identity"];
             /** @constant */
             kind: "bridge";
+            /**
+             * @description How its agent would be run; none if the bridge did not say.
+             * @default null
+             */
+            settings?: components["schemas"]["Settings"] | null;
             /** @description How far it has come. */
             stage: components["schemas"]["LaunchStage"];
             /** @description The generation that used it. */
@@ -1853,7 +2221,7 @@ export interface operations {
         /** @description At most 8388608 bytes */
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Watch"][];
+                "application/json": components["schemas"]["Watches"];
             };
         };
         responses: {

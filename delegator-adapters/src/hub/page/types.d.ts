@@ -6,6 +6,7 @@ type JsonOf<Message> = Message extends { content: { "application/json": infer Js
 type RequestTo<Path extends keyof Routes> = JsonOf<Routes[Path]["post"]["requestBody"]>;
 type ReplyFrom<Path extends keyof Routes> = JsonOf<Routes[Path]["post"]["responses"][200]>;
 
+type Affected = Schemas["Affected"];
 type Command = Schemas["Command"];
 type Field = Schemas["Field"];
 type FieldAnswer = Schemas["FieldAnswer"];

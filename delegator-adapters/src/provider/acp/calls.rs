@@ -7,11 +7,20 @@ use crate::provider::shared::{parse::Malformed, recent::Recent};
 pub(super) struct Calls(Recent<Call>);
 
 enum Call {
-    Open(Description),
+    Open(Box<OpenCall>),
     /// An update changed it in a way that could not be read. To go on showing what was known
     /// before would have the owner allow one action while the agent asks for another.
     Unreadable(Malformed),
     Over,
+}
+
+/// A call as its updates describe it.
+pub(super) struct OpenCall {
+    pub(super) description: Description,
+    /// The title of its first update.
+    pub(super) first_title: Option<String>,
+    /// Whether its input may still be on its way.
+    pub(super) is_pending: bool,
 }
 
 impl Calls {
@@ -21,29 +30,37 @@ impl Calls {
     }
 
     pub(super) fn changed(&mut self, update: &CallUpdate) {
+        let is_pending = update.status.as_deref().is_none_or(|status| status == "pending");
         let call = match (self.0.remove(&update.tool_call_id), &update.description.0) {
             _ if update.is_final() => Call::Over,
             (Some(call @ (Call::Over | Call::Unreadable(_))), _) => call,
             (_, Err(malformed)) => Call::Unreadable(malformed.clone()),
-            (Some(Call::Open(known)), Ok(new)) => Call::Open(merge(known, new.clone())),
-            (None, Ok(new)) => Call::Open(new.clone()),
+            (Some(Call::Open(mut known)), Ok(new)) => {
+                known.description.update(new);
+                known.is_pending &= is_pending;
+                Call::Open(known)
+            }
+            (None, Ok(new)) => {
+                let (description, first_title) = (new.clone(), new.title.clone());
+                Call::Open(Box::new(OpenCall { description, first_title, is_pending }))
+            }
         };
         self.0.insert(&update.tool_call_id, call);
     }
 
-    /// A request's own account of its call, filled in from earlier updates.
-    pub(super) fn describe(
-        &self,
-        id: Option<&str>,
-        own: Description,
-    ) -> Result<Description, String> {
+    /// A request's call, if it was announced and is not over; or the reason to refuse the request.
+    pub(super) fn open(&self, id: Option<&str>) -> Result<Option<&OpenCall>, String> {
         match id.and_then(|id| self.0.get(id)) {
-            Some(Call::Open(known)) => Ok(merge(known.clone(), own)),
+            Some(Call::Open(known)) => Ok(Some(known)),
             Some(Call::Unreadable(malformed)) => {
                 Err(format!("an update of the request's call cannot be read: {malformed}"))
             }
-            Some(Call::Over) | None => Ok(own),
+            Some(Call::Over) | None => Ok(None),
         }
+    }
+
+    pub(super) fn is_pending(&self, id: &str) -> bool {
+        matches!(self.0.get(id), Some(Call::Open(known)) if known.is_pending)
     }
 
     pub(super) fn is_over(&self, id: &str) -> bool {
@@ -52,16 +69,5 @@ impl Calls {
 
     pub(super) fn abort_all(&mut self) {
         self.0.values_mut().for_each(|call| *call = Call::Over);
-    }
-}
-
-fn merge(known: Description, new: Description) -> Description {
-    Description {
-        title: new.title.or(known.title),
-        name: new.name.or(known.name),
-        kind: new.kind.or(known.kind),
-        content: new.content.or(known.content),
-        locations: new.locations.or(known.locations),
-        raw_input: new.raw_input.or(known.raw_input),
     }
 }

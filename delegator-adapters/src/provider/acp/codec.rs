@@ -1,15 +1,15 @@
 //! Routes an ACP agent's frames.
 
 use delegator_core::{Fact, RecordId, Reply, limits::TEXT_BYTES_MAX};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     calls::Calls,
     frames::{
         notifications::{Notification, Update},
-        requests::Block,
+        requests::{Block, Origin},
     },
-    handshake::{Handshake, Session, failure},
+    handshake::Handshake,
     prompt::Prompt,
     requests::{Arrival, Requests},
 };
@@ -20,7 +20,7 @@ use crate::provider::{
         activity::Activity,
         frame::parse_frame,
         outputs::Outputs,
-        parse::parse_named,
+        parse::{parse, parse_named},
         reasons::not_now,
         rpc::{self, Frame, Outcome},
     },
@@ -28,24 +28,36 @@ use crate::provider::{
 
 pub(super) struct AcpCodec {
     handshake: Handshake,
-    /// None during the handshake, when updates only replay history.
-    session: Option<Session>,
+    /// False during the handshake, when updates only replay history.
+    is_bound: bool,
     prompt: Option<Prompt>,
     calls: Calls,
     requests: Requests,
+    early: Option<EarlyRequest>,
     /// The chunks of what the agent is saying.
     speech: String,
     activity: Activity,
+}
+
+/// A request that overtook the update with its call's input. It is held until that arrives, a moment
+/// later, so that the owner is asked once and with everything. Any other kind of frame ends the wait.
+struct EarlyRequest {
+    id: Value,
+    method: String,
+    params: Value,
+    frame: String,
+    call: String,
 }
 
 impl AcpCodec {
     pub(super) fn new(settings: RunSettings) -> Self {
         Self {
             handshake: Handshake::new(settings),
-            session: None,
+            is_bound: false,
             prompt: None,
             calls: Calls::default(),
             requests: Requests::default(),
+            early: None,
             speech: String::new(),
             activity: Activity::default(),
         }
@@ -59,15 +71,62 @@ impl AcpCodec {
         out.said(None, &std::mem::take(&mut self.speech));
     }
 
+    fn request(
+        &mut self,
+        id: Value,
+        method: String,
+        params: Value,
+        frame: &str,
+        out: &mut Outputs,
+    ) {
+        let origin = parse::<Origin>(&params).unwrap_or_default();
+        let may_wait = self.handshake.session.input_follows
+            && self.prompt.as_ref().is_some_and(|prompt| !prompt.cancelled);
+        match origin.call().filter(|call| may_wait && self.calls.is_pending(call)) {
+            Some(call) => {
+                let (frame, call) = (frame.into(), call.into());
+                self.early = Some(EarlyRequest { id, method, params, frame, call });
+            }
+            None => self.open_request(&id, &method, &params, frame, out),
+        }
+    }
+
+    fn release_early_request(&mut self, out: &mut Outputs) {
+        if let Some(EarlyRequest { id, method, params, frame, .. }) = self.early.take() {
+            self.open_request(&id, &method, &params, &frame, out);
+        }
+    }
+
+    fn open_request(
+        &mut self,
+        id: &Value,
+        method: &str,
+        params: &Value,
+        frame: &str,
+        out: &mut Outputs,
+    ) {
+        self.end_speech(out);
+        let (session, prompt) = (&self.handshake.session, self.prompt.as_ref());
+        self.requests.open(
+            Arrival { id, method, params, frame, session, prompt },
+            &self.calls,
+            out,
+        );
+    }
+
     fn follow(&mut self, notification: Notification, out: &mut Outputs) {
         match notification {
             Notification::Update { session_id, update } => {
-                if let Some(own) = &self.session {
-                    self.update(&update, own.id == session_id, out);
+                if self.is_bound {
+                    self.update(&update, self.handshake.session.id == session_id, out);
+                }
+                if self.early.as_ref().is_some_and(|early| !self.calls.is_pending(&early.call)) {
+                    self.release_early_request(out);
                 }
             }
             Notification::CancelRequest { request_id } => {
-                self.requests.taken_back(&request_id, out)
+                self.release_early_request(out);
+                self.requests.taken_back(&request_id, out);
             }
         }
     }
@@ -93,19 +152,20 @@ impl AcpCodec {
             Update::CallStarted(call) => {
                 self.end_speech(out);
                 self.calls.started(call);
-                self.requests.call_updated(call, out);
+                self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
             }
             Update::CallChanged(call) => {
                 self.calls.changed(call);
-                self.requests.call_updated(call, out);
+                self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
             }
             _ => {}
         }
     }
 
     fn response(&mut self, id: &str, outcome: Outcome, out: &mut Outputs) {
+        self.release_early_request(out);
         if let Some(step) = self.handshake.awaited.take(id) {
-            self.session = self.handshake.step(step, outcome, out);
+            self.is_bound = self.handshake.step(step, outcome, out);
         } else if let Some(prompt) = self.prompt.take_if(|prompt| id == prompt.key) {
             let end = prompt.ending(&outcome);
             if prompt.cancelled || end.fact == Fact::Aborted {
@@ -114,8 +174,8 @@ impl AcpCodec {
             self.end_speech(out);
             self.requests.turn_ended(&end, out);
             out.evidence(&prompt.key, [end]);
-            if let (Err(error), false) = (outcome, prompt.cancelled) {
-                out.push(Output::TurnFailed(failure(&error)));
+            if let Some(failure) = prompt.failure(&outcome) {
+                out.push(Output::TurnFailed(failure));
             }
         }
     }
@@ -132,22 +192,15 @@ impl Codec for AcpCodec {
         let mut out = Outputs::default();
         match Frame::of(parse_frame(frame)) {
             Some(Frame::Request { id, method, params }) => {
-                self.end_speech(&mut out);
-                let arrival = Arrival {
-                    id: &id,
-                    method: &method,
-                    params: &params,
-                    frame,
-                    session: self.session.as_ref(),
-                    prompt: self.prompt.as_ref(),
-                };
-                self.requests.open(arrival, &self.calls, &mut out);
+                self.release_early_request(&mut out);
+                self.request(id, method, params, frame, &mut out);
             }
             Some(Frame::Notification { method, params }) => match parse_named(&method, &params) {
                 Ok(Some(notification)) => self.follow(notification, &mut out),
                 Ok(None) => {}
                 Err(malformed) => {
                     malformed.log(&method);
+                    self.release_early_request(&mut out);
                     self.requests.missed_a_frame();
                 }
             },
@@ -175,21 +228,24 @@ impl Codec for AcpCodec {
     }
 
     fn accepts_messages(&self) -> bool {
-        self.session.is_some() && self.prompt.is_none()
+        self.is_bound && self.prompt.is_none()
     }
 
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
-        let session =
-            self.session.as_ref().filter(|_| self.prompt.is_none()).ok_or_else(not_now)?;
+        if !self.accepts_messages() {
+            return Err(not_now());
+        }
         let mut out = Outputs::default();
-        self.prompt = Some(Prompt::send(session, record, text, &mut out));
+        self.prompt = Some(Prompt::send(&self.handshake.session, record, text, &mut out));
         self.end_speech(&mut out);
         Ok(self.finish(out))
     }
 
     fn interrupt(&mut self) -> Vec<Output> {
         let mut out = Outputs::default();
-        if let (Some(session), Some(prompt)) = (&self.session, &mut self.prompt) {
+        self.release_early_request(&mut out);
+        if let Some(prompt) = &mut self.prompt {
+            let session = &self.handshake.session;
             prompt.cancelled = true;
             out.write(&rpc::notification("session/cancel", &json!({"sessionId": session.id})));
             self.requests.cancel_all(&mut out);

@@ -4,13 +4,17 @@
 
 mod calls;
 mod codec;
+mod dialect;
+mod ending;
 mod findings;
 mod frames;
 mod handshake;
 mod history;
+mod permission;
 mod prompt;
 mod replay;
 mod requests;
+mod settings;
 mod translate;
 
 use std::path::{Path, PathBuf};
@@ -22,8 +26,6 @@ use super::{
     shared::{files::find_executable, history::from_history},
 };
 
-/// The Gemini CLI's.
-const TESTED_VERSION: &str = "0.72.0";
 const REMEDY: &str = "give the agent's executable, and the arguments that make it speak ACP";
 
 /// An ACP agent, such as the Gemini CLI or opencode. [`RunSettings::args`] must put it into ACP
@@ -44,7 +46,7 @@ impl Agent for Acp {
     }
 
     fn is_tested(&self, version: &str) -> bool {
-        version == TESTED_VERSION
+        [dialect::GEMINI_VERSION, dialect::OPENCODE_VERSION].contains(&version)
     }
 
     fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError> {

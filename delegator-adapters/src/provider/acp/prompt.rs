@@ -3,15 +3,22 @@
 use delegator_core::{Evidence, Fact, RecordId};
 use serde_json::json;
 
-use super::{frames::responses::PromptEnded, handshake::Session};
-use crate::provider::shared::{
-    outputs::Outputs,
-    parse::parse,
-    rpc::{self, Outcome},
+use super::{
+    dialect::Dialect,
+    frames::responses::PromptEnded,
+    handshake::{Session, failure},
+};
+use crate::provider::{
+    codec::Failure,
+    shared::{
+        outputs::Outputs,
+        parse::parse,
+        rpc::{self, Outcome},
+    },
 };
 
-/// Agents that are known to read no file for an `@path` in plain text.
-const KEEP_MENTIONS_AS_TEXT: [&str; 1] = ["gemini-cli"];
+/// The one stop reason of a turn that went to its end.
+const END_TURN: &str = "end_turn";
 
 pub(super) struct Prompt {
     /// The message's key, and the id of our request.
@@ -22,13 +29,12 @@ pub(super) struct Prompt {
 
 impl Prompt {
     pub(super) fn send(session: &Session, record: RecordId, text: &str, out: &mut Outputs) -> Self {
-        let mut text =
-            if session.agent.as_deref().is_some_and(|agent| KEEP_MENTIONS_AS_TEXT.contains(&agent))
-            {
-                text.to_owned()
-            } else {
-                without_mentions(text)
-            };
+        // Only Gemini is known to read no file for an `@path` in plain text.
+        let mut text = if session.dialect == Dialect::Gemini {
+            text.to_owned()
+        } else {
+            without_mentions(text)
+        };
         if !text.starts_with(&heading(record)) {
             text = format!("{}]\n{text}", heading(record));
         }
@@ -50,14 +56,33 @@ impl Prompt {
     pub(super) fn ending(&self, outcome: &Outcome) -> Evidence {
         let (fact, words) = match outcome.as_ref().map(parse) {
             Ok(Ok(PromptEnded { stop_reason })) => {
-                let is_cut_short = matches!(stop_reason.as_str(), "cancelled" | "");
-                let fact = if is_cut_short { Fact::Aborted } else { Fact::Finished };
+                let fact = if stop_reason == END_TURN { Fact::Finished } else { Fact::Aborted };
                 (fact, format!("stopReason {stop_reason:?}"))
             }
             Ok(Err(_)) => (Fact::Aborted, "no stopReason".into()),
             Err(error) => (Fact::Aborted, error.cite()),
         };
         Evidence::direct(fact, format!("session/prompt {} returned {words}", self.key))
+    }
+
+    /// Why its turn did not go to its end, unless the owner interrupted it.
+    pub(super) fn failure(&self, outcome: &Outcome) -> Option<Failure> {
+        let stop_reason = match outcome.as_ref().map(parse) {
+            _ if self.cancelled => return None,
+            Err(error) => return Some(failure(error)),
+            Ok(Ok(PromptEnded { stop_reason })) => stop_reason,
+            Ok(Err(_)) => {
+                return Some(Failure::Other("the agent did not say how its turn ended".into()));
+            }
+        };
+        let words = match stop_reason.as_str() {
+            END_TURN => return None,
+            "max_tokens" => "the agent reached its limit of tokens",
+            "max_turn_requests" => "the agent reached its limit of model requests",
+            "refusal" => "the model refused to go on",
+            _ => "the agent stopped early",
+        };
+        Some(Failure::Other(format!("{words} (stopReason {stop_reason:?})")))
     }
 }
 

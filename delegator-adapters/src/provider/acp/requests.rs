@@ -5,11 +5,13 @@ use serde_json::Value;
 
 use super::{
     calls::Calls,
+    dialect::Dialect,
+    ending::Ending,
     findings::echo_fits,
     frames::{notifications::CallUpdate, requests::Origin},
     handshake::Session,
     prompt::Prompt,
-    translate::{self, Replies},
+    translate::Carried,
 };
 use crate::provider::{
     codec::Undeliverable,
@@ -34,7 +36,8 @@ pub(super) struct Arrival<'a> {
     pub(super) method: &'a str,
     pub(super) params: &'a Value,
     pub(super) frame: &'a str,
-    pub(super) session: Option<&'a Session>,
+    /// Its id is empty until the agent has given one.
+    pub(super) session: &'a Session,
     /// The open prompt, whose end is then this request's too.
     pub(super) prompt: Option<&'a Prompt>,
 }
@@ -42,7 +45,9 @@ pub(super) struct Arrival<'a> {
 struct Native {
     id: Value,
     call: Option<String>,
-    replies: Replies,
+    /// The sub-agent that asks, if it is one.
+    thread: Option<String>,
+    carried: Carried,
     in_turn: bool,
 }
 
@@ -67,25 +72,26 @@ impl Requests {
         let translation = self.open.check_room().and_then(|()| {
             let request = parse_request(method, params)?;
             let origin = origin.as_ref().map_err(|malformed| malformed.refusal())?;
-            translate::request(request, origin.call(), frame, calls)
+            Carried::new(request, origin.call(), frame, calls, session)
         });
         let origin = origin.unwrap_or_default();
         let call = origin.call();
         // Another session on the same pipe is a sub-agent's.
         let thread =
-            origin.session_id.clone().filter(|id| session.is_some_and(|own| own.id != *id));
+            origin.session_id.clone().filter(|id| !session.id.is_empty() && session.id != *id);
         self.count += 1;
         let key = format!("{}/{}", self.count, call.unwrap_or_default());
         match translation {
-            Ok((ask, replies)) => {
+            Ok(carried) => {
                 if let Some(call) = call {
                     self.asked_again(call, id, out);
                 }
-                out.asked(&key, thread, ask);
+                carried.ask(&key, thread.clone(), out);
                 let is_dead = prompt.is_some_and(|prompt| prompt.cancelled)
                     || call.is_some_and(|call| calls.is_over(call));
                 let call = call.map(str::to_owned);
-                let native = Native { id: id.clone(), call, replies, in_turn: prompt.is_some() };
+                let native =
+                    Native { id: id.clone(), call, thread, carried, in_turn: prompt.is_some() };
                 // opencode still asks about a call that it has failed, and would run it if allowed.
                 if is_dead {
                     native.withdraw(&key, "its call had ended when it arrived", out);
@@ -123,7 +129,7 @@ impl Requests {
         out: &mut Outputs,
     ) -> Result<(), Undeliverable> {
         self.open.reply(key, reply, out, |native| {
-            Ok((rpc::result(&native.id, &native.replies.encode(reply)?), Progress::default()))
+            Ok((rpc::result(&native.id, &native.carried.encode(reply)?), Progress::default()))
         })?;
         self.open.follow(
             |native| native.call.is_none() && !native.in_turn,
@@ -173,17 +179,35 @@ impl Requests {
     /// a call that completes no longer shows that they arrived.
     pub(super) fn missed_a_frame(&mut self) {
         for OpenRequest { native, written, .. } in self.open.iter_mut() {
-            if let (Replies::Form(_), Some(written)) = (&native.replies, written) {
+            if let (Carried::Form(_), Some(written)) = (&native.carried, written) {
                 written.progress.ignores_statuses |= native.in_turn;
             }
         }
     }
 
-    pub(super) fn call_updated(&mut self, update: &CallUpdate, out: &mut Outputs) {
-        self.open.follow(
-            |native| native.call.as_ref() == Some(&update.tool_call_id),
-            |request| see_update(request, update, out),
-        );
+    /// Takes an update that `calls` has taken already.
+    pub(super) fn call_updated(
+        &mut self,
+        update: &CallUpdate,
+        calls: &Calls,
+        session: &Session,
+        out: &mut Outputs,
+    ) {
+        let concerns = |native: &Native| native.call.as_ref() == Some(&update.tool_call_id);
+        let is_denied =
+            self.open.iter().filter(|request| concerns(&request.native)).any(|request| {
+                request.written.as_ref().is_some_and(|written| {
+                    matches!(written.reply, Reply::Deny { .. })
+                        && !written.progress.ignores_statuses
+                })
+            });
+        self.open.follow(concerns, |request| {
+            if request.written.is_none() && !update.is_final() {
+                request.native.revise(&request.key, update, calls, session, out)
+            } else {
+                see_update(request, update, is_denied, session.dialect, out)
+            }
+        });
     }
 
     /// A request that outlives its turn is never allowed: opencode would run the dead call.
@@ -202,8 +226,27 @@ impl Requests {
 }
 
 impl Native {
+    /// Asks again if an update changes what the owner was shown, so that no earlier decision counts.
+    fn revise(
+        &mut self,
+        key: &str,
+        update: &CallUpdate,
+        calls: &Calls,
+        session: &Session,
+        out: &mut Outputs,
+    ) -> Then {
+        let Carried::Permission(permission) = &mut self.carried else { return Then::Keep };
+        let changes = update.description.0.as_ref().ok();
+        match permission.revise(changes, &update.tool_call_id, calls, session) {
+            Ok(true) => self.carried.ask(key, self.thread.clone(), out),
+            Ok(false) => {}
+            Err(reason) => return self.withdraw(key, &reason, out),
+        }
+        Then::Keep
+    }
+
     fn turn_down(&self, out: &mut Outputs) {
-        out.write(&rpc::result(&self.id, &self.replies.cancellation()));
+        out.write(&rpc::result(&self.id, &self.carried.cancellation()));
     }
 
     fn withdraw(&self, key: &str, why: &str, out: &mut Outputs) -> Then {
@@ -213,22 +256,23 @@ impl Native {
     }
 }
 
-/// Reports what an update of a request's call shows.
+/// Reports what an update of a request's call shows. `is_denied` says whether any of that call's
+/// requests was denied.
 fn see_update(
     request: &mut OpenRequest<Native, Progress>,
     update: &CallUpdate,
+    is_denied: bool,
+    dialect: Dialect,
     out: &mut Outputs,
 ) -> Then {
     let OpenRequest { key, native, written } = request;
     let status = update.status.as_deref().unwrap_or("unchanged");
     let cited = format!("tool_call_update for {} with status {status}", update.tool_call_id);
-    let Some(written) = written else {
-        return if update.is_final() { native.withdraw(key, &cited, out) } else { Then::Keep };
-    };
+    let Some(written) = written else { return native.withdraw(key, &cited, out) };
     if written.progress.ignores_statuses {
         return Then::Keep;
     }
-    if let Replies::Form(form) = &native.replies
+    if let Carried::Form(form) = &native.carried
         && echo_fits(update, &form.question, &written.reply) == Some(false)
     {
         out.direct(key, Fact::Discarded, format!("{cited} repeats other answers"));
@@ -237,12 +281,18 @@ fn see_update(
     if !update.is_final() {
         return Then::Keep;
     }
-    // `failed` after an allow may be a refused reply, an abort or the tool's own error.
-    let (fits, outcome) = match (&written.reply, update.is_completed()) {
-        (Reply::Allow { .. }, true) => (true, Some(Fact::Ran)),
-        (Reply::Deny { .. }, true) => (false, Some(Fact::Ran)),
-        (Reply::Deny { .. }, false) => (true, Some(Fact::DidNotRun)),
-        (_, completed) => (completed, None),
+    let completed = update.is_completed();
+    let (fits, outcome, result) = match (&native.carried, written.allowed()) {
+        (Carried::Form(_), _) => (completed, None, None),
+        (_, false) if completed => (false, Some(Fact::Ran), None),
+        (_, false) => (true, Some(Fact::DidNotRun), None),
+        // A call may need two permissions, and the other was denied.
+        (_, true) if is_denied && !completed => (false, Some(Fact::DidNotRun), None),
+        (Carried::Permission(permission), true) => {
+            let Ending { outcome, result } = Ending::of(update, permission.is_command(), dialect);
+            // A bare `failed` may be a refused reply, so it shows an allow taken only with an outcome.
+            (completed || outcome.is_some(), outcome, result)
+        }
     };
     let accepted = (fits && !written.accepted).then_some(Fact::Accepted);
     written.accepted |= fits;
@@ -251,9 +301,9 @@ fn see_update(
         (true, false) => Some(Fact::Finished),
         (false, _) => Some(Fact::Aborted),
     };
-    for fact in [accepted, outcome, end].into_iter().flatten() {
-        out.inferred(key, fact, &cited);
-    }
+    let inferred = |fact: Option<Fact>| fact.map(|fact| Evidence::inferred(fact, &cited));
+    let found = [inferred(accepted), inferred(outcome), result, inferred(end)];
+    out.evidence(key, found.into_iter().flatten());
     // Later updates, even of a new call with this id, are not about this reply.
     written.progress.ignores_statuses = true;
     if end.is_none() { Then::Keep } else { Then::Forget }

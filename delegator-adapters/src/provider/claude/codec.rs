@@ -13,6 +13,7 @@ use super::{
     handshake::Handshake,
     ids::Key,
     messages::Messages,
+    replies::Translation,
     requests::Requests,
     translate,
 };
@@ -106,7 +107,7 @@ impl ClaudeCodec {
             Frame::User(frame) => {
                 for block in frame.message.tool_results() {
                     let result = CallResult::of_frame(&frame, block);
-                    self.requests.call_ended(&block.tool_use_id, &result, out);
+                    self.requests.call_ended(&block.tool_use_id, result, out);
                 }
             }
             Frame::Assistant(frame) => self.assistant(&frame, out),
@@ -134,7 +135,8 @@ impl ClaudeCodec {
             call: origin.tool_use_id.unwrap_or_default(),
         };
         match translation {
-            Ok((ask, replies)) => {
+            Ok(Translation { ask, circumstances, replies }) => {
+                out.circumstances(&key.to_string(), circumstances);
                 out.asked(&key.to_string(), label, ask);
                 self.requests.add(key, replies);
             }
@@ -159,9 +161,15 @@ impl ClaudeCodec {
                     self.messages.idle(out);
                 }
             }
-            System::TaskStarted { task_id, description: Some(description) } => {
-                self.agents.insert(&task_id, description);
+            System::TaskStarted { task_id, description, tool_use_id, is_backgrounded } => {
+                if let Some(description) = description {
+                    self.agents.insert(&task_id, description);
+                }
+                if let Some(call) = tool_use_id.filter(|_| is_backgrounded == Some(true)) {
+                    self.requests.backgrounded(&call);
+                }
             }
+            System::TaskNotification(end) => self.requests.task_ended(&end, out),
             System::ApiRetry { attempt: REJECTIONS_MAX, error } if error == NOT_SIGNED_IN => {
                 let why =
                     "the model's server rejects Claude's credentials; run `claude` and use /login";

@@ -1,22 +1,21 @@
 //! What a tool call's result shows. The stream and the history spell the same record differently.
 
 use delegator_core::{Evidence, Fact, Question, Reply};
-use serde_json::Value;
 
 use super::{
     frames::{
         stream::{Decision, QuestionResult, ToolResult, UserFrame},
         transcript::UserRow,
     },
+    outcome::{Outcome, Report, Subject},
     question,
 };
 use crate::provider::shared::parse::parse;
 
 /// How one tool call ended.
 pub(super) struct CallResult {
-    is_error: bool,
-    /// The tool's own result, which for a question repeats the answers.
-    output: Value,
+    /// Its `output` repeats the answers of a question.
+    pub(super) report: Report,
     decision: Option<Decision>,
     /// Why it did not run. An interrupt sets this even for a call that did.
     denial: Option<String>,
@@ -32,8 +31,14 @@ impl CallResult {
         let meta = frame.tool_result_meta.iter().flatten().find(|meta| meta.id == *call);
         let uuid = frame.uuid.as_deref().unwrap_or("with no uuid");
         Self {
-            is_error: block.is_error == Some(true),
-            output: frame.tool_use_result.clone(),
+            report: Report {
+                is_error: block.is_error == Some(true),
+                output: frame.tool_use_result.clone(),
+                text: block.text.clone().unwrap_or_default(),
+                file_refused: meta.is_some_and(|meta| meta.file_refusal.is_some()),
+                in_background: false,
+                quotable: true,
+            },
             decision: meta.and_then(|meta| meta.permission_decision.clone()),
             denial: meta.and_then(|meta| meta.non_execution_kind.clone()),
             cut_short: meta.is_some_and(|meta| meta.call_ended.is_some()),
@@ -44,8 +49,14 @@ impl CallResult {
     pub(super) fn of_row(uuid: Option<&str>, row: &UserRow, block: &ToolResult) -> Self {
         let uuid = uuid.unwrap_or("with no uuid");
         Self {
-            is_error: block.is_error == Some(true),
-            output: row.tool_use_result.clone(),
+            report: Report {
+                is_error: block.is_error == Some(true),
+                output: row.tool_use_result.clone(),
+                text: block.text.clone().unwrap_or_default(),
+                file_refused: row.tool_result_file_refusal.is_some(),
+                in_background: false,
+                quotable: false,
+            },
             decision: row.permission_decision.clone(),
             denial: row.tool_denial_kind.clone(),
             cut_short: row.tool_call_ended.is_some(),
@@ -86,12 +97,12 @@ impl CallResult {
             };
         };
         let discarded = || self.cite(Fact::Discarded, "does not hold this reply");
-        if self.is_error || (self.decision.is_some() && !self.decided_by_client("accept")) {
+        if self.report.is_error || (self.decision.is_some() && !self.decided_by_client("accept")) {
             return discarded();
         }
         // The call succeeded, so the model may well have the answer. To call it not delivered would
         // invite a second one.
-        let Ok(result) = parse::<QuestionResult>(&self.output) else {
+        let Ok(result) = parse::<QuestionResult>(&self.report.output) else {
             return self.cite(Fact::Aborted, "cannot be read");
         };
         let note = |prompt: &str| result.annotations.as_ref()?.get(prompt)?.notes.as_deref();
@@ -107,27 +118,35 @@ impl CallResult {
     }
 
     /// What became of a permission's decision and of its action, unless the call was cut short.
-    pub(super) fn about_decision(&self, allowed: bool, acknowledged: bool) -> Vec<Evidence> {
-        let ran = self.denial.is_none() && (self.decided("accept") || !self.is_error);
-        let outcome = if ran {
-            Some(self.cite(Fact::Ran, "shows that the tool ran"))
-        } else if self.denial.is_some() || self.decided("reject") {
-            Some(self.cite(Fact::DidNotRun, "shows that the tool did not run"))
-        } else {
-            None
+    pub(super) fn about_decision(
+        &self,
+        subject: &Subject,
+        allowed: bool,
+        acknowledged: bool,
+    ) -> Vec<Evidence> {
+        // Whether Claude went ahead with the call, which its tool may still have turned down.
+        let called = self.denial.is_none() && (self.decided("accept") || !self.report.is_error);
+        let denied = self.denial.is_some() || self.decided("reject");
+        let Outcome { started, result } = match called {
+            true => self.report.outcome(subject),
+            false => Outcome { started: denied.then_some(false), result: None },
         };
+        let outcome = started.map(|started| match started {
+            true => self.cite(Fact::Ran, "shows that the tool ran"),
+            false => self.cite(Fact::DidNotRun, "shows that the tool did not run"),
+        });
         let ours = if allowed { self.decided_by_client("accept") } else { self.is_our_refusal() };
         let accepted = (ours && !acknowledged)
             .then(|| self.cite(Fact::Accepted, "names the client's decision"));
-        let end = if outcome.is_none() {
+        let end = if !called && !denied {
             self.cite(Fact::Aborted, "names no decision")
-        } else if !ours && !acknowledged && (ran != allowed || self.decision.is_some()) {
+        } else if !ours && !acknowledged && (called != allowed || self.decision.is_some()) {
             self.cite(Fact::Discarded, "rests on another decision")
-        } else if ran == allowed {
+        } else if called == allowed {
             self.cite(Fact::Finished, "ends the call")
         } else {
             self.cite(Fact::Aborted, "does not fit the decision")
         };
-        accepted.into_iter().chain(outcome).chain([end]).collect()
+        accepted.into_iter().chain(outcome).chain(result).chain([end]).collect()
     }
 }

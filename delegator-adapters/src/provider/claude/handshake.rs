@@ -1,13 +1,15 @@
-//! Makes sure that Claude is listening, in the right session, and asks the owner unless told otherwise.
+//! Makes sure that Claude is listening, in the right session and with the settings that were named,
+//! and asks the owner unless told otherwise.
 
 use serde_json::{Value, json};
 
 use super::{
     control,
     frames::{
-        responses::{Initialized, Settings, Status},
+        responses::{AppliedSettings, Initialized, Settings, Status},
         stream::ControlResponse,
     },
+    settings::Wanted,
 };
 use crate::provider::shared::{
     handshake::Awaited,
@@ -16,14 +18,19 @@ use crate::provider::shared::{
 };
 
 pub(super) struct Handshake {
+    wanted: Wanted,
+    /// By the run's settings, or by one of its further arguments.
     mode_is_named: bool,
     resumes: bool,
+    /// What `initialize` reported.
+    started: Initialized,
     pub(super) awaited: Awaited,
 }
 
 impl Handshake {
-    pub(super) fn new(mode_is_named: bool, resumes: bool) -> Self {
-        Self { mode_is_named, resumes, awaited: Awaited::default() }
+    pub(super) fn new(wanted: Wanted, mode_is_named: bool, resumes: bool) -> Self {
+        let (started, awaited) = Default::default();
+        Self { wanted, mode_is_named, resumes, started, awaited }
     }
 
     pub(super) fn open(&mut self, out: &mut Outputs) {
@@ -39,23 +46,19 @@ impl Handshake {
         session: &mut String,
         out: &mut Outputs,
     ) -> bool {
-        let body = &response.body;
+        if let Err(why) = self.check(step, response, session) {
+            out.fail(why);
+            return false;
+        }
+        // In `auto` a model decides in the owner's place. It stays only if the user chose it.
+        let in_unnamed_auto =
+            self.started.current_permission_mode.as_deref() == Some("auto") && !self.mode_is_named;
         match step {
-            // A version that will not say is still checked at its first turn.
-            "get_status" => {
-                if let Some(announced) = session_in(body) {
-                    *session = announced;
-                }
-                return true;
-            }
-            _ if response.subtype.as_deref() != Some("success") => {
-                out.fail(format!("Claude refused {step}: {}", shown(&response.error)));
-            }
-            // In `auto` a model decides in the owner's place. It stays only if the user chose it.
-            "initialize" if starts_in_auto(body) && !self.mode_is_named => {
+            "get_status" => return true,
+            "initialize" if in_unnamed_auto || self.wanted.model.is_some() => {
                 self.send("get_settings", json!({}), out);
             }
-            "get_settings" if !user_chose_auto(body) => {
+            "get_settings" if in_unnamed_auto && !user_chose_auto(&response.body) => {
                 self.send("set_permission_mode", json!({"mode": "default"}), out);
             }
             // Unasked, Claude names its session only once it has been given a message.
@@ -65,6 +68,40 @@ impl Handshake {
         false
     }
 
+    /// Compares what a response reports with what was asked for. A version that does not report a
+    /// setting is taken to have followed its flag.
+    fn check(
+        &mut self,
+        step: &str,
+        response: &ControlResponse,
+        session: &mut String,
+    ) -> Result<(), String> {
+        let body = &response.body;
+        match step {
+            // A version that will not name its session is still checked at its first turn.
+            "get_status" => {
+                let Ok(status) = parse::<Status>(body) else { return Ok(()) };
+                if let Some(announced) = status.value("Session ID") {
+                    *session = announced.into();
+                }
+                status.value("cwd").map_or(Ok(()), |folder| self.wanted.check_folder(folder))
+            }
+            "get_settings" => parse::<AppliedSettings>(body).map_or(Ok(()), |settings| {
+                let listed = self.started.models.as_deref().unwrap_or_default();
+                self.wanted.check_model(&settings.applied.model, listed)
+            }),
+            _ if response.subtype.as_deref() != Some("success") => {
+                Err(format!("Claude refused {step}: {}", shown(&response.error)))
+            }
+            "initialize" => {
+                self.started = parse(body).unwrap_or_default();
+                let mode = self.started.current_permission_mode.as_deref();
+                mode.map_or(Ok(()), |mode| self.wanted.check_mode(mode))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn send(&mut self, subtype: &'static str, mut request: Value, out: &mut Outputs) {
         self.awaited.set(subtype);
         request["subtype"] = subtype.into();
@@ -72,17 +109,7 @@ impl Handshake {
     }
 }
 
-fn starts_in_auto(body: &Value) -> bool {
-    parse::<Initialized>(body).is_ok_and(|started| started.current_permission_mode == "auto")
-}
-
 fn user_chose_auto(body: &Value) -> bool {
     parse::<Settings>(body)
         .is_ok_and(|settings| settings.effective.permissions.default_mode == "auto")
-}
-
-fn session_in(body: &Value) -> Option<String> {
-    let status: Status = parse(body).ok()?;
-    let mut rows = status.sections.into_iter().filter_map(|section| section.rows).flatten();
-    rows.find(|row| row.label.as_deref() == Some("Session ID"))?.value
 }

@@ -5,12 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use delegator_core::{Evidence, Fact, Record, Reply, Stage};
+use delegator_core::{Ask, Evidence, Fact, Record, Reply, Stage};
 
 use super::{
     findings::CallResult,
     frames::transcript::{Row, RowKind},
     ids::{self, Key},
+    outcome::Subject,
 };
 use crate::provider::{
     agent::HistoryPlace,
@@ -101,9 +102,12 @@ impl Call {
         }
         let allowed = matches!(reply, Reply::Allow { .. });
         if let Some(result) = result.filter(|result| !result.cut_short) {
-            return Ok(
-                result.about_decision(allowed, record.has_reached(Stage::NativeAcknowledged))
-            );
+            let subject = match record.native().map(|native| &native.ask) {
+                Some(Ask::Permission(permission)) => Subject::of(&permission.action),
+                _ => Subject::Other,
+            };
+            let acknowledged = record.has_reached(Stage::NativeAcknowledged);
+            return Ok(result.about_decision(&subject, allowed, acknowledged));
         }
         if !self.started {
             return Err(nothing());

@@ -2,15 +2,19 @@
 
 mod codec;
 mod control;
+mod elicitation;
 mod findings;
 mod frames;
 mod handshake;
 mod history;
 mod ids;
 mod messages;
+mod outcome;
 mod permission;
 mod question;
+mod replies;
 mod requests;
+mod settings;
 mod translate;
 
 use std::path::{Path, PathBuf};
@@ -25,8 +29,6 @@ use super::{
 
 const TESTED_VERSION: &str = "2.1.358";
 const REMEDY: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or give its path";
-const MODES: [&str; 7] =
-    ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 /// The prompt tool turns questions on, and the replay flag makes Claude echo replies.
 const CHANNEL: [&str; 9] = [
     "-p",
@@ -67,19 +69,19 @@ impl Agent for Claude {
             Some(session) => ("resume", session.to_string()),
             None => ("session-id", ids::session(settings.seed)),
         };
-        let mode = mode(settings)?;
+        let wanted = settings::Wanted::new(settings)?;
         let mut args: Vec<_> = CHANNEL.map(String::from).into();
         // With `=`, no value can pass for a flag, and no flag can swallow a later argument.
         args.push(format!("--{flag}={session}"));
-        args.extend(mode.map(|mode| format!("--permission-mode={mode}")));
+        args.extend(wanted.mode.iter().map(|mode| format!("--permission-mode={mode}")));
         args.extend(settings.model.iter().map(|model| format!("--model={model}")));
         args.extend(settings.mcp.iter().map(|server| {
             let server = json!({"command": server.command.to_string_lossy(), "args": server.args});
             format!("--mcp-config={}", json!({"mcpServers": {CLIENT_NAME: server}}))
         }));
-        args.extend(settings.args.iter().cloned());
+        args.extend(settings::arguments(settings));
         let mode_is_named = args.iter().any(|arg| arg.starts_with("--permission-mode"));
-        let handshake = handshake::Handshake::new(mode_is_named, settings.resume.is_some());
+        let handshake = handshake::Handshake::new(wanted, mode_is_named, settings.resume.is_some());
         Ok(Prepared {
             args,
             env: vec![("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS".into(), "1".into())],
@@ -89,19 +91,5 @@ impl Agent for Claude {
 
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
         from_history(history::read(record, place))
-    }
-}
-
-fn mode(settings: &RunSettings) -> Result<Option<&str>, AgentError> {
-    match (settings.mode.as_deref(), settings.plan) {
-        (Some(mode), _) if !MODES.contains(&mode) => Err(AgentError::Setting(format!(
-            "Claude has no permission mode {mode:?}; choose one of: {}",
-            MODES.join(", ")
-        ))),
-        (None | Some("plan"), true) => Ok(Some("plan")),
-        (Some(mode), true) => Err(AgentError::Setting(format!(
-            "planning is one of Claude's permission modes, so it cannot go with {mode:?}; name only one"
-        ))),
-        (mode, false) => Ok(mode),
     }
 }

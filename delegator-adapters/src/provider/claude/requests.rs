@@ -6,21 +6,28 @@ use serde_json::Value;
 use super::{
     control,
     findings::CallResult,
-    frames::stream::ControlResponse,
+    frames::stream::{ControlResponse, TaskEnd},
     ids::Key,
-    translate::{Replies, denial},
+    outcome,
+    replies::{Replies, denial},
 };
 use crate::provider::{
     codec::{Output, Undeliverable},
     shared::{
         outputs::Outputs,
         reasons::gone,
+        recent::Recent,
         requests::{OpenRequest, OpenRequests, Then, Written},
     },
 };
 
 #[derive(Default)]
-pub(super) struct Requests(OpenRequests<Native, Progress>);
+pub(super) struct Requests {
+    open: OpenRequests<Native, Progress>,
+    /// The keys of the permissions whose calls have returned with no result, by call. The end of a
+    /// background task may yet give one.
+    unfinished: Recent<String>,
+}
 
 struct Native {
     key: Key,
@@ -29,11 +36,16 @@ struct Native {
     interrupted: bool,
 }
 
+#[derive(Default)]
 struct Progress {
     /// What was written, which an echo must equal.
     body: Value,
     /// Whether a frame that might have been its echo could not be read.
     echo_may_be_missed: bool,
+    /// Whether its call has started a background task.
+    in_background: bool,
+    /// That task's result, if it came before the call had returned.
+    task_result: Option<Evidence>,
 }
 
 /// Whether Claude certainly did not echo a reply. Only then may it be called not delivered.
@@ -43,15 +55,15 @@ fn never_echoed(written: &Written<Progress>) -> bool {
 
 impl Requests {
     pub(super) fn check_room(&self) -> Result<(), String> {
-        self.0.check_room()
+        self.open.check_room()
     }
 
     pub(super) fn holds(&self, id: &str) -> bool {
-        self.0.iter().any(|request| request.native.key.request == id)
+        self.open.iter().any(|request| request.native.key.request == id)
     }
 
     pub(super) fn add(&mut self, key: Key, replies: Replies) {
-        self.0.add(key.to_string(), Native { key, replies, interrupted: false });
+        self.open.add(key.to_string(), Native { key, replies, interrupted: false });
     }
 
     /// The optional `toolUseID` is never sent: with it Claude can fake a result that no model gets.
@@ -61,20 +73,22 @@ impl Requests {
         reply: &Reply,
         out: &mut Outputs,
     ) -> Result<(), Undeliverable> {
-        self.0.reply(key, reply, out, |native| {
+        self.open.reply(key, reply, out, |native| {
             if native.interrupted {
                 return Err(gone());
             }
             let body = native.replies.encode(reply)?;
             let frame = control::success(&native.key.request, &body);
-            Ok((frame, Progress { body, echo_may_be_missed: false }))
+            Ok((frame, Progress { body, ..Progress::default() }))
         })
     }
 
     pub(super) fn refuse(&mut self, key: &str, reason: &str, out: &mut Outputs) {
-        if let Some(Native { key, replies, .. }) = self.0.take_waiting(key) {
+        if let Some(Native { key, replies, .. }) = self.open.take_waiting(key) {
             out.write(&match replies {
-                Replies::Form(_) => control::refusal(&key.request.into(), reason),
+                Replies::Form(_) | Replies::Confirmation(_) => {
+                    control::refusal(&key.request.into(), reason)
+                }
                 _ => control::success(&key.request, &denial(reason)),
             });
         }
@@ -82,7 +96,7 @@ impl Requests {
 
     /// A background sub-agent's request, or a form, may well outlive the interrupt.
     pub(super) fn interrupting(&mut self) {
-        for OpenRequest { native, .. } in self.0.iter_mut() {
+        for OpenRequest { native, .. } in self.open.iter_mut() {
             native.interrupted |= native.key.agent.is_empty() && !native.key.call.is_empty();
         }
     }
@@ -91,7 +105,7 @@ impl Requests {
     pub(super) fn echoed(&mut self, echo: &ControlResponse, out: &mut Outputs) {
         let id = &echo.request_id;
         if let Some(OpenRequest { key, native, written: Some(written) }) =
-            self.0.iter_mut().find(|request| request.native.key.request == *id)
+            self.open.iter_mut().find(|request| request.native.key.request == *id)
             && !matches!(native.replies, Replies::Answers { .. })
             && !written.accepted
             && echo.body == written.progress.body
@@ -104,19 +118,23 @@ impl Requests {
 
     /// Notes that a `control_response` could not be read. It may have echoed any written reply.
     pub(super) fn missed_a_frame(&mut self) {
-        for written in self.0.iter_mut().filter_map(|request| request.written.as_mut()) {
+        for written in self.open.iter_mut().filter_map(|request| request.written.as_mut()) {
             written.progress.echo_may_be_missed = true;
         }
     }
 
     /// Where the cancel crosses a reply, the call's result will say which of them won.
     pub(super) fn cancelled(&mut self, id: &str, out: &mut Outputs) {
-        self.0.follow(
+        self.open.follow(
             |native| native.key.request == id,
             |OpenRequest { key, native, written }| {
                 let fact = match (&native.replies, written) {
                     (_, None) => Fact::RequestGone,
-                    (Replies::Form(_), Some(written)) if never_echoed(written) => Fact::Discarded,
+                    (replies, Some(written))
+                        if replies.belongs_to_no_call() && never_echoed(written) =>
+                    {
+                        Fact::Discarded
+                    }
                     _ => return Then::Keep,
                 };
                 out.direct(key, fact, format!("control_cancel_request for request {id}"));
@@ -125,8 +143,8 @@ impl Requests {
         );
     }
 
-    pub(super) fn call_ended(&mut self, call: &str, result: &CallResult, out: &mut Outputs) {
-        self.0.follow(
+    pub(super) fn call_ended(&mut self, call: &str, mut result: CallResult, out: &mut Outputs) {
+        self.open.follow(
             |native| native.key.call == call && !call.is_empty(),
             |OpenRequest { key, native, written }| {
                 match (&native.replies, written) {
@@ -156,22 +174,55 @@ impl Requests {
                         let then = result.cite(Fact::Aborted, "was cut short");
                         out.push(Output::ConsultHistory { key: key.clone(), then });
                     }
-                    (_, Some(written)) => {
-                        out.evidence(
-                            key,
-                            result.about_decision(written.allowed(), written.accepted),
-                        );
+                    (Replies::Decision(_, subject), Some(written)) => {
+                        result.report.in_background = written.progress.in_background;
+                        let found =
+                            result.about_decision(subject, written.allowed(), written.accepted);
+                        let shows = |fact| found.iter().any(|evidence| evidence.fact == fact);
+                        if shows(Fact::Ran) && !shows(Fact::Succeeded) && !shows(Fact::Failed) {
+                            match written.progress.task_result.take() {
+                                Some(early) => out.evidence(key, [early]),
+                                None => self.unfinished.insert(call, key.clone()),
+                            }
+                        }
+                        out.evidence(key, found);
                     }
+                    (Replies::Form(_) | Replies::Confirmation(_), Some(_)) => return Then::Keep,
                 }
                 Then::Forget
             },
         );
     }
 
-    /// Answers complete with their turn. Anything unanswered stays: only Claude takes it back.
+    pub(super) fn backgrounded(&mut self, call: &str) {
+        if let Some(progress) = self.progress_of(call) {
+            progress.in_background = true;
+        }
+    }
+
+    /// A record completes when its call returns, and gains this result afterwards.
+    pub(super) fn task_ended(&mut self, end: &TaskEnd, out: &mut Outputs) {
+        let Some(call) = &end.tool_use_id else { return };
+        if let Some(key) = self.unfinished.remove(call) {
+            out.evidence(&key, outcome::of_task(end));
+        } else if let Some(progress) = self.progress_of(call) {
+            progress.task_result = outcome::of_task(end);
+        }
+    }
+
+    fn progress_of(&mut self, call: &str) -> Option<&mut Progress> {
+        let request = self.open.iter_mut().find(|request| request.native.key.call == call)?;
+        Some(&mut request.written.as_mut()?.progress)
+    }
+
+    /// Answers complete with their turn, and so do replies that belong to no call. Anything unanswered
+    /// stays: only Claude takes it back.
     pub(super) fn turn_ended(&mut self, end: &Evidence, out: &mut Outputs) {
-        self.0.follow(
-            |native| !matches!(native.replies, Replies::Decision(_)),
+        self.open.follow(
+            |native| {
+                matches!(native.replies, Replies::Answers { .. })
+                    || native.replies.belongs_to_no_call()
+            },
             |request| match request.written {
                 Some(Written { accepted: true, .. }) => {
                     out.evidence(&request.key, [end.clone()]);
@@ -180,12 +231,12 @@ impl Requests {
                 _ => Then::Keep,
             },
         );
-        self.0.iter_mut().for_each(|request| request.native.interrupted = false);
+        self.open.iter_mut().for_each(|request| request.native.interrupted = false);
     }
 
     /// With nothing running, no more evidence will come for what was written.
     pub(super) fn idle(&mut self, out: &mut Outputs) {
-        self.0.follow(
+        self.open.follow(
             |_| true,
             |request| match request.written {
                 Some(_) => {

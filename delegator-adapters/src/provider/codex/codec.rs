@@ -6,6 +6,7 @@ use delegator_core::{Ask, Question, RecordId, Reply};
 use serde_json::{Value, json};
 
 use super::{
+    calls::Calls,
     frames::{
         notifications::{
             ActionItem, AgentMessage, CallOutput, CompletedItem, ErrorCause, Notification, RawItem,
@@ -15,11 +16,12 @@ use super::{
     },
     handshake::{Handshake, Root},
     key::{Channel, Key},
+    lookups::Lookups,
     messages::Messages,
-    requests::Requests,
+    requests::{Native, Requests},
     running::{RunningItem, RunningItems},
     threads::{Threads, TurnEnd},
-    translate::{self, Translation},
+    translate::{self, Context, Translated, questions, translation::Translation},
 };
 use crate::provider::{
     agent::RunSettings,
@@ -44,6 +46,8 @@ pub(super) struct CodexCodec {
     /// Async questions by key, with their thread. Nothing native ever closes one.
     async_questions: BTreeMap<String, (String, Question)>,
     running: RunningItems,
+    calls: Calls,
+    lookups: Lookups,
     /// How often in a row the model's server has rejected the key.
     rejections: u64,
     activity: Activity,
@@ -59,6 +63,8 @@ impl CodexCodec {
             messages: Messages::default(),
             async_questions: BTreeMap::new(),
             running: RunningItems::default(),
+            calls: Calls::default(),
+            lookups: Lookups::default(),
             rejections: 0,
             activity: Activity::default(),
         }
@@ -88,33 +94,51 @@ impl CodexCodec {
         out: &mut Outputs,
     ) {
         // Codex repeats a pending request to a client that rejoins its thread.
-        if self.requests.holds(id) {
+        if self.requests.holds(id) || self.lookups.holds(id) {
             return;
         }
-        let origin: Origin = parse(params).unwrap_or_default();
-        let label = origin.thread_id.and_then(|thread| self.label(&thread));
-        let translation = self
+        let context = Context {
+            running: &self.running,
+            calls: &self.calls,
+            environments: self.root.as_ref().map_or(&[], |root| &root.environments),
+        };
+        let translated = self
             .requests
             .check_room()
             .and_then(|()| parse_request(method, params))
-            .and_then(|request| translate::request(id, request, frame, &self.running));
-        match translation {
-            Ok(Translation { key, ask, replies }) => {
-                let name = key.to_string();
-                self.requests.add(key, id.clone(), replies, out);
-                out.asked(&name, label, ask);
+            .and_then(|request| translate::request(id, request, frame, &context));
+        match translated {
+            Ok(Translated::Ready(translation)) => self.ask(id.clone(), translation, out),
+            Ok(Translated::Patch(patch)) => {
+                if let Some(patch) = self.lookups.start(patch, out) {
+                    self.ask(id.clone(), patch.translate(), out);
+                }
             }
             Err(reason) => {
+                let origin: Origin = parse(params).unwrap_or_default();
+                let label = origin.thread_id.and_then(|thread| self.label(&thread));
                 let key = format!("unsupported/{id}");
                 out.unsupported(&rpc::refusal(id, &reason), &key, label, method, reason);
             }
         }
     }
 
+    fn ask(&mut self, id: Value, translation: Translation, out: &mut Outputs) {
+        let Translation { key, ask, circumstances, replies, input } = translation;
+        let label = self.label(&key.thread).filter(|_| !key.thread.is_empty());
+        let name = key.to_string();
+        self.requests.add(Native { key, id, replies, input }, out);
+        out.circumstances(&name, circumstances);
+        out.asked(&name, label, ask);
+    }
+
     fn response(&mut self, id: &str, outcome: Outcome, out: &mut Outputs) {
         if let Some(step) = self.handshake.awaited.take(id) {
             self.root = self.handshake.step(step, outcome, out);
             return;
+        }
+        if let Some(patch) = self.lookups.response(id, &outcome) {
+            return self.ask(patch.id.clone(), patch.translate(), out);
         }
         self.messages.response(id, &outcome, &self.threads, out);
         if outcome.is_err() {
@@ -153,14 +177,20 @@ impl CodexCodec {
             Notification::CommandOutput { thread_id, item_id } => {
                 self.requests.output(&thread_id, &item_id, out);
             }
+            Notification::CommandInput { thread_id, item_id, stdin } => {
+                self.requests.typed(&thread_id, &item_id, &stdin, out);
+            }
             Notification::RawItemCompleted { thread_id, item } => {
-                if let RawItem::FunctionCallOutput(CallOutput { call_id: Some(call), output }) =
+                self.calls.see(&thread_id, &item);
+                if let RawItem::FunctionCallOutput(output) | RawItem::CustomToolCallOutput(output) =
                     item
+                    && let CallOutput { call_id: Some(call), output } = output
                 {
                     self.requests.echoed(&thread_id, &call, &output, out);
                 }
             }
             Notification::Resolved { request_id } => {
+                self.lookups.forget(|patch| patch.id == request_id);
                 self.requests.resolved(&request_id, &self.threads, out);
             }
             Notification::StatusChanged { status: ThreadStatus::Other, .. } => {}
@@ -181,7 +211,7 @@ impl CodexCodec {
 
     fn item_started(&mut self, thread: &str, item: StartedItem) {
         let (id, item) = match item {
-            StartedItem::CommandExecution { id } => (id, RunningItem::Command),
+            StartedItem::CommandExecution { id, command } => (id, RunningItem::Command(command)),
             StartedItem::FileChange { id, changes } => (id, RunningItem::FileChange(changes)),
             StartedItem::McpToolCall(call) => (call.id.clone(), RunningItem::McpCall(call)),
             StartedItem::SubAgentActivity(activity) => return self.threads.spawned(activity),
@@ -216,7 +246,8 @@ impl CodexCodec {
 
     fn action_ended(&mut self, thread: &str, kind: &str, item: &ActionItem, out: &mut Outputs) {
         self.running.ended(thread, &item.id);
-        self.requests.item_ended(thread, kind, item, &self.threads, out);
+        let output_follows = self.calls.get(thread, &item.id).is_some();
+        self.requests.item_ended(thread, kind, item, output_follows, &self.threads, out);
     }
 
     /// Either words, or an async question. Codex waits for neither, so a question that cannot be
@@ -230,7 +261,7 @@ impl CodexCodec {
     ) {
         let label = self.label(&thread);
         let questions = message.questions.map_or(Ok(Vec::new()), |Deferred(questions)| questions);
-        let question = match questions.map(translate::async_question) {
+        let question = match questions.map(questions::asynchronous) {
             Ok(None) => return out.said(label, message.text.as_deref().unwrap_or_default()),
             Ok(Some(question)) if self.async_questions.len() < OPEN_MAX => Ok(question),
             Ok(Some(_)) => Err(TOO_MANY.into()),
@@ -253,6 +284,7 @@ impl CodexCodec {
         let end = TurnEnd { thread, turn: turn.id, status: turn.status };
         self.threads.turn_ended(&end);
         self.running.turn_ended(&end.thread);
+        self.lookups.forget(|patch| patch.asked.turn_id == end.turn);
         self.requests.turn_ended(&end, &self.running, out);
         self.messages.turn_ended(&end, out);
         if end.failed() && self.label(&end.thread).is_none() {

@@ -10,31 +10,9 @@ use serde::{
 
 use super::{
     answers::Answers,
+    ending::{Ending, State},
     frames::notifications::{ActionItem, OutputBody},
 };
-
-/// How the item of a command, file change or MCP call ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ItemEnd {
-    Ran,
-    Declined,
-    /// It failed in a way that does not show whether it started.
-    Unclear,
-}
-
-impl ItemEnd {
-    pub(super) fn of(item: &ActionItem) -> Self {
-        let status = item.status.as_deref();
-        let error = item.error.as_ref().map(|error| error.message.as_str());
-        if status == Some("declined") || error == Some("user rejected MCP tool call") {
-            Self::Declined
-        } else if status == Some("completed") || item.exit_code.is_some() || item.result.is_some() {
-            Self::Ran
-        } else {
-            Self::Unclear
-        }
-    }
-}
 
 pub(super) fn cite_item(item: &ActionItem) -> String {
     format!("{} with status {}", item.id, item.status.as_deref().unwrap_or("unknown"))
@@ -84,12 +62,13 @@ pub(super) fn grant_echo(allowed: bool, output: &OutputBody, cited: &str) -> Vec
         Some(true) => (Fact::Ran, "grants rights"),
         _ => (Fact::DidNotRun, "grants nothing"),
     };
-    let facts = if granted == Some(allowed) {
-        vec![Fact::Accepted, outcome, Fact::Finished]
-    } else {
-        vec![outcome, Fact::Discarded]
-    };
-    facts.into_iter().map(|fact| Evidence::direct(fact, format!("{cited} {words}"))).collect()
+    let cite = |fact| Evidence::direct(fact, format!("{cited} {words}"));
+    if granted != Some(allowed) {
+        return vec![cite(outcome), cite(Fact::Discarded)];
+    }
+    let result = allowed.then(|| Evidence::direct(Fact::Succeeded, "the rights were granted"));
+    let taken = [cite(Fact::Accepted), cite(outcome)];
+    taken.into_iter().chain(result).chain([cite(Fact::Finished)]).collect()
 }
 
 /// What the end of an action's item shows about a decision.
@@ -97,21 +76,30 @@ pub(super) fn grant_echo(allowed: bool, output: &OutputBody, cited: &str) -> Vec
 /// `acknowledged` says that Codex is known to have taken the decision; `interrupted`, that
 /// something else may have declined the item.
 pub(super) fn action_end(
-    end: ItemEnd,
+    end: &Ending,
     allowed: bool,
     acknowledged: bool,
     interrupted: bool,
     cited: &str,
 ) -> Vec<Evidence> {
-    let fits = end == if allowed { ItemEnd::Ran } else { ItemEnd::Declined };
+    let was_tried = end.ran() || matches!(end.state, State::CouldNotStart | State::Failed);
+    let fits = if allowed { was_tried } else { end.state == State::Declined };
     let accepted = fits && !acknowledged && (allowed || !interrupted);
-    let facts: &[Fact] = match end {
-        ItemEnd::Ran => &[Fact::Ran, Fact::Finished],
-        ItemEnd::Declined if !allowed => &[Fact::DidNotRun, Fact::Finished],
-        ItemEnd::Declined if acknowledged && interrupted => &[Fact::Aborted],
-        ItemEnd::Declined => &[Fact::DidNotRun, Fact::Discarded],
-        ItemEnd::Unclear => &[Fact::Aborted],
+    let facts: &[Fact] = match end.state {
+        State::Succeeded => &[Fact::Ran, Fact::Succeeded, Fact::Finished],
+        State::RanAndFailed => &[Fact::Ran, Fact::Failed, Fact::Finished],
+        State::Ran => &[Fact::Ran, Fact::Finished],
+        State::CouldNotStart => &[Fact::DidNotRun, Fact::Failed, Fact::Finished],
+        State::Failed if allowed => &[Fact::Failed, Fact::Finished],
+        State::Declined if !allowed => &[Fact::DidNotRun, Fact::Finished],
+        State::Declined if acknowledged && interrupted => &[Fact::Aborted],
+        State::Declined => &[Fact::DidNotRun, Fact::Discarded],
+        State::Failed | State::Unclear => &[Fact::Aborted],
+    };
+    let evidence = |&fact| match fact {
+        Fact::Succeeded | Fact::Failed => Evidence::direct(fact, end.detail()),
+        _ => Evidence::direct(fact, cited),
     };
     let first = accepted.then(|| Evidence::inferred(Fact::Accepted, cited));
-    first.into_iter().chain(facts.iter().map(|fact| Evidence::direct(*fact, cited))).collect()
+    first.into_iter().chain(facts.iter().map(evidence)).collect()
 }

@@ -1,5 +1,7 @@
 //! From a fresh process to a thread, with settings that last for this run alone.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::frames::responses::{AccountRead, CodeMode, ConfigRead, ThreadOpened, UserConfig};
@@ -17,11 +19,20 @@ use crate::provider::{
 /// Unless it is called directly, the question tool runs inside a script, which hides its answer.
 const QUESTION_NAMESPACE: &str = "message_user";
 
+/// Each sandbox as it is asked for, and as Codex reports it.
+pub(super) const SANDBOXES: [(&str, &str); 3] = [
+    ("read-only", "readOnly"),
+    ("workspace-write", "workspaceWrite"),
+    ("danger-full-access", "dangerFullAccess"),
+];
+
 /// The thread that the bridge owns.
 pub(super) struct Root {
     pub(super) thread: String,
     /// What each turn must be given as its `collaborationMode`, if anything.
     pub(super) mode: Option<Value>,
+    /// The environments that it can act in; empty if Codex named none.
+    pub(super) environments: Vec<String>,
 }
 
 pub(super) struct Handshake {
@@ -76,7 +87,8 @@ impl Handshake {
         out.write(&rpc::request(method, method, params));
     }
 
-    /// No `cwd` is named: Codex would mark a git repository as trusted in the user's `config.toml`.
+    /// A new thread takes the process's folder. It is not named, because Codex would then mark a git
+    /// repository as trusted in the user's `config.toml`; on resuming it does not.
     /// The approval policy is left to the user's own settings.
     fn open_thread(&mut self, user: UserConfig, out: &mut Outputs) {
         let mut params = json!({
@@ -88,6 +100,8 @@ impl Handshake {
         });
         if let Some(thread) = &self.settings.resume {
             params["threadId"] = thread.as_str().into();
+            // It would otherwise go on in the folder that it last had.
+            params["cwd"] = self.settings.folder.to_string_lossy().into();
             params["excludeTurns"] = true.into();
             self.send("thread/resume", &params, out);
         } else {
@@ -124,7 +138,14 @@ impl Handshake {
     }
 
     fn bind(&self, opened: ThreadOpened, out: &mut Outputs) -> Option<Root> {
-        let ThreadOpened { thread, model, reasoning_effort } = opened;
+        if let Some((setting, wanted, taken)) = self.not_taken(&opened) {
+            out.fail(format!(
+                "Codex took the {setting} {taken} in place of {wanted}; choose one that its own \
+                 settings allow, or start a new session"
+            ));
+            return None;
+        }
+        let ThreadOpened { thread, model, reasoning_effort, .. } = opened;
         let settings = json!({"model": model, "reasoning_effort": reasoning_effort});
         let mode = match (self.settings.plan, &self.settings.resume) {
             (true, _) => Some(json!({"mode": "plan", "settings": settings})),
@@ -132,8 +153,32 @@ impl Handshake {
             (false, Some(_)) => Some(json!({"mode": "default", "settings": settings})),
             (false, None) => None,
         };
-        out.bind(&thread.id, thread.path).then_some(Root { thread: thread.id, mode })
+        let environments = thread.environments.into_iter().flatten();
+        let environments = environments.map(|known| known.environment_id).collect();
+        out.bind(&thread.id, thread.path).then_some(Root { thread: thread.id, mode, environments })
     }
+
+    /// The first setting that was asked for and that Codex reports otherwise: its name, the value
+    /// asked for, and the value taken.
+    fn not_taken<'a>(&'a self, opened: &'a ThreadOpened) -> Option<(&'a str, &'a str, &'a str)> {
+        let RunSettings { folder, mode, model, resume, .. } = &self.settings;
+        let sandbox = opened.sandbox.as_ref().map(|sandbox| {
+            let known = SANDBOXES.iter().find(|(_, reported)| *reported == sandbox.kind);
+            known.map_or(sandbox.kind.as_str(), |(mode, _)| mode)
+        });
+        let differs = |setting, wanted: Option<&'a str>, taken: Option<&'a str>| {
+            Some((setting, wanted?, taken?)).filter(|(_, wanted, taken)| wanted != taken)
+        };
+        differs("folder", resume.as_ref().and(folder.to_str()), opened.cwd.as_deref())
+            .filter(|(_, wanted, taken)| plain_path(wanted) != plain_path(taken))
+            .or_else(|| differs("sandbox", mode.as_deref(), sandbox))
+            .or_else(|| differs("model", model.as_deref(), opened.model.as_str()))
+    }
+}
+
+/// Windows spells the same path with and without this prefix.
+fn plain_path(path: &str) -> &Path {
+    Path::new(path.strip_prefix(r"\\?\").unwrap_or(path))
 }
 
 fn is_signed_out(result: &Value) -> bool {

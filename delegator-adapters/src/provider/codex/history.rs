@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use delegator_core::{Evidence, Fact, Record, Reply, Stage};
 
 use super::{
-    findings::{self, ItemEnd},
+    ending::Ending,
+    findings,
     frames::{
         notifications::{CallOutput, OutputBody, RawItem},
         rollout::{Event, QuestionArguments, Row, SavedItem},
@@ -26,7 +27,7 @@ struct Search {
     turn: Option<String>,
     question_ids: Option<Vec<String>>,
     output: Option<(OutputBody, String)>,
-    item: Option<(ItemEnd, String)>,
+    item: Option<(Ending, String)>,
     message: Option<String>,
     turn_end: Option<Evidence>,
 }
@@ -79,7 +80,7 @@ impl Search {
             RawItem::CustomToolCallOutput(output) => {
                 self.see_output("custom_tool_call_output", output, at);
             }
-            RawItem::FunctionCall { .. } | RawItem::Other => {}
+            RawItem::FunctionCall { .. } | RawItem::CustomToolCall { .. } | RawItem::Other => {}
         }
     }
 
@@ -98,7 +99,7 @@ impl Search {
                 if self.call.as_ref() == Some(&item.id) && self.turn.as_ref() == Some(&turn_id) =>
             {
                 let cited = format!("item {} at {}", findings::cite_item(&item), at());
-                self.item = Some((ItemEnd::of(&item), cited));
+                self.item = Some((Ending::of(&item).without_words(), cited));
             }
             Event::ItemCompleted { turn_id, item: SavedItem::Message { client_id } }
                 if self.call.is_none() && client_id == message =>
@@ -158,7 +159,7 @@ impl Search {
                     Some((output, _)) => !output.mentions("aborted"),
                     None => self.turn_end.is_some_and(|end| end.fact == Fact::Finished),
                 };
-                Some(findings::action_end(end, allowed, acknowledged, !went_on, &cited))
+                Some(findings::action_end(&end, allowed, acknowledged, !went_on, &cited))
             }
             Channel::Form | Channel::Step | Channel::Async => None,
         }

@@ -1,13 +1,17 @@
 //! Codex, through `codex app-server`.
 
 mod answers;
+mod arguments;
+mod calls;
 mod codec;
+mod ending;
 mod findings;
 mod frames;
 mod handshake;
 mod history;
 mod key;
 mod launcher;
+mod lookups;
 mod messages;
 mod requests;
 mod running;
@@ -24,7 +28,6 @@ use super::{
 };
 
 const TESTED_VERSION: &str = "0.177.3";
-const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
 const REMEDY: &str = "install it with `npm install -g @openai/codex`, or give its path";
 
 /// OpenAI's Codex CLI. [`RunSettings::mode`] names its sandbox.
@@ -47,8 +50,10 @@ impl Agent for Codex {
     }
 
     fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError> {
-        if let Some(mode) = settings.mode.as_deref().filter(|mode| !SANDBOXES.contains(mode)) {
-            let known = SANDBOXES.join(", ");
+        arguments::check(&settings.args).map_err(AgentError::Setting)?;
+        let modes = handshake::SANDBOXES.map(|(mode, _)| mode);
+        if let Some(mode) = settings.mode.as_deref().filter(|mode| !modes.contains(mode)) {
+            let known = modes.join(", ");
             return Err(AgentError::Setting(format!(
                 "Codex has no sandbox {mode:?}; choose one of: {known}"
             )));

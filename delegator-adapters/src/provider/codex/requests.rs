@@ -4,12 +4,13 @@ use delegator_core::{Fact, Reply};
 use serde_json::Value;
 
 use super::{
-    findings::{self, ItemEnd},
+    ending::{Ending, State},
+    findings,
     frames::notifications::{ActionItem, OutputBody},
     key::{Channel, Key},
     running::{RunningItem, RunningItems},
     threads::{Threads, TurnEnd},
-    translate::Replies,
+    translate::translation::Replies,
 };
 use crate::provider::{
     codec::{Output, Undeliverable},
@@ -23,10 +24,12 @@ use crate::provider::{
 #[derive(Default)]
 pub(super) struct Requests(OpenRequests<Native, Progress>);
 
-struct Native {
-    key: Key,
-    id: Value,
-    replies: Replies,
+pub(super) struct Native {
+    pub(super) key: Key,
+    pub(super) id: Value,
+    pub(super) replies: Replies,
+    /// The text that it asks to type into a running command.
+    pub(super) input: Option<String>,
 }
 
 #[derive(Default)]
@@ -34,6 +37,8 @@ struct Progress {
     /// Whether `serverRequest/resolved` followed the reply, with no interrupt to explain that.
     resolved: bool,
     ran: bool,
+    /// The end of a failed patch and its citation, kept until its call's output says why.
+    unexplained: Option<(Ending, String)>,
 }
 
 impl Requests {
@@ -45,7 +50,8 @@ impl Requests {
         self.0.iter().any(|request| request.native.id == *id)
     }
 
-    pub(super) fn add(&mut self, key: Key, id: Value, replies: Replies, out: &mut Outputs) {
+    pub(super) fn add(&mut self, native: Native, out: &mut Outputs) {
+        let Native { key, id, .. } = &native;
         // A command that the sandbox stopped asks again. Its item now speaks for the new request.
         let same_action = |old: &Native| {
             [old.key.channel, key.channel] == [Channel::Action; 2]
@@ -59,7 +65,7 @@ impl Requests {
             out.inferred(&request.key, Fact::Finished, detail);
             Then::Forget
         });
-        self.0.add(key.to_string(), Native { key, id, replies });
+        self.0.add(key.to_string(), native);
     }
 
     pub(super) fn reply(
@@ -100,6 +106,10 @@ impl Requests {
                 if decided && written.progress.resolved && !written.accepted {
                     written.accepted = true;
                     out.inferred(key, Fact::Accepted, format!("{cited}, after the decision"));
+                    // No frame reports the refused step of a command, which itself runs on.
+                    if *channel == Channel::Step && !item.is_empty() && !written.allowed() {
+                        out.inferred(key, Fact::DidNotRun, format!("{cited}, after the denial"));
+                    }
                 }
                 if turn.is_empty() && item.is_empty() {
                     out.direct(key, Fact::Aborted, format!("{cited}, which has no turn to follow"));
@@ -132,6 +142,36 @@ impl Requests {
                     out.evidence(key, findings::grant_echo(written.allowed(), output, &cited));
                     Then::Forget
                 }
+                (
+                    _,
+                    Some(Written {
+                        progress: Progress { unexplained: Some((end, cited)), .. },
+                        ..
+                    }),
+                ) => {
+                    let end = end.clone().explained_by(output);
+                    out.evidence(key, findings::action_end(&end, true, true, false, cited));
+                    Then::Forget
+                }
+                _ => Then::Keep,
+            },
+        );
+    }
+
+    /// Codex has written this text to a running command. What the command made of it is unknown.
+    pub(super) fn typed(&mut self, thread: &str, item: &str, text: &str, out: &mut Outputs) {
+        let cited = format!("item/commandExecution/terminalInteraction for {item} holds the input");
+        // The same text may have been allowed twice, and this frame is one write.
+        let mut is_claimed = false;
+        self.0.follow(
+            |native| native.key.is_about(thread, item) && native.input.as_deref() == Some(text),
+            |OpenRequest { key, written, .. }| match written {
+                Some(written) if written.allowed() && written.accepted && !is_claimed => {
+                    is_claimed = true;
+                    out.direct(key, Fact::Ran, &cited);
+                    out.direct(key, Fact::Finished, &cited);
+                    Then::Forget
+                }
                 _ => Then::Keep,
             },
         );
@@ -152,16 +192,19 @@ impl Requests {
         }
     }
 
-    /// `kind` is Codex's name for the item's type.
+    /// `kind` is Codex's name for the item's type. `output_follows` says that Codex sent the item's
+    /// call as a raw item, and so will send its output too.
     pub(super) fn item_ended(
         &mut self,
         thread: &str,
         kind: &str,
         item: &ActionItem,
+        output_follows: bool,
         threads: &Threads,
         out: &mut Outputs,
     ) {
-        let end = ItemEnd::of(item);
+        let end = Ending::of(item);
+        let is_failed_patch = item.changes.is_some() && end.state == State::RanAndFailed;
         let cited = format!("item/completed {kind} {}", findings::cite_item(item));
         self.0.follow(
             |native| {
@@ -175,9 +218,13 @@ impl Requests {
                     None => out.direct(key, Fact::RequestGone, &cited),
                     Some(written) if native.key.channel == Channel::Action => {
                         let allowed = written.allowed();
+                        if is_failed_patch && output_follows && allowed && written.accepted {
+                            written.progress.unexplained = Some((end.clone(), cited.clone()));
+                            return Then::Keep;
+                        }
                         let interrupted = threads.is_interrupted(&native.key.turn);
                         let found = findings::action_end(
-                            end,
+                            &end,
                             allowed,
                             written.accepted,
                             interrupted,
@@ -185,7 +232,7 @@ impl Requests {
                         );
                         out.evidence(key, found);
                     }
-                    Some(written) if written.progress.resolved && end == ItemEnd::Ran => {
+                    Some(written) if written.progress.resolved && end.ran() => {
                         out.inferred(key, Fact::Accepted, format!("{cited}, after the reply"));
                         out.direct(key, Fact::Finished, &cited);
                     }
@@ -198,10 +245,15 @@ impl Requests {
 
     pub(super) fn turn_ended(&mut self, end: &TurnEnd, running: &RunningItems, out: &mut Outputs) {
         let is_running =
-            |item: &str| matches!(running.get(&end.thread, item), Some(RunningItem::Command));
+            |item: &str| matches!(running.get(&end.thread, item), Some(RunningItem::Command(_)));
         self.0.follow(
             |native| native.key.thread == end.thread && native.key.turn == end.turn,
             |OpenRequest { key, native, written }| {
+                let progress = written.as_ref().map(|written| &written.progress);
+                if let Some(Progress { unexplained: Some((ending, cited)), .. }) = progress {
+                    out.evidence(key, findings::action_end(ending, true, true, false, cited));
+                    return Then::Forget;
+                }
                 let found = match (native.key.channel, written) {
                     (_, None) => end.cite(Fact::RequestGone),
                     // A resumed thread sends no echo, but its rollout holds the same record.

@@ -12,7 +12,8 @@ pub(super) struct RunningItems {
 }
 
 pub(super) enum RunningItem {
-    Command,
+    /// With its command line, if that could be read.
+    Command(Option<String>),
     FileChange(Deferred<Vec<ChangedFile>>),
     McpCall(McpCall),
 }
@@ -28,7 +29,8 @@ impl RunningItems {
 
     /// Only a command outlives its turn. Any other item left here would be mistaken for a later one.
     pub(super) fn turn_ended(&mut self, thread: &str) {
-        self.items.retain(|(owner, item)| owner != thread || matches!(item, RunningItem::Command));
+        self.items
+            .retain(|(owner, item)| owner != thread || matches!(item, RunningItem::Command(_)));
     }
 
     pub(super) fn missed_a_frame(&mut self) {
@@ -42,6 +44,14 @@ impl RunningItems {
 
     pub(super) fn get(&self, thread: &str, id: &str) -> Option<&RunningItem> {
         self.items.get(&name(thread, id)).map(|(_, item)| item)
+    }
+
+    /// The command line of a running command.
+    pub(super) fn command(&self, thread: &str, id: &str) -> Option<&str> {
+        match self.get(thread, id)? {
+            RunningItem::Command(command) => command.as_deref(),
+            _ => None,
+        }
     }
 
     /// The id of the thread's MCP call that `fits`, if it is certainly the only one.

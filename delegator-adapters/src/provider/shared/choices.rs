@@ -42,12 +42,3 @@ impl NativeChoices {
         }
     }
 }
-
-/// A line for each input that an action's own form leaves out, such as `dangerouslyDisableSandbox`,
-/// unless it is switched off.
-pub(crate) fn unshown<'a>(
-    inputs: impl IntoIterator<Item = (&'a String, &'a Value)>,
-) -> Vec<String> {
-    let set = inputs.into_iter().filter(|(_, value)| **value != false);
-    set.map(|(name, value)| format!("{name}: {value}")).collect()
-}

@@ -6,6 +6,7 @@
 pub(super) mod activity;
 pub(super) mod choices;
 pub(super) mod diff;
+pub(super) mod excerpt;
 pub(super) mod files;
 pub(super) mod form;
 pub(super) mod frame;

@@ -1,6 +1,6 @@
 //! Collects one call's outputs, in order.
 
-use delegator_core::{Ask, Evidence, Fact, NativeRequest, NativeSession};
+use delegator_core::{Ask, Circumstance, Evidence, Fact, NativeRequest, NativeSession};
 use serde_json::Value;
 
 use crate::provider::codec::{Failure, Output};
@@ -32,6 +32,13 @@ impl Outputs {
 
     pub(crate) fn asked(&mut self, key: &str, thread: Option<String>, ask: Ask) {
         self.push(Output::Asked(NativeRequest { key: key.to_owned(), thread, ask }));
+    }
+
+    /// The circumstances of the permission that is [`asked`](Self::asked) next.
+    pub(crate) fn circumstances(&mut self, key: &str, circumstances: Vec<Circumstance>) {
+        if !circumstances.is_empty() {
+            self.push(Output::Circumstances { key: key.to_owned(), circumstances });
+        }
     }
 
     /// Turns down a request that the codec cannot carry. The agent gets `refusal` at once, so that it

@@ -1,5 +1,6 @@
-//! The three model APIs, each with the tools of the agent that speaks it.
+//! The four model APIs, each with the tools of the agent that speaks it.
 
+mod chat;
 mod gemini;
 mod messages;
 mod responses;
@@ -13,6 +14,7 @@ pub(super) enum Api {
     Responses,
     Messages,
     Gemini,
+    Chat,
 }
 
 pub(super) enum Part {
@@ -28,6 +30,7 @@ impl Api {
         match path {
             "/v1/responses" => Some(Self::Responses),
             "/v1/messages" => Some(Self::Messages),
+            "/v1/chat/completions" => Some(Self::Chat),
             _ => path.ends_with(":streamGenerateContent").then_some(Self::Gemini),
         }
     }
@@ -41,7 +44,7 @@ impl Api {
     pub(super) fn conversation(self, body: &Value) -> &Value {
         &body[match self {
             Self::Responses => "input",
-            Self::Messages => "messages",
+            Self::Messages | Self::Chat => "messages",
             Self::Gemini => "contents",
         }]
     }
@@ -61,6 +64,7 @@ impl Api {
             Self::Responses => entry.get("output").filter(|_| entry["call_id"] == call),
             Self::Messages => messages::result_of(entry, call),
             Self::Gemini => gemini::result_of(entry, call),
+            Self::Chat => entry.get("content").filter(|_| entry["tool_call_id"] == call),
         })
     }
 
@@ -70,12 +74,24 @@ impl Api {
             Self::Responses => responses::events(parts),
             Self::Messages => messages::events(parts, model)?,
             Self::Gemini => gemini::events(parts)?,
-        };
-        let encode = |event: &Value| match event["type"].as_str() {
-            Some(name) => format!("event: {name}\ndata: {event}\n\n"),
-            None => format!("data: {event}\n\n"),
+            Self::Chat => chat::events(parts)?,
         };
         Ok(events.iter().map(encode).collect())
+    }
+
+    /// The response of a model that will not go on, as server-sent events.
+    pub(super) fn refusal(self) -> Result<String, Missing> {
+        match self {
+            Self::Chat => Ok(encode(&chat::finish("content_filter"))),
+            _ => Err("meet a refusal"),
+        }
+    }
+}
+
+fn encode(event: &Value) -> String {
+    match event["type"].as_str() {
+        Some(name) => format!("event: {name}\ndata: {event}\n\n"),
+        None => format!("data: {event}\n\n"),
     }
 }
 

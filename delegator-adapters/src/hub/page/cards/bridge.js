@@ -21,7 +21,7 @@ const ENDINGS = {
 };
 
 /** @param {LaunchView} launch */
-function identityReceipt({ id, identity: { executable, config, profile, resume } }) {
+function identityReceipt({ id, identity: { executable, config, profile, resume }, settings: run }) {
   const code = (/** @type {string} */ text) => h("code", { class: "exact" }, exact(text));
   const settings =
     config === "embedded"
@@ -36,6 +36,12 @@ function identityReceipt({ id, identity: { executable, config, profile, resume }
     ["SHA-256", code(executable.digest)],
     ["Config", settings],
     ["Mode", profile.mode],
+    ["Arguments", run && (run.args.length ? h("div", { class: "stack" }, run.args.map(code)) : "none")],
+    ["Model", run?.model && code(run.model)],
+    ["Plan mode", run?.plan && "on"],
+    ["Stops", run?.once && "after its first turn"],
+    ["Prompt", run?.prompt && h("span", { class: "prose" }, run.prompt)],
+    ["Not recorded", !run && "its arguments, model and prompt"],
     [resume?.adopt ? "Adopts" : "Resumes", resume && code(resume.session)],
   ]);
 }

@@ -59,12 +59,12 @@ export function headerOf({ kind, name, chip, at, facts }) {
   ];
 }
 
-/** @param {{project: string, task?: string | null}} work @param {{provider: string, device: string, folder: string} | null} [place] */
+/** @param {{project: string, task?: string | null}} work @param {{provider: string, device: string, folder: string, state?: string | null} | null} [place] */
 export function factsOf(work, place) {
   return [
     work.task ? `${work.project} / ${work.task}` : work.project,
     place?.provider,
     place?.device,
-    place?.folder,
+    place?.folder && `${place.state === undefined ? "in" : "started in"} ${place.folder}`,
   ];
 }

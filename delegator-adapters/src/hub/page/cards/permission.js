@@ -1,7 +1,7 @@
 // A permission: the whole action, and then the ways to allow or deny it.
 
 import { execute } from "../api.js";
-import { button, exact, h, textInput } from "../dom.js";
+import { button, exact, h, pairs, textInput } from "../dom.js";
 import { drafted } from "../drafts.js";
 
 /** @type {Record<string, string>} */
@@ -10,12 +10,6 @@ const REACHES = {
   turn: "until the turn ends",
   session: "until the agent's process ends",
   lasting: "saves a rule that outlives the session",
-};
-/** @type {Record<string, string>} */
-const OUTCOMES = {
-  ran: "The action ran.",
-  did_not_run: "The action did not run.",
-  unknown: "No evidence shows whether it ran.",
 };
 /** @type {Record<string, string>} */
 const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
@@ -41,6 +35,15 @@ function diffBlock(diff) {
   );
 }
 
+/** @param {string} change @param {string} path */
+function fileHeadline(change, path) {
+  const MOVE = "move to ";
+  const words = change.startsWith(MOVE)
+    ? ["move ", inline(path), " to ", inline(change.slice(MOVE.length))]
+    : [`${change} `, inline(path)];
+  return h("p", { class: "soft" }, words);
+}
+
 /** @param {Action} action @returns {Child[]} */
 function actionParts(action) {
   const { command, files, plan, access, tool } = action;
@@ -51,21 +54,52 @@ function actionParts(action) {
   }
   if (files) {
     const each = files.flatMap(({ change, path, diff }) => [
-      h("p", { class: "soft" }, `${change} `, inline(path)),
+      fileHeadline(change, path),
       diff && diffBlock(diff),
     ]);
     return [title(files.length === 1 ? "Change this file" : `Change ${files.length} files`), ...each];
   }
   if (plan !== undefined) return [title("Carry out this plan"), block(plan)];
   if (access !== undefined) return [title("Widen its sandbox"), block(access)];
-  if (tool) return [title("Call the tool ", inline(tool.name)), block(tool.input)];
+  if (tool) {
+    const input = tool.input ? block(tool.input) : h("p", {}, "Its input is not revealed.");
+    return [title("Call the tool ", inline(tool.name)), input];
+  }
   return [title("Do this"), block(JSON.stringify(action))];
 }
 
+/** What the provider says beside the action, and what it does not say. @param {Permission} permission */
+function circumstanceParts({ action, circumstances: said }) {
+  if (!said) return [];
+  /** @type {(name: string, texts: string[]) => [string, Child][]} */
+  const each = (name, texts) => texts.map((text) => [name, h("span", { class: "prose" }, exact(text))]);
+  const { folder } = said;
+  const start = folder?.started_in ? ["; the agent started in ", inline(folder.started_in)] : [];
+  const where = folder?.path ? inline(folder.path) : h("span", {}, "unknown", start);
+  const masked = "a secret answer that you gave is shown as [secret]; the action has the real text";
+  const weighty = pairs([
+    ["Environment", said.environment && inline(said.environment)],
+    ...each("Extra right", said.rights),
+    ...each("Warning", said.warnings),
+    ...each("Not revealed", said.withheld),
+    ["Masked", said.masked && masked],
+  ]);
+  const plain = pairs([
+    ["Folder", folder && !(/** @type {Action} */ (action).command?.folder) && where],
+    ...each("Path", said.paths),
+    ["Agent's title", said.title],
+    ["Agent's description", said.description],
+    ...said.details.flatMap(({ name, value }) => each("Detail", [`${name}: ${value}`])),
+  ]);
+  return [weighty.hasChildNodes() && h("div", { class: "note" }, weighty), plain.hasChildNodes() && plain];
+}
+
 /** @param {Permission} permission */
-export function permissionRequest({ action, reason }) {
+export function permissionRequest(permission) {
+  const { action, reason } = permission;
   return [
     ...actionParts(action),
+    ...circumstanceParts(permission),
     reason && h("p", { class: "prose" }, h("span", { class: "soft" }, "Why: "), reason),
   ];
 }
@@ -109,17 +143,29 @@ export function permissionChoices(record, permission, attempt) {
   ];
 }
 
-/** @param {Permission} permission */
-export function permissionDecision({ decision, outcome }) {
-  if (!decision) return null;
-  const { allow, deny } = /** @type {Reply} */ (decision);
+/** A failure never reads as a plain "It ran". @param {Permission} permission */
+function whatHappened({ outcome, result, result_detail }) {
+  const words = result_detail ? `: ${result_detail}` : ".";
+  if (result === "succeeded") return `The action ran. It succeeded${words}`;
+  if (outcome === "did_not_run") return `The action did not run.${result ? ` It failed${words}` : ""}`;
+  if (result === "failed")
+    return `${outcome === "ran" ? "The action ran and failed" : "The action failed, and may not have started"}${words}`;
+  return outcome === "ran"
+    ? "The action started. Its result is not known."
+    : "No evidence shows whether it ran.";
+}
+
+/** @param {Permission} permission @returns {Child[]} */
+export function permissionDecision(permission) {
+  const { decision, outcome, result } = permission;
+  const { allow, deny } = /** @type {Reply} */ (decision ?? {});
   const words = allow
     ? `allow, ${REACHES[allow.reach] ?? allow.reach}`
     : `deny${deny?.reason ? ` (${deny.reason})` : ""}`;
-  return h(
-    "p",
-    { class: "prose" },
-    h("span", { class: "soft" }, "Decision: "),
-    `${words}. ${OUTCOMES[outcome] ?? ""}`,
-  );
+  // A hook or a rule of the agent's own can settle a request, so it may have run with no decision here.
+  const hasNews = Boolean(decision || result) || outcome !== "unknown";
+  return [
+    decision && h("p", { class: "prose" }, h("span", { class: "soft" }, "Decision: "), `${words}.`),
+    hasNews && h("p", { class: `prose ${result === "failed" ? "failed" : ""}` }, whatHappened(permission)),
+  ];
 }

@@ -44,7 +44,7 @@ function content(record, attempt) {
       ...permissionRequest(permission),
       ...(isOffered(record, "deny")
         ? permissionChoices(id, permission, attempt)
-        : [permissionDecision(permission)]),
+        : permissionDecision(permission)),
     ];
   }
   return [h("p", { class: "prose" }, message?.text ?? `${unsupported?.method}: ${unsupported?.reason}`)];
@@ -96,13 +96,12 @@ export function recordCard(first) {
         record.question?.answer,
         record.permission?.decision,
         record.permission?.outcome,
+        record.permission?.result,
       ],
       () => content(record, attempt),
     );
     draw.status(version(record), () => (isPending || record.next === "acknowledge" ? [] : progress(record)));
-    draw.actions([record.stage, record.next, record.offers, record.remarks.length], () =>
-      steps(record, attempt),
-    );
+    draw.actions([version(record), record.next, record.offers], () => steps(record, attempt));
     draw.trail(version(record), () => (isPending ? [] : trail(record)));
   }
   return { element: card.element, update };

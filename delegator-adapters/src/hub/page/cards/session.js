@@ -3,7 +3,7 @@
 import { execute, read } from "../api.js";
 import { button, fill, h, redrawer } from "../dom.js";
 import { follow, unfollow } from "../feed.js";
-import { moment } from "../words.js";
+import { moment, spaced } from "../words.js";
 import { composer } from "./composer.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
 import { progress } from "./receipts.js";
@@ -11,7 +11,7 @@ import { progress } from "./receipts.js";
 const SAYINGS_SHOWN = 10;
 
 /** @param {SessionView} session */
-function standing({ observed, open, state, status, quiet, pending, ending, gaps, active_at }) {
+function standing({ observed, open, state, status, quiet, pending, ending, gaps, skipped_texts, active_at }) {
   /** @type {Record<string, string>} */
   const statuses = {
     idle: "Idle.",
@@ -30,6 +30,7 @@ function standing({ observed, open, state, status, quiet, pending, ending, gaps,
     state === "fenced" && "You ended it. Its bridge stops the agent on learning that.",
     observed && open && "It only reports, so it cannot be answered or woken from here.",
     gaps > 0 && `${gaps} line(s) of its output were too long to read.`,
+    skipped_texts && `${skipped_texts} of its texts could not be captured.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -82,11 +83,13 @@ export function sessionCard(first) {
   });
   const readHistory = async () => {
     if (!history.open) return;
-    const entries = (await read({ type: "history", session: first.id }).catch(() => undefined))?.history;
+    const entries = (await read({ type: "timeline", session: first.id }).catch(() => undefined))?.history;
     const quotes = entries
       ?.slice(-SAYINGS_SHOWN)
-      .map(({ text, thread }) =>
-        h("blockquote", { class: "said prose" }, thread && `Sub-agent ${thread}: `, text),
+      .map(({ text, thread, gap }) =>
+        gap
+          ? h("p", { class: "soft" }, `Missing: ${gap.bytes} bytes (${spaced(gap.cause)}).`)
+          : h("blockquote", { class: "said prose" }, thread && `Sub-agent ${thread}: `, text),
       );
     fill(
       sayings,

@@ -88,17 +88,18 @@ function mail(record, attempt) {
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 export function steps(record, attempt) {
-  /** Forwarding gives the new message, and not this record. @param {"forward" | "cancel"} type */
-  const carryOut = (type) =>
-    execute({ type, record: record.id }).then(() => read({ type: "record", id: record.id }));
-  /** @param {string} label @param {"forward" | "cancel"} type @param {string} advice */
-  const row = (label, type, advice) =>
+  /** Forwarding gives the new message, and not this record. @param {Command} command */
+  const carryOut = (command) => execute(command).then(() => read({ type: "record", id: record.id }));
+  /** @param {string} label @param {Command} command @param {string} advice */
+  const row = (label, command, advice) =>
     h(
       "div",
       { class: "row" },
-      button(label, () => attempt(() => carryOut(type))),
+      button(label, () => attempt(() => carryOut(command))),
       h("span", { class: "soft" }, advice),
     );
+  // The button names the reply that is shown, so a late or repeated press cannot touch another.
+  const receipt = record.receipts.at(-1)?.seq ?? 0;
   const has = (/** @type {Offer} */ offer) => isOffered(record, offer);
   const forwardedAs = record.question?.forwarded_as;
   return [
@@ -107,9 +108,14 @@ export function steps(record, attempt) {
     // Abandoning leaves the delivery unknown for good, so it waits its turn.
     has("abandon") && record.next !== "reconcile" && abandon(record, attempt),
     has("acknowledge") && mail(record, attempt),
-    has("take_back") && row("Take back", "cancel", "Possible until it is claimed or read."),
+    has("take_back") &&
+      row(
+        "Take back",
+        { type: "take_back", record: record.id, receipt },
+        "Possible until it is claimed or read.",
+      ),
     has("forward")
-      ? row("Forward", "forward", "Passes your answer on as a message.")
+      ? row("Forward", { type: "forward", record: record.id }, "Passes your answer on as a message.")
       : record.next === "forward" && resumeFirst(record),
     forwardedAs && h("p", { class: "soft" }, `Forwarded as message ${forwardedAs.slice(0, 8)}.`),
   ];

@@ -1,8 +1,8 @@
 // Browser notifications, and the credentials that can act as the owner.
 
-import { execute } from "../api.js";
+import { execute, read } from "../api.js";
 import { attempts } from "../cards/frame.js";
-import { button, fill, h, heading } from "../dom.js";
+import { button, fill, h, heading, plain } from "../dom.js";
 import { dropDrafts } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
 import { moment } from "../words.js";
@@ -29,16 +29,32 @@ function showNotifications(element) {
   ]);
 }
 
+/** @param {string} heading @param {Affected} affected */
+function listed(heading, { credentials, bridges, sessions }) {
+  const lines = [
+    ...credentials.map(({ terms }) => `the credential ${terms.label}`),
+    ...bridges.map(
+      ({ identity: { profile } }) => `a waiting ${profile.provider} bridge on ${profile.device}`,
+    ),
+    ...sessions.map(({ name, project }) => `the running agent ${name}, in ${project}`),
+  ];
+  return lines.length ? `\n\n${heading}${lines.map((line) => `\n- ${line}`).join("")}` : "";
+}
+
 /** @param {Login} login @param {boolean} isOwn @param {Attempt} attempt */
 function loginRow({ id, terms, issued_at }, isOwn, attempt) {
   const revoke = async () => {
+    const { revocation } = await read({ type: "revocation", credential: id });
+    if (!revocation) return undefined;
+    const ends = listed("That also ends:", revocation.ends);
+    const leaves = listed("It issued or granted these, which go on without it:", revocation.leaves);
+    const question = `${isOwn ? "Sign out" : `Revoke ${terms.label}`}?${ends}${leaves}`;
+    if ((!isOwn || ends) && !confirm(plain(question))) return undefined;
     const view = await execute({ type: "revoke_credential", credential: id });
     if (isOwn) dropDrafts(() => true);
     return view;
   };
-  const press = () =>
-    (isOwn || confirm(`Revoke ${terms.label}? Any bridge that it started stops its agent.`)) &&
-    attempt(revoke);
+  const press = () => attempt(revoke);
   const span = `Issued ${moment(issued_at)}. ${terms.expires ? `Expires ${moment(terms.expires)}.` : "Never expires."}`;
   const about = h(
     "div",

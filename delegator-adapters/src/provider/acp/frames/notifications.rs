@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::requests::{Block, Description};
+use super::requests::{Block, CallContent, Description};
 use crate::provider::shared::parse::{Deferred, tolerant};
 
 /// By method.
@@ -45,8 +45,26 @@ pub(crate) struct CallUpdate {
     /// It holds an echo only in one agent's updates about one tool, and anything at all in others.
     #[serde(default, rename = "_meta", deserialize_with = "tolerant")]
     meta: Option<EchoMeta>,
+    #[serde(default, deserialize_with = "tolerant")]
+    raw_output: Option<RawOutput>,
     #[serde(flatten)]
     pub(crate) description: Deferred<Description>,
+}
+
+/// The forms of a command's output that hold its exit status. The protocol gives it none.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum RawOutput {
+    Opencode {
+        metadata: Exit,
+    },
+    /// From Claude's adapter. It starts with `Exit code N` if the command failed.
+    Text(String),
+}
+
+#[derive(Deserialize)]
+struct Exit {
+    exit: i64,
 }
 
 #[derive(Deserialize)]
@@ -73,6 +91,23 @@ impl CallUpdate {
 
     pub(crate) fn is_final(&self) -> bool {
         matches!(self.status.as_deref(), Some("completed" | "failed"))
+    }
+
+    pub(crate) fn exit_status(&self) -> Option<i64> {
+        match self.raw_output.as_ref()? {
+            RawOutput::Opencode { metadata } => Some(metadata.exit),
+            RawOutput::Text(_) if self.is_completed() => None,
+            RawOutput::Text(text) => text.lines().next()?.strip_prefix("Exit code ")?.parse().ok(),
+        }
+    }
+
+    /// Its first text, which in a final update is the tool's output or its error.
+    pub(crate) fn text(&self) -> Option<&str> {
+        self.description.0.as_ref().ok()?.content.iter().flatten().find_map(|content| match content
+        {
+            CallContent::Content { content: Block::Text { text } } => Some(text.as_str()),
+            _ => None,
+        })
     }
 
     /// The answers that it repeats, by their question's text. Only Claude's adapter repeats any.

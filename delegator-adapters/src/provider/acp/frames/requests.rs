@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::provider::shared::{
     form::schema::FormSchema,
-    parse::{non_empty, tolerant, tolerant_text},
+    parse::{non_empty, tolerant},
 };
 
 /// By method.
@@ -74,22 +74,62 @@ pub(crate) struct Description {
     pub(crate) name: Option<String>,
     pub(crate) kind: Option<String>,
     pub(crate) content: Option<Vec<CallContent>>,
-    /// Shown whole, as JSON, for a call that has no input.
-    pub(crate) locations: Option<Vec<Value>>,
+    pub(crate) locations: Option<Vec<Location>>,
     /// Each tool has its own.
     pub(crate) raw_input: Option<Value>,
+    #[serde(default, rename = "_meta", deserialize_with = "tolerant")]
+    pub(crate) meta: Option<CallMeta>,
 }
 
-/// What agents are known to put in the input of a command. The protocol does not say.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct CommandInput {
-    #[serde(deserialize_with = "tolerant_text")]
-    pub(crate) command: Option<String>,
-    #[serde(deserialize_with = "tolerant_text")]
-    pub(crate) cwd: Option<String>,
-    #[serde(deserialize_with = "tolerant_text")]
-    pub(crate) workdir: Option<String>,
+impl Description {
+    /// Takes each part that `new` gives.
+    pub(crate) fn update(&mut self, new: &Self) {
+        let (old, new) = (std::mem::take(self), new.clone());
+        *self = Self {
+            title: new.title.or(old.title),
+            name: new.name.or(old.name),
+            kind: new.kind.or(old.kind),
+            content: new.content.or(old.content),
+            locations: new.locations.or(old.locations),
+            raw_input: new.raw_input.or(old.raw_input),
+            meta: new.meta.or(old.meta),
+        };
+    }
+
+    pub(crate) fn diffs(&self) -> impl Iterator<Item = &Diff> {
+        self.content.iter().flatten().filter_map(|content| match content {
+            CallContent::Diff(diff) => Some(diff),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Location {
+    pub(crate) path: String,
+    pub(crate) line: Option<u64>,
+}
+
+/// Gemini's addition to a call of an MCP tool.
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct CallMeta {
+    #[serde(rename = "gemini-cli")]
+    pub(crate) gemini: Option<GeminiMeta>,
+}
+
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct GeminiMeta {
+    pub(crate) mcp: Option<McpTool>,
+}
+
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct McpTool {
+    pub(crate) server_name: String,
+    pub(crate) tool_name: String,
 }
 
 #[derive(Clone, Deserialize)]
@@ -111,10 +151,17 @@ pub(crate) enum Block {
     Text {
         text: String,
     },
+    ResourceLink {
+        uri: String,
+    },
+    Resource {
+        resource: Value,
+    },
     #[serde(other)]
     Other,
 }
 
+/// Gemini adds a `kind` under `_meta`, which is not read: it calls emptying a file `delete`.
 #[derive(Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -123,15 +170,6 @@ pub(crate) struct Diff {
     #[serde(default, deserialize_with = "non_empty")]
     pub(crate) old_text: Option<String>,
     pub(crate) new_text: String,
-    #[serde(default, rename = "_meta", deserialize_with = "tolerant")]
-    pub(crate) meta: Option<DiffMeta>,
-}
-
-/// Gemini's addition.
-#[derive(Clone, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub(crate) struct DiffMeta {
-    pub(crate) kind: Option<String>,
 }
 
 #[derive(Deserialize)]

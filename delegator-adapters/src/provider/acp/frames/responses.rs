@@ -19,6 +19,8 @@ pub(crate) struct Initialized {
 #[derive(Deserialize)]
 pub(crate) struct AgentInfo {
     pub(crate) name: String,
+    #[serde(default, deserialize_with = "tolerant")]
+    pub(crate) version: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -27,7 +29,22 @@ pub(crate) struct Capabilities {
     pub(crate) load_session: bool,
 }
 
-/// Of `session/new` and `session/load`.
+/// Of `session/list`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SessionList {
+    pub(crate) sessions: Vec<ListedSession>,
+    pub(crate) next_cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ListedSession {
+    pub(crate) session_id: String,
+    pub(crate) cwd: String,
+}
+
+/// Of `session/new` and `session/load`. That of `session/set_config_option` has only the options.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct SessionOpened {
@@ -36,11 +53,24 @@ pub(crate) struct SessionOpened {
     pub(crate) session_id: Option<String>,
     /// Strict, because modes that went unread could leave a model to decide in the owner's place.
     pub(crate) modes: Option<Modes>,
-    #[serde(deserialize_with = "tolerant")]
+    /// Strict too, because an agent may give its modes only here.
     pub(crate) config_options: Option<Vec<ConfigOption>>,
     /// Only its presence counts: it shows that the agent takes `session/set_model`.
     #[serde(deserialize_with = "present")]
     pub(crate) models: Option<Value>,
+}
+
+impl SessionOpened {
+    pub(crate) fn mode_ids(&self) -> Vec<&str> {
+        let modes = self.modes.iter().flat_map(|modes| &modes.available_modes);
+        modes.map(|mode| mode.id.as_str()).collect()
+    }
+
+    /// The option of this category. A category is optional, so an id may stand for it.
+    pub(crate) fn option(&self, category: &str) -> Option<&ConfigOption> {
+        let mut options = self.config_options.iter().flatten();
+        options.find(|option| option.category.as_ref().unwrap_or(&option.id) == category)
+    }
 }
 
 #[derive(Deserialize)]
@@ -56,9 +86,37 @@ pub(crate) struct Mode {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct ConfigOption {
     pub(crate) id: String,
     pub(crate) category: Option<String>,
+    #[serde(default)]
+    pub(crate) current_value: Value,
+    #[serde(default, deserialize_with = "tolerant")]
+    options: Option<Vec<Selectable>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Selectable {
+    Value { value: String },
+    Group { options: Vec<Selectable> },
+}
+
+impl ConfigOption {
+    /// Those that it offers; none if it does not list them.
+    pub(crate) fn values(&self) -> Vec<&str> {
+        self.options.iter().flatten().flat_map(Selectable::values).collect()
+    }
+}
+
+impl Selectable {
+    fn values(&self) -> Vec<&str> {
+        match self {
+            Self::Value { value } => vec![value],
+            Self::Group { options } => options.iter().flat_map(Self::values).collect(),
+        }
+    }
 }
 
 /// Of `session/prompt`.

@@ -45,19 +45,46 @@ pub(crate) struct ToolRequest {
     pub(crate) decision_reason: Option<String>,
     pub(crate) permission_suggestions: Option<Vec<Verbatim<Suggestion>>>,
     pub(crate) suppress_always_allow_rule: Option<bool>,
-    #[expect(dead_code, reason = "a permission has no place for the provider's own title")]
+    pub(crate) decision_reason_type: Option<String>,
+    /// Present whenever a safety check is among the reasons.
+    pub(crate) classifier_approvable: Option<bool>,
+    pub(crate) matched_ask_rule: Option<AskRule>,
+    pub(crate) mcp_server: Option<McpServer>,
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) title: Option<String>,
-    #[expect(dead_code, reason = "a permission has no place for the provider's own title")]
+    #[serde(default, deserialize_with = "non_empty")]
+    pub(crate) display_name: Option<String>,
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) description: Option<String>,
-    #[expect(dead_code, reason = "a permission has no place for the rights that it needs")]
+    /// The path that made Claude ask, made absolute and with links followed.
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) blocked_path: Option<String>,
-    #[expect(dead_code, reason = "a permission has no place for the provider's warnings")]
     pub(crate) default_to_no: Option<bool>,
-    #[expect(dead_code, reason = "a permission has no place for the provider's warnings")]
     pub(crate) auto_mode_unchecked: Option<bool>,
-    /// Claude's own dialog shows more than the request holds.
-    #[expect(dead_code, reason = "a permission has no place for what the provider withheld")]
+    /// No program may answer it, and Claude's own dialog may show more than the request holds.
     pub(crate) requires_user_interaction: Option<bool>,
+    /// Whatever else it holds. The schema test must not take this for reading a published field.
+    #[serde(flatten)]
+    #[cfg_attr(test, schemars(skip))]
+    pub(crate) rest: Map<String, Value>,
+}
+
+/// The user's rule that forced the request.
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct AskRule {
+    pub(crate) source: String,
+    pub(crate) tool_name: String,
+    #[serde(default, deserialize_with = "non_empty")]
+    pub(crate) rule_content: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct McpServer {
+    pub(crate) name: String,
+    /// Who configured it, such as `user` or `project`.
+    pub(crate) source: String,
 }
 
 /// A change to Claude's permissions that may go with an allow.
@@ -135,4 +162,14 @@ pub(crate) struct Elicitation {
     pub(crate) message: Option<String>,
     pub(crate) requested_schema: Option<FormSchema>,
     pub(crate) property_order: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "non_empty")]
+    pub(crate) title: Option<String>,
+    #[serde(default, deserialize_with = "non_empty")]
+    pub(crate) display_name: Option<String>,
+    #[serde(default, deserialize_with = "non_empty")]
+    pub(crate) description: Option<String>,
+    /// Whatever else it holds. The schema test must not take this for reading a published field.
+    #[serde(flatten)]
+    #[cfg_attr(test, schemars(skip))]
+    pub(crate) rest: Map<String, Value>,
 }

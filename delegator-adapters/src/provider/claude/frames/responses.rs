@@ -2,12 +2,34 @@
 
 use serde::Deserialize;
 
-use crate::provider::shared::parse::tolerant_text;
+use crate::provider::shared::parse::{tolerant, tolerant_text};
 
 /// Of `initialize`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(crate) struct Initialized {
-    pub(crate) current_permission_mode: String,
+    pub(crate) current_permission_mode: Option<String>,
+    #[serde(deserialize_with = "tolerant")]
+    pub(crate) models: Option<Vec<ListedModel>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ListedModel {
+    /// The name by which it is chosen.
+    pub(crate) value: String,
+    pub(crate) resolved_model: Option<String>,
+}
+
+/// Of `get_settings`: what the session will use, once flags and policies have had their say.
+#[derive(Deserialize)]
+pub(crate) struct AppliedSettings {
+    pub(crate) applied: Applied,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Applied {
+    pub(crate) model: String,
 }
 
 /// Of `get_settings`. It parses only if the user has chosen a mode.
@@ -30,20 +52,27 @@ pub(crate) struct PermissionSettings {
 /// Of `get_status`: a table that is meant for a person.
 #[derive(Deserialize)]
 pub(crate) struct Status {
-    pub(crate) sections: Vec<StatusSection>,
+    sections: Vec<StatusSection>,
+}
+
+impl Status {
+    pub(crate) fn value(&self, label: &str) -> Option<&str> {
+        let mut rows = self.sections.iter().filter_map(|section| section.rows.as_ref()).flatten();
+        rows.find(|row| row.label.as_deref() == Some(label))?.value.as_deref()
+    }
 }
 
 #[derive(Deserialize)]
-pub(crate) struct StatusSection {
-    pub(crate) rows: Option<Vec<StatusRow>>,
+struct StatusSection {
+    rows: Option<Vec<StatusRow>>,
 }
 
 /// Rows about other things may have any shape.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct StatusRow {
+struct StatusRow {
     #[serde(deserialize_with = "tolerant_text")]
-    pub(crate) label: Option<String>,
+    label: Option<String>,
     #[serde(deserialize_with = "tolerant_text")]
-    pub(crate) value: Option<String>,
+    value: Option<String>,
 }

@@ -94,6 +94,7 @@ pub(crate) struct ResultMeta {
     #[serde(default, deserialize_with = "non_empty")]
     pub(crate) non_execution_kind: Option<String>,
     pub(crate) call_ended: Option<IgnoredAny>,
+    pub(crate) file_refusal: Option<IgnoredAny>,
 }
 
 /// Whether a call was allowed, and by whom.
@@ -156,6 +157,9 @@ enum Block {
 pub(crate) struct ToolResult {
     pub(crate) tool_use_id: String,
     pub(crate) is_error: Option<bool>,
+    /// None if it is a list of blocks, which an error is not.
+    #[serde(default, rename = "content", deserialize_with = "tolerant")]
+    pub(crate) text: Option<String>,
 }
 
 impl Message {
@@ -200,11 +204,35 @@ pub(crate) enum System {
         task_id: String,
         #[serde(default, deserialize_with = "non_empty")]
         description: Option<String>,
+        #[serde(default, deserialize_with = "tolerant")]
+        tool_use_id: Option<String>,
+        #[serde(default, deserialize_with = "tolerant")]
+        is_backgrounded: Option<bool>,
     },
+    TaskNotification(TaskEnd),
     ApiRetry {
         attempt: u64,
         error: String,
     },
+    #[serde(other)]
+    Other,
+}
+
+/// The end of a task, such as a command in the background.
+#[derive(Deserialize)]
+pub(crate) struct TaskEnd {
+    /// The call that started it.
+    pub(crate) tool_use_id: Option<String>,
+    pub(crate) status: TaskStatus,
+    pub(crate) summary: Option<String>,
+    pub(crate) summary_is_report: Option<bool>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TaskStatus {
+    Completed,
+    Failed,
     #[serde(other)]
     Other,
 }

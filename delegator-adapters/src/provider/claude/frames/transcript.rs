@@ -49,6 +49,7 @@ pub(crate) struct UserRow {
     #[serde(default, deserialize_with = "non_empty")]
     pub(crate) tool_denial_kind: Option<String>,
     pub(crate) tool_call_ended: Option<IgnoredAny>,
+    pub(crate) tool_result_file_refusal: Option<IgnoredAny>,
 }
 
 /// A message that joined a running turn.

@@ -3,4 +3,5 @@
 pub(super) mod notifications;
 pub(super) mod requests;
 pub(super) mod responses;
+pub(super) mod rights;
 pub(super) mod rollout;

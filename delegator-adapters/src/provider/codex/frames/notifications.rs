@@ -22,6 +22,8 @@ pub(crate) enum Notification {
     ItemCompleted { thread_id: String, turn_id: String, item: CompletedItem },
     #[serde(rename = "item/commandExecution/outputDelta")]
     CommandOutput { thread_id: String, item_id: String },
+    #[serde(rename = "item/commandExecution/terminalInteraction")]
+    CommandInput { thread_id: String, item_id: String, stdin: String },
     #[serde(rename = "rawResponseItem/completed")]
     RawItemCompleted { thread_id: String, item: RawItem },
     #[serde(rename = "serverRequest/resolved")]
@@ -83,6 +85,8 @@ pub(crate) enum ThreadStatus {
 pub(crate) enum StartedItem {
     CommandExecution {
         id: String,
+        #[serde(default, deserialize_with = "tolerant_text")]
+        command: Option<String>,
     },
     FileChange {
         id: String,
@@ -101,6 +105,8 @@ pub(crate) struct McpCall {
     pub(crate) tool: String,
     #[serde(default)]
     pub(crate) arguments: Value,
+    #[serde(default, rename = "environmentId", deserialize_with = "tolerant_text")]
+    pub(crate) environment_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -144,10 +150,35 @@ pub(crate) struct ActionItem {
     pub(crate) status: Option<String>,
     #[serde(default, alias = "exitCode", deserialize_with = "tolerant")]
     pub(crate) exit_code: Option<i64>,
+    #[serde(default, alias = "processId")]
+    pub(crate) process_id: Option<IgnoredAny>,
+    /// A command's output, or Codex's error if it did not start.
+    #[serde(default, alias = "aggregatedOutput", deserialize_with = "tolerant")]
+    pub(crate) aggregated_output: Option<String>,
+    /// Only a file change has them.
+    pub(crate) changes: Option<IgnoredAny>,
     #[serde(default, deserialize_with = "tolerant")]
-    pub(crate) result: Option<BTreeMap<String, IgnoredAny>>,
+    pub(crate) result: Option<ToolResult>,
     #[serde(default, deserialize_with = "tolerant")]
     pub(crate) error: Option<ActionError>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ToolResult {
+    #[serde(default, deserialize_with = "tolerant")]
+    content: Option<Vec<ToolContent>>,
+}
+
+#[derive(Deserialize)]
+struct ToolContent {
+    text: Option<String>,
+}
+
+impl ToolResult {
+    /// Its first piece of text.
+    pub(crate) fn text(&self) -> Option<&str> {
+        self.content.iter().flatten().find_map(|part| part.text.as_deref())
+    }
 }
 
 #[derive(Deserialize)]
@@ -164,10 +195,24 @@ pub(crate) enum RawItem {
         /// JSON, as the model wrote it.
         arguments: String,
     },
+    /// A patch or a script.
+    CustomToolCall {
+        #[serde(default, deserialize_with = "tolerant")]
+        call_id: Option<String>,
+        #[serde(default, deserialize_with = "tolerant")]
+        input: Option<String>,
+    },
     FunctionCallOutput(CallOutput),
     CustomToolCallOutput(CallOutput),
     #[serde(other)]
     Other,
+}
+
+/// The arguments of a call of `exec_command`.
+#[derive(Default, Deserialize)]
+pub(crate) struct CommandArguments {
+    pub(crate) sandbox_permissions: Option<String>,
+    pub(crate) environment_id: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -57,6 +57,14 @@ pub(crate) struct BlockingQuestion {
     pub(crate) is_secret: Option<bool>,
 }
 
+impl BlockingQuestion {
+    /// Whether it is a prompt of Codex's own whose id starts like this. A model may choose the same
+    /// id, but Codex marks each of the model's questions as taking other text.
+    pub(crate) fn is_from_codex(&self, id: &str) -> bool {
+        self.id.starts_with(id) && self.is_other != Some(true)
+    }
+}
+
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct QuestionOption {
@@ -88,13 +96,19 @@ pub(crate) struct CommandApproval {
     pub(crate) cwd: Option<String>,
     #[serde(default, deserialize_with = "non_empty")]
     pub(crate) reason: Option<String>,
-    /// Shown whole, as JSON.
-    pub(crate) network_approval_context: Option<Value>,
-    /// Shown whole, as JSON.
+    pub(crate) network_approval_context: Option<Verbatim<NetworkTarget>>,
+    /// Shown whole: in words if they all parse as `Rights`, and otherwise as JSON.
     pub(crate) additional_permissions: Option<Value>,
     pub(crate) available_decisions: Option<Vec<Verbatim<Decision>>>,
-    #[expect(dead_code, reason = "a permission has no place for where it runs")]
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) environment_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct NetworkTarget {
+    pub(crate) host: String,
+    pub(crate) protocol: String,
 }
 
 /// A decision of a kind that is unknown here parses too, and is not offered.
@@ -145,7 +159,7 @@ pub(crate) struct FileChangeApproval {
     pub(crate) grant_root: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ChangedFile {
     pub(crate) path: String,
@@ -153,7 +167,7 @@ pub(crate) struct ChangedFile {
     pub(crate) diff: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ChangeKind {
     #[serde(rename = "type")]
@@ -173,9 +187,9 @@ pub(crate) struct GrantApproval {
     pub(crate) permissions: Map<String, Value>,
     #[serde(default, deserialize_with = "non_empty")]
     pub(crate) reason: Option<String>,
-    #[expect(dead_code, reason = "a grant of access has no place for a folder")]
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) cwd: Option<String>,
-    #[expect(dead_code, reason = "a permission has no place for where it runs")]
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) environment_id: Option<String>,
 }
 
@@ -194,7 +208,7 @@ pub(crate) struct Elicitation {
     pub(crate) requested_schema: Option<FormSchema>,
     #[serde(rename = "_meta")]
     pub(crate) meta: Option<ElicitationMeta>,
-    #[expect(dead_code, reason = "a permission has no place for where it runs")]
+    #[serde(default, deserialize_with = "non_empty")]
     pub(crate) environment_id: Option<String>,
 }
 
@@ -207,8 +221,17 @@ pub(crate) struct ElicitationMeta {
     #[serde(deserialize_with = "tolerant_text")]
     pub(crate) tool_name: Option<String>,
     pub(crate) tool_params: Value,
+    #[serde(deserialize_with = "tolerant_text")]
+    pub(crate) tool_title: Option<String>,
+    #[serde(deserialize_with = "tolerant_text")]
+    pub(crate) tool_description: Option<String>,
+    /// The server's hints about the tool.
+    #[serde(deserialize_with = "tolerant")]
+    pub(crate) tool_annotations: Option<Map<String, Value>>,
     #[serde(deserialize_with = "tolerant")]
     pub(crate) persist: Option<Persist>,
+    #[serde(flatten)]
+    pub(crate) others: Map<String, Value>,
 }
 
 /// How long an allow may be made to last.

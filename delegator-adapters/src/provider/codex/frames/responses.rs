@@ -53,6 +53,14 @@ pub(crate) struct ThreadOpened {
     /// Sent back likewise.
     #[serde(default)]
     pub(crate) reasoning_effort: Value,
+    pub(crate) cwd: Option<String>,
+    pub(crate) sandbox: Option<SandboxPolicy>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SandboxPolicy {
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +69,22 @@ pub(crate) struct Thread {
     /// Its rollout file.
     #[serde(default, deserialize_with = "tolerant_text")]
     pub(crate) path: Option<String>,
+    #[serde(default, deserialize_with = "tolerant")]
+    pub(crate) environments: Option<Vec<Environment>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Environment {
+    pub(crate) environment_id: String,
+}
+
+/// Of `fs/getMetadata`. For a link, `is_file` describes what it leads to.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct FileMetadata {
+    pub(crate) is_file: bool,
+    pub(crate) is_symlink: bool,
 }
 
 /// Of `turn/start`.

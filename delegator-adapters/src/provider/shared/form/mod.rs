@@ -33,20 +33,24 @@ impl Form {
     /// author listed them.
     pub(crate) fn new(
         mode: Option<&str>,
-        mut message: Option<String>,
+        message: Option<String>,
         schema: Option<FormSchema>,
         order: &[String],
     ) -> Result<Self, String> {
         if let Some(mode) = mode.filter(|mode| *mode != "form") {
             return Err(format!("only forms are carried, not mode {mode:?}"));
         }
-        let Some(FormSchema { properties: Some(properties), required }) = schema else {
-            return Err("the form has no list of properties".into());
-        };
+        let FormSchema { title, description, properties, required } = schema.unwrap_or_default();
+        let (properties, required) = (properties.unwrap_or_default(), required.unwrap_or_default());
+        if properties.is_empty() && !required.is_empty() {
+            return Err("the form requires fields, and describes none".into());
+        }
+        let mut words: Vec<_> = [message, title, description].into_iter().flatten().collect();
+        words.dedup();
+        let mut message = (!words.is_empty()).then(|| words.join("\n"));
         if properties.len() > LIST_ITEMS_MAX {
             return Err(format!("the form has more than {LIST_ITEMS_MAX} fields"));
         }
-        let required = required.unwrap_or_default();
         let mut ordered: Vec<_> = properties.iter().collect();
         ordered.sort_by_key(|(name, _)| order.iter().position(|listed| listed == *name));
         let mut fields = Vec::new();

@@ -5,11 +5,16 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
-use crate::provider::shared::parse::{non_empty, present, tolerant};
+use crate::provider::shared::parse::{non_empty, present, tolerant, tolerant_text};
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
 pub(crate) struct FormSchema {
+    #[serde(deserialize_with = "tolerant_text")]
+    pub(crate) title: Option<String>,
+    #[serde(deserialize_with = "tolerant_text")]
+    pub(crate) description: Option<String>,
     pub(crate) properties: Option<BTreeMap<String, Property>>,
     pub(crate) required: Option<Vec<String>>,
 }

@@ -1,7 +1,12 @@
 //! What callers can ask for.
 
+pub(crate) mod arguments;
+
 use serde::{Deserialize, Serialize};
 
+use self::arguments::{
+    Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+};
 use crate::{
     id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
     model::{
@@ -69,10 +74,11 @@ pub enum Command {
         /// The permission.
         record: RecordId,
         /// The reason, which is recorded, and passed on where the provider takes one.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::NOTE_BYTES_MAX)))]
         reason: Option<String>,
     },
     /// `owner`: drops an unclaimed reply or message, declines a pending request, or, after the
-    /// claim, records a wish that undoes nothing (R11).
+    /// claim, records a wish that undoes nothing (R11). A second cancel in a row changes nothing.
     Cancel {
         /// The record.
         record: RecordId,
@@ -88,6 +94,7 @@ pub enum Command {
         /// proves nothing, because the process may have saved more since.
         after_exit: bool,
         /// What it shows, in order.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::LIST_ITEMS_MAX)))]
         findings: Vec<Evidence>,
     },
     /// `owner`: closes an Uncertain record of an ended generation, or mail that an ended session
@@ -96,6 +103,7 @@ pub enum Command {
         /// The record.
         record: RecordId,
         /// Why the owner gives up on it, for the log.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::NOTE_BYTES_MAX)))]
         note: String,
     },
     /// `owner`: passes an undelivered answer to the resumed session as a new message, once.
@@ -123,7 +131,8 @@ pub enum Command {
         /// What it allows.
         terms: Terms,
     },
-    /// `owner`: revokes a credential, and fences the generations that rest on it.
+    /// `owner`: revokes a credential, and fences the generations that it started. For a login of the
+    /// inbox page it is [`RevokeWithDependents`](Self::RevokeWithDependents).
     RevokeCredential {
         /// The credential.
         credential: CredentialId,
@@ -178,6 +187,7 @@ pub enum Command {
         /// The provider's id.
         native: NativeSession,
         /// Where the provider keeps its history.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
         history: Option<String>,
     },
     /// Own bridge: the agent asks. Without `execute`, a permission is recorded as refused.
@@ -187,6 +197,7 @@ pub enum Command {
         /// The request.
         native: Box<NativeRequest>,
         /// The agent's last words. They are kept only with `history`.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::TEXT_BYTES_MAX)))]
         context: Option<String>,
     },
     /// Own bridge: claims the one write. A retry must use the same claim id (R3).
@@ -245,6 +256,7 @@ pub enum Command {
         /// The session that the sender expects to have that name.
         session: Option<SessionId>,
         /// What to say.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::TEXT_BYTES_MAX)))]
         text: String,
         /// Whether to deliver it into the session.
         #[serde(default)]
@@ -269,6 +281,7 @@ pub enum Command {
         /// The task that it is about.
         task: Option<Task>,
         /// What to say.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::TEXT_BYTES_MAX)))]
         text: String,
     },
     /// `report`: registers an observed session, or updates its status.
@@ -278,6 +291,7 @@ pub enum Command {
         /// The provider's id for it.
         native: NativeSession,
         /// Where the provider keeps its history.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
         history: Option<String>,
         /// What it is doing.
         status: Status,
@@ -289,8 +303,42 @@ pub enum Command {
         /// Its session.
         session: SessionId,
         /// The sub-agent that said it.
+        #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
         thread: Option<String>,
         /// What it said.
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::TEXT_BYTES_MAX)))]
         text: String,
     },
+
+    /// Own bridge: [`Ask`](Self::Ask), for a permission that has circumstances (R13).
+    AskPermission(Box<Asking>),
+    /// `owner`: takes back one particular reply or message. Unlike [`Cancel`](Self::Cancel), it never
+    /// declines a request, and never touches a later reply (R11).
+    TakeBack(TakingBack),
+    /// `owner`: issues a credential as a login of the inbox page.
+    IssueLogin(IssuingLogin),
+    /// `owner`: revokes a credential together with everything that it issued and granted, and all that
+    /// those did in turn.
+    RevokeWithDependents(Revoking),
+    /// `bridge`: [`Present`](Self::Present), with how the agent would be run, for the owner to grant.
+    PresentWithSettings(Box<Presenting>),
+    /// `message`: the recipient has fetched a part of a message that is too long to be given whole. The
+    /// message is read once the last part has been fetched.
+    ReadPart(ReadingPart),
+    /// Own bridge: some of what the agent said could not be captured.
+    SkipHistory(Skipping),
+    /// Own bridge: names the latest thing that it was told is saved. If the log lacks that, it has been
+    /// restored from an older copy: the generation is fenced, and its open records become Uncertain.
+    Attest(Witness),
+}
+
+/// The command that records it: the plain [`Command::Ask`], where that says it all.
+impl From<Asking> for Command {
+    fn from(asking: Asking) -> Self {
+        if !asking.circumstances.is_empty() {
+            return Self::AskPermission(Box::new(asking));
+        }
+        let Asking { record, native, context, .. } = asking;
+        Self::Ask { record, native: Box::new(native), context }
+    }
 }

@@ -2,14 +2,18 @@
 //!
 //! No match here has a wildcard, so a new view or refusal does not compile until it has its place.
 
+mod first;
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    command::Command,
     model::refusal::Refusal,
     name::Invalid,
     query::{
+        Query,
         record::RecordView,
         view::{InboxItem, Page, View},
     },
@@ -28,7 +32,7 @@ impl WireVersion {
     /// That of this build.
     pub const CURRENT: Self = Self::SECOND;
 
-    /// It added offers, and the refusal of too many requests.
+    /// docs/compatibility.md lists what it added.
     const SECOND: Self = Self(2);
 
     /// Takes out of a view whatever this version does not have.
@@ -42,7 +46,12 @@ impl WireVersion {
                 InboxItem::Record(record) => self.restrict_record(record),
                 InboxItem::Bridge(_) => {}
             }),
+            View::Trail(record) if self < Self::SECOND => {
+                first::restrict_trail(record.receipts.iter_mut().chain(&mut record.remarks));
+            }
+            // Only a query that the first version lacks gives a revocation, or a gap in history.
             View::Done
+            | View::Revocation(_)
             | View::Trail(_)
             | View::Session(_)
             | View::Sessions(_)
@@ -59,15 +68,26 @@ impl WireVersion {
 
     fn restrict_record(self, record: &mut RecordView) {
         if self < Self::SECOND {
-            record.offers = None;
+            first::restrict_record(record);
         }
+    }
+
+    /// For a hub of this version that cannot read a command: the nearest one that it can, if any says
+    /// nothing false.
+    pub fn older_command(self, command: &Command) -> Option<Command> {
+        first::command(command).filter(|_| self < Self::SECOND)
+    }
+
+    /// The same for a query.
+    pub fn older_query(self, query: &Query) -> Option<Query> {
+        first::query(query).filter(|_| self < Self::SECOND)
     }
 
     /// Whether this version has a refusal's typed details. Every version reads its code and words.
     pub fn has(self, refusal: &Refusal) -> bool {
         use Refusal::*;
         let since = match refusal {
-            TooManyRequests(_) => Self::SECOND,
+            TooManyRequests(_) | LimitReached(_) => Self::SECOND,
             UnknownCredential
             | CredentialRevoked
             | CredentialExpired { .. }

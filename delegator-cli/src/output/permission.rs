@@ -1,0 +1,112 @@
+//! A permission, for people: the action, its circumstances, the decision and what came of it.
+
+use console::style;
+use delegator_core::{
+    Action, ActionResult, Circumstances, FileChange, PermissionView, Reply, TextKind,
+};
+
+use super::{table, text};
+
+/// On one line. What most changes the meaning of the action comes first, because a listing cuts the
+/// line to the terminal's width.
+pub(crate) fn summary(permission: &PermissionView) -> String {
+    let circumstances @ Circumstances { title, .. } = &permission.circumstances;
+    let failed = if permission.result == Some(ActionResult::Failed) { "(failed) " } else { "" };
+    let place = circumstances.elsewhere().map(|name| format!("(in {name}) ")).unwrap_or_default();
+    let action = match &permission.request.action {
+        Action::Command { command, .. } => format!("run: {command}"),
+        Action::Files(files) => text::list(files.iter().map(FileChange::headline)),
+        Action::Plan(plan) => format!("plan: {plan}"),
+        Action::Access(rights) => format!("access: {rights}"),
+        Action::Tool { name, input } if input.is_empty() => {
+            let title = title.as_ref().map(|title| format!(", titled: {title}"));
+            format!("tool: {name}, input not revealed{}", title.unwrap_or_default())
+        }
+        Action::Tool { name, input } => format!("tool: {name} {input}"),
+        other => format!("{other:?}"),
+    };
+    let weighty = [&circumstances.warnings, &circumstances.rights, &circumstances.withheld];
+    let has_more = weighty.iter().any(|said| !said.is_empty()) || circumstances.masked;
+    let more = if has_more && permission.decision.is_none() { "(see its warnings) " } else { "" };
+    text::exact(&format!("{failed}{more}{place}{action}"))
+}
+
+/// Everything that the owner decides on (R13). Wherever an action is shown, this is what is shown.
+pub(crate) fn request(permission: &PermissionView) -> String {
+    let reason = permission.request.reason.as_ref();
+    action(&permission.request.action)
+        + &circumstances(permission)
+        + &reason.map(|reason| format!("Its reason:\n{}", text::quoted(reason))).unwrap_or_default()
+}
+
+pub(crate) fn full(permission: &PermissionView) -> String {
+    let decided = match &permission.decision {
+        Some(Reply::Allow { choice, reach }) => {
+            format!("allowed by choice {}, reach: {reach}", choice + 1)
+        }
+        Some(Reply::Deny { reason: Some(reason) }) => format!("denied: {}", text::line(reason)),
+        Some(_) => "denied".into(),
+        None => "none".into(),
+    };
+    let choices = (1..).zip(&permission.request.choices).map(|(number, choice)| {
+        [
+            format!("Choice {number}"),
+            format!("{} (reach: {})", text::exact(&choice.label), choice.reach),
+        ]
+    });
+    let ending = [["Decision".into(), decided], ["Outcome".into(), what_happened(permission)]];
+    request(permission) + "\n" + &table::columns(choices.chain(ending))
+}
+
+pub(crate) fn what_happened(permission: &PermissionView) -> String {
+    let words = style(text::line(&permission.what_happened()));
+    if permission.result == Some(ActionResult::Failed) { words.red() } else { words }.to_string()
+}
+
+fn action(action: &Action) -> String {
+    match action {
+        Action::Command { command, folder } => {
+            let folder = folder.as_ref().map(|folder| format!(" in {}", text::exact(folder)));
+            format!(
+                "Run this command{}:\n{}",
+                folder.unwrap_or_default(),
+                text::quoted_exactly(command)
+            )
+        }
+        Action::Files(files) => files
+            .iter()
+            .map(|file| format!("{}:\n{}", text::exact(&file.headline()), diff(&file.diff)))
+            .collect(),
+        Action::Plan(plan) => format!("Carry out this plan:\n{}", text::quoted(plan)),
+        Action::Access(rights) => {
+            format!("Widen its sandbox by:\n{}", text::quoted_exactly(rights))
+        }
+        Action::Tool { name, input } if input.is_empty() => {
+            format!("Call the tool {}, with input that is not revealed.\n", text::exact(name))
+        }
+        Action::Tool { name, input } => {
+            format!("Call the tool {} with:\n{}", text::exact(name), text::quoted_exactly(input))
+        }
+        other => text::quoted(&format!("{other:?}")),
+    }
+}
+
+fn circumstances(permission: &PermissionView) -> String {
+    let line = |(label, words): (&str, String)| {
+        let label = style(format!("{label}:")).bold();
+        match words.contains('\n') {
+            true => format!("{label}\n{}", text::quoted_exactly(&words)),
+            false => format!("{label} {}\n", text::exact(&words)),
+        }
+    };
+    permission.lines().into_iter().map(line).collect()
+}
+
+fn diff(diff: &str) -> String {
+    let coloured = |line: String| match line.as_bytes().first() {
+        Some(b'+') => style(line).green(),
+        Some(b'-') => style(line).red(),
+        _ => style(line),
+    };
+    text::lines_of(TextKind::Code, diff).map(coloured).map(text::behind_bar).collect()
+}

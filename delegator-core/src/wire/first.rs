@@ -1,0 +1,80 @@
+//! Says what this release knows in the terms of the first, for a client or a hub of that release.
+
+use crate::{
+    command::{Command, arguments::Asking},
+    limits::shortened,
+    model::{
+        evidence::{Evidence, Fact},
+        permission::Permission,
+        record::{Ask, Receipt},
+    },
+    query::{Query, permission::Circumstances, record::RecordView},
+};
+
+pub(super) fn restrict_record(record: &mut RecordView) {
+    record.offers = None;
+    restrict_trail(record.receipts.iter_mut().chain(&mut record.remarks));
+    if let Some(permission) = &mut record.permission {
+        tell_in_reason(&mut permission.request, &permission.circumstances);
+    }
+}
+
+pub(super) fn restrict_trail<'a>(lines: impl Iterator<Item = &'a mut Receipt>) {
+    lines.filter_map(|line| line.evidence.as_mut()).for_each(restrict_evidence);
+}
+
+/// The first release has no results, so one goes into the detail of a fact that claims no more.
+fn restrict_evidence(evidence: &mut Evidence) {
+    let (fact, words) = match evidence.fact {
+        Fact::Succeeded => (Fact::Ran, "the action succeeded"),
+        Fact::Failed => (Fact::Inconclusive, "the action failed"),
+        _ => return,
+    };
+    evidence.fact = fact;
+    evidence.detail = shortened(&format!("{words}: {}", evidence.detail)).into();
+}
+
+/// The first release shows no circumstances, but it shows a reason, and the owner must see them (R13).
+fn tell_in_reason(permission: &mut Permission, circumstances: &Circumstances) {
+    let told = circumstances.lines_beside(&permission.action);
+    let told = told.into_iter().map(|(label, text)| format!("{label}: {text}"));
+    let lines: Vec<_> = permission.reason.take().into_iter().chain(told).collect();
+    permission.reason = (!lines.is_empty()).then(|| lines.join("\n"));
+}
+
+pub(super) fn command(command: &Command) -> Option<Command> {
+    let mut command = command.clone();
+    Some(match command {
+        Command::AskPermission(mut asking) => {
+            let circumstances = Circumstances::gather(&std::mem::take(&mut asking.circumstances));
+            if let Ask::Permission(permission) = &mut asking.native.ask {
+                tell_in_reason(permission, &circumstances);
+            }
+            Asking::into(*asking)
+        }
+        Command::Observe { ref mut evidence, .. } => {
+            restrict_evidence(evidence);
+            command
+        }
+        Command::Reconcile { ref mut findings, .. } => {
+            findings.iter_mut().for_each(restrict_evidence);
+            command
+        }
+        Command::PresentWithSettings(presenting) => Command::Present {
+            launch: presenting.launch,
+            identity: Box::new(presenting.identity),
+            approve: None,
+        },
+        Command::SkipHistory(skipping) => Command::Gap { bytes: skipping.bytes },
+        _ => return None,
+    })
+}
+
+pub(super) fn query(query: &Query) -> Option<Query> {
+    match query {
+        Query::Timeline(timeline) => {
+            Some(Query::History { session: timeline.session, after: timeline.after })
+        }
+        _ => None,
+    }
+}
