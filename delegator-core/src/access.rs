@@ -53,7 +53,7 @@ impl<'a> Access<'a> {
         if credential.revoked && !outlasts_revocation {
             return Err(Refusal::CredentialRevoked.into());
         }
-        if let Some(at) = credential.terms.expires.filter(|at| *at <= now) {
+        if let Some(at) = credential.terms.expires.filter(|at| *at <= now || credential.expired) {
             return Err(Refusal::CredentialExpired { at }.into());
         }
         let actor = Actor { label: credential.terms.label.clone(), channel, credential: Some(id) };

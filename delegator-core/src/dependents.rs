@@ -55,7 +55,7 @@ impl<'a> Dependents<'a> {
             )
         };
         let mut found = Self::default();
-        for credential in reader.state.unrevoked_credentials() {
+        for credential in reader.state.open_credentials() {
             if stems(credential.issued_by)? && !is_of_a_generation(reader, credential) {
                 found.credentials.push(credential);
             }

@@ -10,10 +10,12 @@ use crate::{
         evidence::Evidence,
         launch::{Grant, Identity, Setting},
         message::BoardNote,
+        moment::Moment,
         permission::ActionOutcome,
         record::{Opening, Reply, Transport},
         session::{Charter, Ending, Liveness, Process, Profile, Status},
         stage::Step,
+        stop::{Departure, Manner, TurnEnd},
     },
     name::{NativeSession, SessionName},
     time::Timestamp,
@@ -82,6 +84,13 @@ pub enum Event {
         /// What it said.
         text: String,
     },
+    /// An agent was given a prompt, or acted.
+    Happened {
+        /// Its session.
+        session: SessionId,
+        /// What happened.
+        moment: Box<Moment>,
+    },
 }
 
 /// What can happen to a record.
@@ -118,6 +127,8 @@ pub enum RecordChange {
     Doubted,
     /// Its recipient was given this long message up to this byte, which is short of its end.
     PartRead(u64),
+    /// Its agent is to leave plan mode with this message. It follows `Opened` in the same commit.
+    EndsPlanMode,
 }
 
 /// What can happen to a session.
@@ -182,6 +193,42 @@ pub enum SessionChange {
     },
     /// Its generation ended before the agent took its settings, so it has this earlier profile again.
     Reverted(Box<Profile>),
+    /// Its generation's bridge said how it works.
+    Announced(Manner),
+    /// A turn ended.
+    TurnEnded(TurnEnd),
+    /// Its agent cannot reach its model, for this reason, and is trying again; none once it has.
+    Retrying(Option<String>),
+    /// What the prompt in its agent's own terminal is about.
+    AskedInTerminal(String),
+    /// Its folder was seen on this git branch, or on none.
+    OnBranch(Option<String>),
+    /// Its agent left plan mode.
+    LeftPlanMode,
+    /// The start of its first prompt. It follows that prompt in the same commit.
+    Titled(String),
+    /// The owner dismissed its stop.
+    Dismissed {
+        /// Whether the session had ended.
+        ended: bool,
+    },
+    /// Why it closed. It follows the end in the same commit.
+    Departed(Box<Departure>),
+}
+
+impl SessionChange {
+    /// Whether it comes with every turn, and leaves nothing that the next [`Departure`] does not repeat.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Seen { status, .. } => *status != Status::Exited,
+            Self::Dismissed { ended } => !ended,
+            Self::TurnEnded(_)
+            | Self::Retrying(_)
+            | Self::AskedInTerminal(_)
+            | Self::Woken { .. } => true,
+            _ => false,
+        }
+    }
 }
 
 /// What can happen to an identity receipt.
@@ -201,6 +248,8 @@ pub enum LaunchChange {
     Revoked,
     /// How its agent would be run. It follows `Presented` in the same commit.
     Described(Vec<Setting>),
+    /// Its bridge waits in this process. It follows `Described` in the same commit.
+    HeldBy(Process),
 }
 
 /// What can happen to a credential.
@@ -214,6 +263,8 @@ pub enum CredentialChange {
     Revoked,
     /// It is a login of the inbox page. It follows `Issued` in the same commit.
     MarkedAsLogin,
+    /// Its time ran out. Unlike a revocation, this ends nothing that it started.
+    Expired,
 }
 
 impl Event {
@@ -224,7 +275,7 @@ impl Event {
             Self::Session { id, .. } => Some(id.0),
             Self::Launch { id, .. } => Some(id.0),
             Self::Credential { id, .. } => Some(id.0),
-            Self::Posted(_) | Self::Captured { .. } => None,
+            Self::Posted(_) | Self::Captured { .. } | Self::Happened { .. } => None,
         }
     }
 }

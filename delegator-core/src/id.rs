@@ -167,4 +167,6 @@ typed_ids! {
     LaunchId,
     /// Names one bridge's attempt to write one reply.
     ClaimId,
+    /// Names one stop of one session.
+    StopId,
 }

@@ -53,6 +53,16 @@ impl Key {
         Self::Topic(Id::derive(&[b"gaps", session.0.as_bytes()]))
     }
 
+    /// What a session's timeline has beside its words, its gaps and its records.
+    pub(crate) fn moments(session: SessionId) -> Self {
+        Self::Topic(Id::derive(&[b"moments", session.0.as_bytes()]))
+    }
+
+    /// A session's own entries, less those that [pass](SessionChange::is_passing).
+    pub(crate) fn outline(session: SessionId) -> Self {
+        Self::Topic(Id::derive(&[b"outline", session.0.as_bytes()]))
+    }
+
     /// The part of this listing that is in one project.
     pub(crate) fn in_project(self, project: &Project) -> Self {
         Self::Topic(Id::derive(&[&self.to_bytes(), b"in", project.as_str().as_bytes()]))
@@ -97,9 +107,19 @@ impl Entry {
                 topics[1] = note.task.as_ref().map(|task| Key::board(&note.project, Some(task)));
             }
             Event::Captured { session, .. } => topics[0] = Some(Key::history(*session)),
+            Event::Happened { session: id, .. }
+            | Event::Session {
+                id,
+                change:
+                    SessionChange::Began(_) | SessionChange::TurnEnded(_) | SessionChange::Departed(_),
+            } => topics[0] = Some(Key::moments(*id)),
             _ => {}
         }
-        [self.event.subject().map(Key::Subject), self.request.map(Key::Request)]
+        let outline = match &self.event {
+            Event::Session { id, change } if !change.is_passing() => Some(Key::outline(*id)),
+            _ => None,
+        };
+        [self.event.subject().map(Key::Subject), self.request.map(Key::Request), outline]
             .into_iter()
             .chain(topics)
             .flatten()

@@ -15,6 +15,7 @@
 //! | Read a receipt | [`Record`], and [`Stage`] for what each one does and does not prove |
 //! | Weigh native evidence | [`judge`] |
 //! | Know what the owner can do about a record | each [`Offer`] in its [`RecordView`] |
+//! | Know who has stopped, and what they did | [`StopView`] and [`TimelineEntry`] |
 //! | Write a reply at most once, in a bridge of your own | [`WriteGuard`] |
 //! | Keep secret answers out of what an agent says next | [`SecretMask`] |
 //! | Notice that a bridge has gone | [`Presence`] |
@@ -58,11 +59,14 @@ pub use command::{
     arguments::{
         Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
     },
+    progress::{
+        AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Telling, Tidying,
+    },
 };
 pub use decide::{Decision, Payload};
 pub use engine::outcome::Outcome;
 pub use event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange};
-pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId};
+pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId, StopId};
 pub use invisible::TextKind;
 pub use key::Key;
 pub use mask::SecretMask;
@@ -75,12 +79,14 @@ pub use model::{
         Setting,
     },
     message::{BoardNote, Message, Party},
+    moment::{Call, CallEnd, Moment, Ruling},
     permission::{Action, ActionOutcome, ActionResult, Choice, FileChange, Permission, Reach},
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
     record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
-    refusal::{Bounded, LimitReached, Refusal, TooManyRequests},
+    refusal::{Bounded, LimitReached, NoPlan, Refusal, TooManyRequests},
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
+    stop::{Departure, EndCause, Manner, StopReason, TurnEnd, TurnOutcome},
 };
 pub use name::{
     Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
@@ -90,13 +96,16 @@ pub use offer::Offer;
 pub use presence::{Presence, Whereabouts};
 pub use query::{
     Query, Subject,
-    history::{Gap, GapCause, HistoryEntry, Timeline},
+    history::HistoryEntry,
     launch::{LaunchView, Settings},
     listing::{Listed, Listing},
     permission::{Circumstances, Detail, PermissionView, WorkingFolder},
     record::{Next, QuestionView, RecordView, SessionRef, Uncertainty, Unsupported},
     revocation::{Affected, Revocation},
-    view::{InboxItem, NoteView, Page, Ready, SessionView, View, Work},
+    session::{BlindSpot, Doing, SessionView},
+    stop::{StopOffer, StopView},
+    timeline::{ActionView, AllowedBy, Gap, GapCause, Timeline, TimelineEntry, TimelineKind},
+    view::{InboxItem, NoteView, Page, Ready, View, Work},
 };
 pub use reconcile::{Delivery, Verdict, judge};
 pub use state::{

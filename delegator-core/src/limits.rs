@@ -15,6 +15,14 @@ pub const REQUEST_BYTES_MAX: usize = 1024 * 1024;
 pub const LIST_ITEMS_MAX: usize = 256;
 /// Circumstances of one permission. A change of many files may have a warning for each.
 pub const CIRCUMSTANCES_MAX: usize = 4096;
+/// The end of a command's output, which is all of it that a timeline keeps.
+pub const OUTPUT_BYTES_MAX: usize = 1024;
+/// The start of a session's first prompt, by which lists show it; and a git branch's name.
+pub const TITLE_BYTES_MAX: usize = 256;
+/// Pieces of news in one report.
+pub const NEWS_MAX: usize = 8;
+/// Records that a lost session's stop names as unfinished.
+pub const UNFINISHED_MAX: usize = 64;
 /// Rows in one listing of past records, notes or history.
 pub const PAGE_ITEMS_MAX: usize = 200;
 /// Requests of one generation that may wait for their reply to be written.
@@ -36,6 +44,8 @@ pub const RECORDS_OPEN_MAX: usize = 16_384;
 pub const OPEN_BYTES_MAX: usize = 256 * 1024 * 1024;
 /// Open sessions in one project. Observed ones count apart, so that hooks cannot crowd agents out.
 pub const SESSIONS_OPEN_MAX: usize = 4096;
+/// Ended sessions in one project whose stops have not been dismissed, past which no new one starts.
+pub const STOPS_KEPT_MAX: usize = 4096;
 /// Identity receipts in one project that have not yet begun a generation.
 pub const LAUNCHES_OPEN_MAX: usize = 256;
 /// Credentials for one project that have not been revoked.
@@ -73,6 +83,23 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 /// The words that go with a fact, cut to [`NOTE_BYTES_MAX`].
 pub fn shortened(words: &str) -> &str {
     &words[..words.floor_char_boundary(NOTE_BYTES_MAX)]
+}
+
+/// A text, or else as much of its start as fits in `bytes` together with a last `…`.
+pub fn start_of(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+/// A text, or else as much of its end as fits in `bytes` together with a first `…`.
+pub fn tail_of(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let kept = bytes.saturating_sub('…'.len_utf8());
+    format!("…{}", &text[text.ceil_char_boundary(text.len() - kept)..])
 }
 
 /// The most that text can take up in a tool's result. The tool writes it as a JSON string, and an

@@ -34,7 +34,7 @@ words! {
         Reconcile = "reconcile",
         /// Close it with its delivery unknown: `Abandon`.
         Abandon = "abandon",
-        /// Pass the saved answer to the resumed session: `Forward`.
+        /// Pass the undelivered answer or message to the session: `Forward`.
         Forward = "forward",
     }
 }
@@ -99,8 +99,14 @@ pub(crate) fn check_abandon(record: &Record, session: Option<&Session>) -> Resul
 /// What forwarding a record would say, or why it cannot be forwarded.
 pub(crate) fn forwarding_text(record: &Record) -> Result<String, Refusal> {
     let refuse = |reason: &str| Err(Refusal::NotForwardable { reason: reason.into() });
+    if let Some(message) = record.message().filter(|message| message.from == Party::Owner) {
+        return match record.stage {
+            Stage::Stale | Stage::NotDelivered => Ok(message.text.clone()),
+            _ => refuse("only a stale or not delivered message can be"),
+        };
+    }
     let Some(question) = record.question() else {
-        return refuse("only a question's answer can be");
+        return refuse("only a question's answer, or a message of the owner's, can be");
     };
     let Some(Reply::Answer(answer)) = &record.reply else { return refuse("no answer was saved") };
     if question.has_secret() {

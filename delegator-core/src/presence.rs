@@ -6,8 +6,8 @@ use crate::{
     command::Command,
     event::{Entry, Event, LaunchChange},
     limits::ABSENCE_MAX,
-    model::{authority::Channel, record::Transport, session::Liveness},
-    query::view::SessionView,
+    model::{authority::Channel, record::Transport, session::{Liveness, Status}},
+    query::session::SessionView,
     time::Timestamp,
 };
 
@@ -170,9 +170,12 @@ impl Presence {
         }
     }
 
-    /// Whether an observed session has been silent for so long that it should be closed if its
-    /// process is gone. Some agents report no exit. `now` is by the ledger's clock.
+    /// Whether an observed session should be closed if its process is gone: it is in mid-turn, or has
+    /// long been silent. Some agents report no exit. `now` is by the ledger's clock.
     pub fn is_overdue(session: &SessionView, now: Timestamp) -> bool {
-        session.observed && now.since(session.active_at) > OBSERVED_KEPT
+        // A time far in the future is from a clock that has since been corrected.
+        let silence = now.since(session.active_at).max(session.active_at.since(now));
+        let is_in_turn = matches!(session.status, Status::Working | Status::Waiting);
+        session.observed && (is_in_turn || silence > OBSERVED_KEPT)
     }
 }

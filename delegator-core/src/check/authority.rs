@@ -17,6 +17,7 @@ use crate::{
         session::Liveness,
     },
     name::Project,
+    time::Timestamp,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,7 @@ impl Authority {
         &mut self,
         sessions: &Sessions,
         author: &Author,
+        at: Timestamp,
         id: CredentialId,
         change: &CredentialChange,
     ) -> Checked {
@@ -70,6 +72,13 @@ impl Authority {
                     ),
                     None => author.needs(Scope::Owner),
                 }
+            }
+            CredentialChange::Expired => {
+                let (terms, revoked) = held.ok_or((R2, "the credential was never saved"))?;
+                *revoked = true;
+                let is_due = terms.expires.is_some_and(|expires| expires <= at);
+                ensure(is_due, R8, "a credential was closed as expired before its time")?;
+                author.needs(Scope::Owner)
             }
             CredentialChange::MarkedAsLogin => {
                 let (terms, _) = held.ok_or((R2, "the credential was never saved"))?;
@@ -98,6 +107,7 @@ fn winds_down(event: &Event) -> bool {
             | Event::Session {
                 change: SessionChange::Ended { .. }
                     | SessionChange::Reverted(_)
+                    | SessionChange::Departed(_)
                     | SessionChange::Became(Liveness::Fenced),
                 ..
             }

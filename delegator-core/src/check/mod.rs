@@ -6,11 +6,12 @@ mod evidence;
 mod records;
 mod rule;
 mod sessions;
+mod stops;
 
 use std::{collections::HashSet, mem};
 
 pub use self::rule::{Rule, Violation};
-use self::{authority::Authority, records::Records, sessions::Sessions};
+use self::{authority::Authority, records::Records, sessions::Sessions, stops::Stops};
 use crate::{
     event::{Entry, Event, RecordChange},
     id::Id,
@@ -45,6 +46,7 @@ pub struct Checker {
     authority: Authority,
     sessions: Sessions,
     records: Records,
+    stops: Stops,
 }
 
 /// A rule and what is wrong, before it is tied to an entry.
@@ -90,19 +92,20 @@ impl Checker {
                 self.sessions.check_launch(&author, entry.at, *id, change)
             }
             Event::Credential { id, change } => {
-                self.authority.check(&self.sessions, &author, *id, change)
+                self.authority.check(&self.sessions, &author, entry.at, *id, change)
             }
             Event::Posted(note) => {
                 author.needs(Scope::Message)?;
                 author.works_in(&note.project)?;
                 author.is(&note.from)
             }
-            Event::Captured { session, .. } => {
+            Event::Captured { session, .. } | Event::Happened { session, .. } => {
                 author.needs(Scope::History)?;
                 author.works_in(self.sessions.project_of(*session)?)?;
                 author.acts_for(*session)
             }
-        }
+        }?;
+        self.stops.check(entry)
     }
 
     fn note_request(&mut self, request: Id) -> Checked {

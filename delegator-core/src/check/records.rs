@@ -91,7 +91,7 @@ impl Records {
         let is_opening = matches!(change, RecordChange::Opened(_));
         let follows_opening = self.just_opened == Some(id);
         self.just_opened = is_opening.then_some(id);
-        let is_late = matches!(change, RecordChange::Described(_)) && !follows_opening;
+        let is_late = matches!(change, RecordChange::Described(_) | RecordChange::EndsPlanMode) && !follows_opening;
         ensure(!is_late, R13, "a request was described after the owner could have seen it")?;
         if let RecordChange::Opened(opening) = change {
             self.begin(sessions, author, id, opening, step)?;
@@ -103,8 +103,11 @@ impl Records {
                 (closed.ok_or((R2, "the record was never saved"))?, &Form::Nothing, false)
             }
         };
+        let is_orphaned = matches!(form, Form::Message(Party::Session { id, .. }) if sessions.has_closed(*id));
         let run = sessions.run(standing.run as usize);
-        if !is_opening {
+        if is_orphaned && run.is_none() && matches!(change, RecordChange::Moved(Some(_))) {
+            standing.close_orphaned_mail(author, step)?;
+        } else if !is_opening {
             run.as_ref().map_or(Ok(()), |run| author.works_in(&run.project))?;
             standing.change(form, run.as_deref(), author, change, step)?;
         }
@@ -159,7 +162,9 @@ impl Records {
             run.open += 1;
         }
         let run = position.and_then(|position| u32::try_from(position).ok()).unwrap_or(NO_RUN);
-        let (progress, forwarding) = (Progress::Opened, Forwarding::Never);
+        let is_owners = matches!(&opening.body, Body::Message(message) if message.from == Party::Owner);
+        let forwarding = if is_owners { Forwarding::Possible } else { Forwarding::Never };
+        let progress = Progress::Opened;
         self.open.insert(id, (Standing { run, stage, progress, forwarding }, form));
         Ok(())
     }
@@ -229,6 +234,11 @@ impl Standing {
         let channel = run.ok_or((R4, "mail that waits to be read has no channel"));
         match change {
             RecordChange::Opened(_) => Ok(()),
+            RecordChange::EndsPlanMode => {
+                author.needs(Scope::Owner)?;
+                let is_wake = matches!(form, Form::Message(_)) && run.is_some() && step.is_none();
+                ensure(is_wake, R6, "plan mode was ended by something other than a message")
+            }
             RecordChange::Described(_) => {
                 let is_native = channel?.is_bridge(author);
                 ensure(is_native, R13, "a request was described by someone other than its bridge")?;
@@ -302,6 +312,17 @@ impl Standing {
                 let is_sent = self.forwarding == Forwarding::Done && step.is_none();
                 ensure(is_sent, R1, "it is called forwarded, but no message carries it")
             }
+        }
+    }
+
+    /// Mail whose recipient has ended closes as stale if none of it was read, and else as abandoned.
+    fn close_orphaned_mail(&self, author: &Author, step: Option<Step>) -> Checked {
+        let is_read = self.stage == Stage::Read || self.progress >= Progress::Claimed;
+        match step.map(|step| step.stage) {
+            Some(Stage::Stale) => ensure(!is_read, R5, "mail that was read is called stale"),
+            Some(Stage::Abandoned) => ensure(is_read, R5, "unread mail was abandoned"),
+            Some(Stage::Cancelled) if !is_read => author.needs(Scope::Owner),
+            _ => Err((R1, "mail moved on after its recipient had ended")),
         }
     }
 

@@ -41,6 +41,7 @@ rules! {
     R11 = "Cancel is honest",
     R12 = "Replay is exact, and nothing is stuck",
     R13 = "What is shown is what is asked",
+    R14 = "No silent stop",
 }
 
 impl fmt::Display for Rule {

@@ -16,6 +16,7 @@ use crate::{
         launch::{Compatibility, ConfigReview, Grant},
         record::Transport,
         session::{Charter, Liveness, Status},
+        stop::TurnOutcome,
     },
     name::{NativeSession, Project},
     time::Timestamp,
@@ -97,6 +98,13 @@ impl Sessions {
         project.ok_or((R2, "the session was never saved"))
     }
 
+    pub(super) fn has_closed(&self, id: SessionId) -> bool {
+        self.sessions.get(&id).is_some_and(|session| match session.observed {
+            true => session.exited,
+            false => session.runs.last().is_some_and(|last| self.runs[*last].liveness == Liveness::Ended),
+        })
+    }
+
     pub(super) fn run(&mut self, position: usize) -> Option<&mut Run> {
         self.runs.get_mut(position)
     }
@@ -143,8 +151,33 @@ impl Sessions {
             SessionChange::Opened { .. } | SessionChange::Woken { .. } => Ok(()),
             SessionChange::Began(charter) => self.begin(id, charter),
             SessionChange::Spawned(_)
+            | SessionChange::Announced(_)
             | SessionChange::Gap { .. }
             | SessionChange::Skipped { .. } => own_channel,
+            SessionChange::TurnEnded(_)
+            | SessionChange::Retrying(_)
+            | SessionChange::AskedInTerminal(_)
+            | SessionChange::OnBranch(_)
+            | SessionChange::LeftPlanMode => {
+                let has_words = match change {
+                    SessionChange::TurnEnded(end) => {
+                        end.text.is_some() && end.outcome != TurnOutcome::Failed
+                    }
+                    other => matches!(other, SessionChange::AskedInTerminal(_)),
+                };
+                let may_keep = !has_words || author.has(Scope::History);
+                ensure(may_keep, R8, "an agent's words were kept without `history`")?;
+                if session.observed { author.needs(Scope::Report) } else { own_channel }
+            }
+            SessionChange::Titled(_) => author.needs(Scope::History),
+            SessionChange::Dismissed { .. } => author.needs(Scope::Owner),
+            SessionChange::Departed(_) => {
+                let is_told_by_its_closer = match session.observed {
+                    true => session.exited && (author.has(Scope::Report) || author.has(Scope::Owner)),
+                    false => latest.is_some_and(|run| run.is_overseer(author)),
+                };
+                ensure(is_told_by_its_closer, R4, "it is said to have closed by one who cannot know")
+            }
             SessionChange::Bound { native, .. } => {
                 let earlier = session.native.replace(native.clone());
                 let is_same = earlier.is_none_or(|earlier| earlier == *native);
@@ -254,6 +287,11 @@ impl Sessions {
                     self.launches.get(&id).ok_or(spent)?.presenter == author.credential;
                 let words = "an identity receipt was described after the owner could have seen it";
                 ensure(follows_presenting && is_presenter, R13, words)
+            }
+            LaunchChange::HeldBy(_) => {
+                let is_presenter =
+                    self.launches.get(&id).ok_or(spent)?.presenter == author.credential;
+                ensure(is_presenter, R4, "a waiting bridge's process was named by another")
             }
             LaunchChange::Presented(identity) => {
                 let adopts = identity.resume.is_some_and(|resume| resume.adopt);

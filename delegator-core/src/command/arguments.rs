@@ -10,6 +10,7 @@ use crate::{
         circumstance::Circumstance,
         launch::{Identity, Setting},
         record::{NativeRequest, Receipt},
+        session::Process,
     },
     time::Timestamp,
 };
@@ -108,12 +109,15 @@ pub struct Presenting {
     /// How it would be run. An empty list says that nothing is set.
     #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::LIST_ITEMS_MAX)))]
     pub settings: Vec<Setting>,
+    /// The bridge's process, so that a hub on its machine withdraws the receipt if it dies.
+    #[serde(default)]
+    pub process: Option<Process>,
 }
 
 impl Presenting {
     /// An identity receipt with these settings.
     pub fn new(launch: LaunchId, identity: Identity, settings: Vec<Setting>) -> Self {
-        Self { launch, identity, settings }
+        Self { launch, identity, settings, process: None }
     }
 }
 

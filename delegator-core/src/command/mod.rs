@@ -1,12 +1,14 @@
 //! What callers can ask for.
 
 pub(crate) mod arguments;
+pub(crate) mod progress;
 
 use serde::{Deserialize, Serialize};
 
 use self::arguments::{
     Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
 };
+use self::progress::{AboutStop, Acting, Exiting, Missing, Prompting, Reporting, Telling, Tidying};
 use crate::{
     id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
     model::{
@@ -106,12 +108,14 @@ pub enum Command {
         #[cfg_attr(feature = "schema", schemars(length(min = 1, max = crate::limits::NOTE_BYTES_MAX)))]
         note: String,
     },
-    /// `owner`: passes an undelivered answer to the resumed session as a new message, once.
+    /// `owner`: passes an undelivered answer, or the owner's undelivered message, to the session as a
+    /// new message, once.
     Forward {
-        /// The question.
+        /// The question or the message.
         record: RecordId,
     },
-    /// `owner`: asks a session's bridge to interrupt its turn.
+    /// `owner`: asks a session's bridge to interrupt its turn. Messages that wait behind that turn are
+    /// dropped with it.
     Interrupt {
         /// The session.
         session: SessionId,
@@ -330,6 +334,25 @@ pub enum Command {
     /// Own bridge: names the latest thing that it was told is saved. If the log lacks that, it has been
     /// restored from an older copy: the generation is fenced, and its open records become Uncertain.
     Attest(Witness),
+    /// Own bridge: tells how the session's work is going. `News` converts into it.
+    Tell(Box<Telling>),
+    /// `report`: [`Report`](Self::Report), with news.
+    ReportWithNews(Box<Reporting>),
+    /// Own bridge: [`Exit`](Self::Exit), with its cause (R14).
+    ExitWithCause(Exiting),
+    /// `history`: captures a prompt.
+    CapturePrompt(Prompting),
+    /// `history`: captures the start or the end of an action.
+    CaptureAction(Box<Acting>),
+    /// `owner`: clears a session's stop. With no such stop, nothing changes.
+    Dismiss(AboutStop),
+    /// `owner`: has an agent leave plan mode, and carry out the plan that its stop proposes.
+    ImplementPlan(AboutStop),
+    /// `owner`: an observed session's process was seen to be gone. In mid-turn, that makes it lost.
+    ObservedGone(Missing),
+    /// `owner`, in every project: closes the credentials that have expired, and the identity receipts
+    /// that can no longer begin a generation.
+    Tidy(Tidying),
 }
 
 /// The command that records it: the plain [`Command::Ask`], where that says it all.

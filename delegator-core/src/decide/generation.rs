@@ -3,16 +3,17 @@
 use super::{Decided, Deciding, check_short};
 use crate::{
     access::OwnChannel,
-    command::arguments::Witness,
+    command::{arguments::Witness, progress::Exiting},
     event::{RecordChange, SessionChange},
     id::SessionId,
-    limits::shortened,
+    limits::{UNFINISHED_MAX, shortened},
     model::{
         authority::Scope,
         record::{Record, Transport},
         refusal::Refusal,
         session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
         stage::{Stage, Step},
+        stop::{EndCause, StopReason, TurnEnd, TurnOutcome},
     },
     name::{Device, NativeSession},
     state::lookup::Halt,
@@ -26,7 +27,14 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn activity(&mut self, working: bool) -> Decided {
         let status = if working { Status::Working } else { Status::Idle };
-        self.change_own_session(SessionChange::Seen { status, process: None })
+        self.change_own_session(SessionChange::Seen { status, process: None })?;
+        // A bridge of the first release does not say how a turn ended. That it did must not be silent.
+        let session = self.access.own_channel()?.session;
+        if !working && session.status == Status::Working && session.progress.last_turn.is_none() {
+            let end = TurnEnd::new(TurnOutcome::Unknown, None);
+            self.change_session(session.id, SessionChange::TurnEnded(end));
+        }
+        Ok(None)
     }
 
     pub(super) fn gap(&mut self, bytes: u64) -> Decided {
@@ -79,20 +87,16 @@ impl<'a> Deciding<'a> {
         Ok(None)
     }
 
-    pub(super) fn exit(&mut self, detail: &str) -> Decided {
-        let channel = self.access.own_channel()?;
-        let ending = Ending { proved: true, detail: shortened(detail).into() };
-        self.close_generation(channel.transport, ending)?;
+    pub(super) fn exit(&mut self, exiting: &Exiting) -> Decided {
+        self.close_generation(self.access.own_channel()?.transport, true, exiting)?;
         Ok(None)
     }
 
     pub(super) fn process_gone(&mut self, transport: Transport, device: &Device) -> Decided {
         self.access.require(Scope::Bridge).or(self.access.require(Scope::Owner))?;
         self.generation_on_device(transport, device)?;
-        self.close_generation(
-            transport,
-            Ending { proved: true, detail: "its bridge died, and its agent is gone".into() },
-        )?;
+        let exiting = Exiting::new(EndCause::Lost, "its bridge died, and its agent is gone");
+        self.close_generation(transport, true, &exiting)?;
         Ok(Some(transport.session.0))
     }
 
@@ -145,19 +149,18 @@ impl<'a> Deciding<'a> {
     pub(super) fn end(&mut self, id: SessionId, force: bool) -> Decided {
         let session = self.owned_session(id)?;
         match session.require_running() {
-            Ok((_, transport)) if force => self.close_generation(
-                transport,
-                Ending { proved: false, detail: "the owner declared it ended".into() },
-            )?,
+            Ok((_, transport)) if force => {
+                let exiting = Exiting::new(EndCause::Asked, "the owner declared it ended");
+                self.close_generation(transport, false, &exiting)?
+            }
             Ok((generation, _)) => self.fence(id, generation)?,
-            Err(Refusal::SessionObserved { .. }) if force => self
-                .change_session(id, SessionChange::Seen { status: Status::Exited, process: None }),
+            Err(Refusal::SessionObserved { .. }) if force => self.close_observed(session, false),
             Err(refusal) => return Err(refusal.into()),
         }
         Ok(Some(id.0))
     }
 
-    fn owned_session(&self, id: SessionId) -> Result<&'a Session, Halt> {
+    pub(super) fn owned_session(&self, id: SessionId) -> Result<&'a Session, Halt> {
         self.access.require(Scope::Owner)?;
         let session = self.reader.session(id)?;
         self.access.within(Some(&session.profile.project))?;
@@ -177,7 +180,13 @@ impl<'a> Deciding<'a> {
     }
 
     /// Ends a generation, or upgrades the owner's word to proof. Leaves no request waiting (R12).
-    fn close_generation(&mut self, transport: Transport, ending: Ending) -> Result<(), Halt> {
+    fn close_generation(
+        &mut self,
+        transport: Transport,
+        proved: bool,
+        exiting: &Exiting,
+    ) -> Result<(), Halt> {
+        let ending = Ending { proved, detail: shortened(&exiting.detail).into() };
         let (session, generation) = self.reader.generation(transport)?;
         if generation.ending.as_ref().is_some_and(|earlier| earlier.proved || !ending.proved) {
             return Ok(());
@@ -191,6 +200,9 @@ impl<'a> Deciding<'a> {
             self.move_record(record.id, Step::closed(Stage::Stale), &why);
         }
         self.mark_deliveries_uncertain(transport, &why);
+        if generation.ending.is_none() {
+            self.say_why_it_ended(session, generation, exiting);
+        }
         // An agent may refuse the folder or the mode that it is resumed with. The session must not go
         // on showing a setting that no agent took, nor be resumed with it the next time.
         let is_untaken = |taken: &&Profile| {
@@ -203,6 +215,22 @@ impl<'a> Deciding<'a> {
         }
         self.revoke(generation.charter.bridge)?;
         self.revoke(generation.charter.agent)
+    }
+
+    fn say_why_it_ended(&mut self, session: &Session, generation: &Generation, exiting: &Exiting) {
+        let transport = Transport { session: session.id, generation: generation.number };
+        let open = self.reader.state.open_on(transport).map(|record| record.id);
+        let text = exiting.failure.as_ref().unwrap_or(&exiting.detail);
+        let still_lost = session.progress.stop.as_ref().filter(|stop| stop.reason == StopReason::Lost);
+        let (cause, text) = match exiting.cause {
+            _ if generation.liveness == Liveness::Fenced => (EndCause::Asked, exiting.detail.clone()),
+            EndCause::Failed | EndCause::Lost if still_lost.is_some() => {
+                (EndCause::Lost, format!("it could not be resumed: {text}"))
+            }
+            cause => (cause, text.clone()),
+        };
+        let earlier = still_lost.into_iter().flat_map(|stop| stop.unfinished.iter().copied());
+        self.depart(session, cause, &text, earlier.chain(open).take(UNFINISHED_MAX).collect());
     }
 
     fn mark_deliveries_uncertain(&mut self, transport: Transport, why: &str) {

@@ -4,6 +4,7 @@ use super::{
     Decided, Deciding, check_short, credentials::invalid_terms, room::require_at_most, within_limit,
 };
 use crate::{
+    command::arguments::Presenting,
     event::{Event, LaunchChange, SessionChange},
     id::{CredentialId, Id, LaunchId, SessionId},
     limits::{GENERATIONS_MAX, GRANT_LIFETIME, LIST_ITEMS_MAX, REQUEST_BYTES_MAX},
@@ -43,12 +44,9 @@ impl<'a> Deciding<'a> {
         Ok(Some(id.0))
     }
 
-    pub(super) fn present_with_settings(
-        &mut self,
-        id: LaunchId,
-        identity: &Identity,
-        settings: &[Setting],
-    ) -> Decided {
+    pub(super) fn present_with_settings(&mut self, presenting: &Presenting) -> Decided {
+        let &Presenting { launch: id, ref identity, ref settings, ref process } = presenting;
+        check_short([process.as_ref().map(|process| process.realm.as_str())])?;
         self.present(id, identity, None)?;
         within_limit("the number of settings", settings.len(), LIST_ITEMS_MAX)?;
         let bytes = |setting: &Setting| match setting {
@@ -61,6 +59,9 @@ impl<'a> Deciding<'a> {
             REQUEST_BYTES_MAX,
         )?;
         self.change_launch(id, LaunchChange::Described(settings.to_vec()));
+        if let Some(process) = process {
+            self.change_launch(id, LaunchChange::HeldBy(process.clone()));
+        }
         Ok(Some(id.0))
     }
 
@@ -157,6 +158,7 @@ impl<'a> Deciding<'a> {
         let session = resumed
             .map_or(SessionId(Id::derive(&[b"session", id.0.as_bytes()])), |session| session.id);
         if resumed.is_none() {
+            self.require_room_for_stop(&profile.project)?;
             self.require_unused(session.0)?;
         }
         if bridge == agent || [bridge.0, agent.0].contains(&session.0) {
@@ -283,7 +285,8 @@ impl<'a> Deciding<'a> {
     fn fresh_grant(&self, launch: &'a Launch) -> Result<&'a Grant, Refusal> {
         require_unspent(launch)?;
         let grant = launch.grant.as_ref().ok_or(Refusal::NoGrant)?;
-        if grant.expires <= self.now {
+        // One that was given while the clock ran far ahead would otherwise stay fresh for as long.
+        if grant.expires <= self.now || grant.expires.since(self.now) > 2 * GRANT_LIFETIME {
             Err(Refusal::GrantExpired { at: grant.expires })
         } else {
             Ok(grant)

@@ -18,6 +18,7 @@ use crate::{
     },
     name::{Project, SessionName, Task},
     state::lookup::Halt,
+    time::Timestamp,
 };
 
 /// Where a sender believes its recipient to be.
@@ -78,7 +79,7 @@ impl<'a> Deciding<'a> {
             .into());
         }
         match recipient {
-            Some(session) if wake => self.wake(id, session, message)?,
+            Some(session) if wake => self.wake(id, session, message, false)?,
             Some(session) => self.save_message(
                 id,
                 address.project,
@@ -164,6 +165,7 @@ impl<'a> Deciding<'a> {
         id: RecordId,
         session: &Session,
         message: Message,
+        ends_plan_mode: bool,
     ) -> Result<(), Halt> {
         let transport = session.require_deliverable()?;
         let by_owner = message.from == Party::Owner;
@@ -177,14 +179,18 @@ impl<'a> Deciding<'a> {
             Some(transport),
             message,
         )?;
+        if ends_plan_mode {
+            self.change_record(id, RecordChange::EndsPlanMode, None)?;
+        }
         self.change_session(session.id, SessionChange::Woken { by_owner });
         Ok(())
     }
 
     /// A rate alone would let two slow agents wake each other for ever, so there is a total too.
     fn check_wake_rate(&self, session: &Session) -> Result<(), Refusal> {
-        let recent =
-            session.wakes.iter().filter(|at| self.now.since(**at) < Duration::from_secs(60));
+        // A time in the future is from a clock that has since been corrected.
+        let is_recent = |at: &&Timestamp| **at <= self.now && self.now.since(**at) < Duration::from_secs(60);
+        let recent = session.wakes.iter().filter(is_recent);
         let limit = if recent.count() >= WAKES_PER_MINUTE_MAX {
             format!("agents may wake it {WAKES_PER_MINUTE_MAX} times a minute")
         } else if session.wakes_unattended >= WAKES_UNATTENDED_MAX {
@@ -224,7 +230,7 @@ impl<'a> Deciding<'a> {
         if message.to.identity() != self.access.party()?.identity() {
             return Err(Refusal::NotRecipient.into());
         }
-        if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Abandoned) {
+        if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Stale | Stage::Abandoned) {
             return Err(record.wrong_stage().into());
         }
         Ok((record, message))

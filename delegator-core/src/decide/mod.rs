@@ -1,15 +1,18 @@
 //! Deciding: from state, a caller and a command to events or a refusal.
 
+mod capture;
 mod credentials;
 mod delivery;
 mod generation;
 mod launch;
 mod mail;
 mod observed;
+mod progress;
 mod recovery;
 mod reply;
 mod retry;
 mod room;
+mod tidy;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +20,8 @@ use crate::{
     access::Access,
     command::{
         Command, Request,
-        arguments::{Asking, Presenting, Skipping},
+        arguments::{Asking, Skipping},
+        progress::Reporting,
     },
     event::{Entry, Event, RecordChange, SessionChange},
     id::{Id, RecordId, SessionId},
@@ -32,6 +36,7 @@ use crate::{
     },
     state::{lookup::Halt, reader::StateReader},
     time::Timestamp,
+    wire::first,
 };
 
 /// What a command comes to: the entries to append, all or none.
@@ -44,6 +49,8 @@ pub struct Decision {
     /// The entry of the board note that it posts. A note has no id, so it cannot be the subject.
     pub(crate) note: Option<Entry>,
     pub(crate) payload: Option<Payload>,
+    /// Whether its caller may be shown a session's words.
+    pub(crate) shows_words: bool,
 }
 
 impl Decision {
@@ -70,6 +77,8 @@ pub enum Payload {
     Message(String),
     /// An answer with a secret in it, which only its keeper can fill in. It must not be written.
     Concealed(RecordId),
+    /// A wake message with which the agent is to leave plan mode.
+    MessageEndingPlanMode(String),
 }
 
 /// One command, being decided.
@@ -92,7 +101,7 @@ pub(crate) fn decide(
     now: Timestamp,
 ) -> Result<Decision, Halt> {
     let command = &request.command;
-    let outlasts_revocation = matches!(command, Command::Observe { .. } | Command::Exit { .. });
+    let outlasts_revocation = matches!(command, Command::Observe { .. } | Command::Exit { .. } | Command::ExitWithCause(_));
     let access = Access::establish(reader, caller, now, outlasts_revocation)?;
     let request_id = request.id.as_ref().map(|key| access.request_id(key));
     let first = request_id.map(|id| reader.request(id)).transpose()?.flatten();
@@ -115,7 +124,7 @@ pub(crate) fn decide(
     let entries: Vec<_> = (reader.state.head() + 1..).zip(events).map(number).collect();
     let note =
         first.or(entries.first()).filter(|entry| matches!(entry.event, Event::Posted(_))).cloned();
-    Ok(Decision { entries, secret, subject, note, payload })
+    Ok(Decision { entries, secret, subject, note, payload, shows_words: access.reads_everything() })
 }
 
 impl<'a> Deciding<'a> {
@@ -142,10 +151,7 @@ impl<'a> Deciding<'a> {
             Command::RevokeWithDependents(revoking) => {
                 self.revoke_with_dependents(revoking.credential)
             }
-            Command::PresentWithSettings(presenting) => {
-                let Presenting { launch, identity, settings } = &**presenting;
-                self.present_with_settings(*launch, identity, settings)
-            }
+            Command::PresentWithSettings(presenting) => self.present_with_settings(presenting),
             Command::Present { launch, identity, approve } => {
                 self.present(*launch, identity, approve.as_ref())
             }
@@ -170,7 +176,16 @@ impl<'a> Deciding<'a> {
             Command::Gap { bytes } => self.gap(*bytes),
             Command::SkipHistory(Skipping { texts, bytes }) => self.skip_history(*texts, *bytes),
             Command::Attest(witness) => self.attest(witness),
-            Command::Exit { detail } => self.exit(detail),
+            Command::Exit { detail } => self.exit(&first::exiting(detail)),
+            Command::ExitWithCause(exiting) => self.exit(exiting),
+            Command::Tell(telling) => self.tell(&telling.news),
+            Command::Dismiss(about) => self.dismiss(about),
+            Command::ImplementPlan(about) => self.implement_plan(about, request_id),
+            Command::ObservedGone(missing) => self.observed_gone(missing.session),
+            Command::Tidy(_) => self.tidy(),
+            Command::CapturePrompt(prompting) => self.capture_prompt(prompting),
+            Command::CaptureAction(acting) => self.capture_action(acting),
+            Command::ReportWithNews(reporting) => self.report(reporting),
             Command::Presence { transport, reachable } => self.presence(*transport, *reachable),
             Command::ProcessGone { transport, device } => self.process_gone(*transport, device),
             Command::Send { project, task, to, session, text, wake, reply_to } => {
@@ -183,7 +198,8 @@ impl<'a> Deciding<'a> {
             Command::Acknowledge { record } => self.receive(*record, Stage::Acknowledged),
             Command::Post { project, task, text } => self.post(project, task.as_ref(), text),
             Command::Report { profile, native, history, status, process } => {
-                self.report(profile, native, history.as_deref(), *status, process.as_ref())
+                let plain = Reporting::new((**profile).clone(), native.clone(), *status);
+                self.report(&Reporting { history: history.clone(), process: process.clone(), ..plain })
             }
             Command::Capture { session, thread, text } => {
                 self.capture(*session, thread.as_deref(), text)

@@ -1,28 +1,25 @@
-//! Reports and history capture. Neither can make a question or a permission (R7).
+//! Reports from agents that no bridge owns. None can make a question or a permission (R7).
 
-use super::{Decided, Deciding, check_short, check_text};
+use super::{Decided, Deciding, check_short, within_limit};
 use crate::{
+    command::progress::{News, Reporting},
     event::{Event, SessionChange},
     id::SessionId,
-    limits::TEXT_BYTES_MAX,
+    limits::NEWS_MAX,
     model::{
         authority::Scope,
-        refusal::Refusal,
         session::{Process, Profile, Session, Status},
+        stop::EndCause,
     },
     name::NativeSession,
     state::lookup::Halt,
 };
 
 impl<'a> Deciding<'a> {
-    pub(super) fn report(
-        &mut self,
-        profile: &Profile,
-        native: &NativeSession,
-        history: Option<&str>,
-        status: Status,
-        process: Option<&Process>,
-    ) -> Decided {
+    pub(super) fn report(&mut self, reporting: &Reporting) -> Decided {
+        let Reporting { profile, native, history, status, process, news } = reporting;
+        let (history, status, process) = (history.as_deref(), *status, process.as_ref());
+        within_limit("the number of pieces of news", news.len(), NEWS_MAX)?;
         self.access.require(Scope::Report)?;
         self.access.within(Some(&profile.project))?;
         check_short([
@@ -39,7 +36,11 @@ impl<'a> Deciding<'a> {
             return Ok(None);
         }
         self.change_session(id, SessionChange::Seen { status, process: process.cloned() });
-        if known.is_none_or(|session| !session.is_open()) {
+        let open = known.filter(|session| session.is_open());
+        if open.is_none() {
+            if known.is_none() {
+                self.require_room_for_stop(&profile.project)?;
+            }
             self.require_room_for_observed(&profile.project)?;
             let fresh = format!("{}-{}", profile.provider, &id.0.short()[..4]);
             let name = self
@@ -49,6 +50,19 @@ impl<'a> Deciding<'a> {
             let bound =
                 SessionChange::Bound { native: native.clone(), history: history.map(Into::into) };
             self.events.splice(..0, [opened, bound].map(|change| Event::Session { id, change }));
+        }
+        let fits_status = |news: &&News| match news {
+            _ if status == Status::Exited => false,
+            News::TurnEnded(_) => status == Status::Idle,
+            News::AskedInTerminal(_) => status == Status::Waiting,
+            News::Announced(_) => false,
+            _ => true,
+        };
+        for news in news.iter().filter(fits_status) {
+            self.record_news(id, known, news)?;
+        }
+        if let Some(session) = open.filter(|_| status == Status::Exited) {
+            self.depart(session, EndCause::Asked, "it was quit", Vec::new());
         }
         Ok(Some(id.0))
     }
@@ -86,21 +100,26 @@ impl<'a> Deciding<'a> {
         }
     }
 
-    pub(super) fn capture(&mut self, id: SessionId, thread: Option<&str>, text: &str) -> Decided {
-        self.access.require(Scope::History)?;
-        self.access.as_session(Some(id))?;
-        let session = self.reader.session(id)?;
-        self.access.within(Some(&session.profile.project))?;
-        if !session.observed && self.access.own_channel().is_err() {
-            return Err(Refusal::NotOwningChannel.into());
+    /// Closes an observed session on the owner's word, or because its process is gone. Some agents report
+    /// no exit, so one that is gone between turns is taken to have been quit.
+    pub(super) fn close_observed(&mut self, session: &Session, is_missing: bool) {
+        let exited = SessionChange::Seen { status: Status::Exited, process: None };
+        self.change_session(session.id, exited);
+        let (cause, text) = match (is_missing, session.status) {
+            (true, Status::Working | Status::Waiting) => {
+                (EndCause::Lost, "its process went away in the middle of a turn")
+            }
+            (true, _) => (EndCause::Asked, "its process is gone"),
+            (false, _) => (EndCause::Asked, "the owner declared it ended"),
+        };
+        self.depart(session, cause, text, Vec::new());
+    }
+
+    pub(super) fn observed_gone(&mut self, id: SessionId) -> Decided {
+        let session = self.owned_session(id)?;
+        if session.observed && session.is_open() {
+            self.close_observed(session, true);
         }
-        check_short([thread])?;
-        check_text("the history entry", text, TEXT_BYTES_MAX)?;
-        self.events.push(Event::Captured {
-            session: id,
-            thread: thread.map(Into::into),
-            text: text.into(),
-        });
-        Ok(None)
+        Ok(Some(id.0))
     }
 }

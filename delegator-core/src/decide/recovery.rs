@@ -69,7 +69,7 @@ impl Deciding<'_> {
             reply_to: None,
             forwards: Some(id),
         };
-        self.wake(message_id, session, message)?;
+        self.wake(message_id, session, message, record.ends_plan_mode)?;
         self.change_record(id, RecordChange::Forwarded(message_id), None)?;
         Ok(Some(message_id.0))
     }

@@ -5,7 +5,7 @@
 
 use super::{Decided, Deciding, delivery::as_recorded};
 use crate::{
-    command::{Command, arguments::Skipping},
+    command::{Command, arguments::Skipping, progress::Exiting},
     event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
     id::{CredentialId, Id, LaunchId, RecordId, SessionId},
     limits::shortened,
@@ -13,12 +13,14 @@ use crate::{
         circumstance::Circumstance,
         evidence::Evidence,
         message::{Message, Party},
+        moment::Moment,
         permission::Reach,
         record::{Body, NativeRequest, Opening, Reply},
         refusal::Refusal,
-        session::{Liveness, Status},
+        session::{Liveness, Profile, Status},
         stage::Stage,
     },
+    name::NativeSession,
     state::lookup::Halt,
 };
 
@@ -37,6 +39,7 @@ impl Deciding<'_> {
         match (command, first) {
             (Command::RevokeWithDependents(revoking), _) => Ok(Some(revoking.credential.0)),
             (Command::Attest(_), _) => Ok(self.access.bound_session().map(|session| session.0)),
+            (Command::Tidy(_), _) => Ok(None),
             // A repeated claim must be told what to write, and only if it still may.
             (Command::Claim { .. }, _) => self.route(command, request_id),
             (_, Event::Launch { change: LaunchChange::Used(transport), .. }) => {
@@ -52,7 +55,7 @@ impl Deciding<'_> {
     fn caused(&self, command: &Command, first: First<'_>) -> Result<bool, Halt> {
         use RecordChange::{CancelRequested, Claimed, Moved, Replied, ReplyDropped};
         use SessionChange::{
-            Became, Bound, Ended, Gap, InterruptRequested, Opened, Seen, Skipped, Spawned,
+            Became, Bound, Ended, Gap, InterruptRequested, Seen, Skipped, Spawned,
         };
 
         Ok(match command {
@@ -191,7 +194,7 @@ impl Deciding<'_> {
                 first.stage() == Some(Stage::Uncertain)
                     || first.on_own_session() == Some(&Became(Liveness::Fenced))
             }
-            Command::Exit { detail } => {
+            Command::Exit { detail } | Command::ExitWithCause(Exiting { detail, .. }) => {
                 matches!(first.on_own_session(), Some(Ended { ending, .. }) if ending.detail == shortened(detail))
             }
             Command::Presence { transport, reachable } => {
@@ -237,12 +240,44 @@ impl Deciding<'_> {
                 matches!(first.0, Event::Posted(note) if (project, task, text) == (&note.project, &note.task, &note.text))
             }
             Command::Report { profile, native, status, .. } => {
-                let Event::Session { id, .. } = first.0 else { return Ok(false) };
-                let is_same = self.reader.session(*id)?.is_conversation(profile, native);
-                let change = first.on_own_session().filter(|_| is_same);
-                matches!(change, Some(Opened { .. }))
-                    || matches!(change, Some(Seen { status: saved, .. }) if saved == status)
+                self.reported(first, profile, native, *status)?
             }
+            Command::ReportWithNews(report) => {
+                self.reported(first, &report.profile, &report.native, report.status)?
+            }
+            Command::Tell(telling) => self
+                .change_for(&telling.news)
+                .is_some_and(|change| first.on_own_session() == Some(&change)),
+            Command::Dismiss(about) => {
+                matches!(first.on_session(about.session), Some(SessionChange::Dismissed { .. }))
+            }
+            Command::ImplementPlan(about) => {
+                let (Some(id), Some((_, message))) = (first.0.subject(), first.sent()) else {
+                    return Ok(false);
+                };
+                let record = self.reader.record(RecordId(id))?;
+                record.ends_plan_mode
+                    && record.session() == Some(about.session)
+                    && message.forwards.is_none()
+            }
+            Command::ObservedGone(missing) => {
+                matches!(first.on_session(missing.session), Some(Seen { status: Status::Exited, .. }))
+            }
+            Command::Tidy(_) => matches!(
+                first.0,
+                Event::Credential { change: CredentialChange::Expired, .. }
+                    | Event::Launch { change: LaunchChange::Revoked, .. }
+            ),
+            Command::CapturePrompt(prompting) => {
+                matches!(first.moment_of(prompting.session), Some(Moment::Prompt(text)) if *text == prompting.text)
+            }
+            Command::CaptureAction(acting) => match first.moment_of(acting.session) {
+                Some(Moment::Action(call)) => *call == acting.call && acting.end.is_none(),
+                Some(Moment::Result { call, end, .. }) => {
+                    *call == acting.call && acting.end.as_ref() == Some(end)
+                }
+                Some(Moment::Prompt(_)) | None => false,
+            },
             Command::Capture { session, thread, text } => {
                 *first.0
                     == Event::Captured {
@@ -252,6 +287,19 @@ impl Deciding<'_> {
                     }
             }
         })
+    }
+
+    fn reported(
+        &self,
+        first: First<'_>,
+        profile: &Profile,
+        native: &NativeSession,
+        status: Status,
+    ) -> Result<bool, Halt> {
+        let Event::Session { id, change } = first.0 else { return Ok(false) };
+        let fits = matches!(change, SessionChange::Opened { .. })
+            || matches!(change, SessionChange::Seen { status: saved, .. } if *saved == status);
+        Ok(fits && self.reader.session(*id)?.is_conversation(profile, native))
     }
 
     /// Whether `first` opened this record, for this request.
@@ -310,6 +358,13 @@ impl<'a> First<'a> {
     fn on_own_session(self) -> Option<&'a SessionChange> {
         match self.0 {
             Event::Session { change, .. } => Some(change),
+            _ => None,
+        }
+    }
+
+    fn moment_of(self, id: SessionId) -> Option<&'a Moment> {
+        match self.0 {
+            Event::Happened { session, moment } if *session == id => Some(moment),
             _ => None,
         }
     }

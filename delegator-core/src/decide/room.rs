@@ -6,7 +6,7 @@ use crate::{
     id::RecordId,
     limits::{
         ALL_PROJECTS_FACTOR, CREDENTIALS_MAX, LAUNCHES_OPEN_MAX, OPEN_BYTES_MAX, RECORDS_OPEN_MAX,
-        SESSIONS_OPEN_MAX, TRAIL_LINES_MAX,
+        SESSIONS_OPEN_MAX, STOPS_KEPT_MAX, TRAIL_LINES_MAX,
     },
     model::{
         circumstance::Circumstance,
@@ -57,6 +57,11 @@ impl Deciding<'_> {
         self.check(project, Bounded::ObservedSessions, SESSIONS_OPEN_MAX, with_it)
     }
 
+    /// A session that is lost must have its stop, so room for that is asked for when it starts.
+    pub(super) fn require_room_for_stop(&self, project: &Project) -> Result<(), Refusal> {
+        self.check(project, Bounded::StopsOfEndedSessions, STOPS_KEPT_MAX, |open| open.stops + 1)
+    }
+
     /// Credentials are seldom issued, so they are counted afresh. Those for every project count as one
     /// project's.
     pub(super) fn require_room_for_credential(
@@ -64,7 +69,7 @@ impl Deciding<'_> {
         project: Option<&Project>,
     ) -> Result<(), Refusal> {
         let (mut own, mut all) = (1, 1);
-        for credential in self.reader.state.unrevoked_credentials() {
+        for credential in self.reader.state.open_credentials() {
             own += usize::from(credential.terms.project.as_ref() == project);
             all += 1;
         }

@@ -35,10 +35,13 @@ impl Outcome {
         now: Timestamp,
     ) -> Result<Self, Halt> {
         let note = decision.note.as_ref().and_then(NoteView::new);
-        let view = match decision.subject {
+        let mut view = match decision.subject {
             Some(id) => subject(reader, id, now)?,
             None => note.map_or(View::Done, |note| View::Note(Box::new(note))),
         };
+        if !decision.shows_words {
+            view.withhold_words();
+        }
         Ok(Self {
             repeated: decision.entries().is_empty(),
             view,

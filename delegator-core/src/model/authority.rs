@@ -176,4 +176,13 @@ pub struct Credential {
     /// Whether it is a login of the inbox page. Revoking one also ends what it issued and granted.
     #[serde(default)]
     pub login: bool,
+    /// Whether it has been closed because its time ran out.
+    #[serde(default)]
+    pub expired: bool,
+}
+
+impl Credential {
+    pub(crate) fn is_open(&self) -> bool {
+        !self.revoked && !self.expired
+    }
 }

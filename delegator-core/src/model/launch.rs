@@ -8,7 +8,7 @@ use crate::{
         authority::{Scope, Scopes},
         record::Transport,
         refusal::Refusal,
-        session::Profile,
+        session::{Process, Profile},
     },
     name::{Device, Project, Provider, SessionName},
     time::Timestamp,
@@ -210,6 +210,9 @@ pub struct Launch {
     /// The credential that gave the start signal; none for the host.
     #[serde(default)]
     pub started_by: Option<CredentialId>,
+    /// The process of the bridge that waits, if it named one.
+    #[serde(default)]
+    pub process: Option<Process>,
 }
 
 impl Launch {

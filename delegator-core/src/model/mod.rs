@@ -6,12 +6,14 @@ pub(crate) mod circumstance;
 pub(crate) mod evidence;
 pub(crate) mod launch;
 pub(crate) mod message;
+pub(crate) mod moment;
 pub(crate) mod permission;
 pub(crate) mod question;
 pub(crate) mod record;
 pub(crate) mod refusal;
 pub(crate) mod session;
 pub(crate) mod stage;
+pub(crate) mod stop;
 
 /// Declares a plain enum together with its one spelling, shared by JSON, flags and `Display`.
 macro_rules! words {

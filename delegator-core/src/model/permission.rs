@@ -116,9 +116,10 @@ impl FileChange {
     }
 }
 
-impl Permission {
-    pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
-        let mut texts = match &mut self.action {
+impl Action {
+    /// Every text in it, to mask or to measure.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
             Action::Command { command, folder } => [command].into_iter().chain(folder).collect(),
             Action::Files(files) => files
                 .iter_mut()
@@ -126,7 +127,13 @@ impl Permission {
                 .collect(),
             Action::Plan(text) | Action::Access(text) => vec![text],
             Action::Tool { name, input } => vec![name, input],
-        };
+        }
+    }
+}
+
+impl Permission {
+    pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
+        let mut texts = self.action.texts_mut();
         texts.extend(&mut self.reason);
         texts.extend(self.choices.iter_mut().map(|choice| &mut choice.label));
         texts

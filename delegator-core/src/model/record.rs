@@ -238,6 +238,9 @@ pub struct Record {
     /// Whether a cancel, rather than a reply, is the last thing that its owner did to it.
     #[serde(default)]
     pub(crate) just_cancelled: bool,
+    /// Whether this message takes its agent out of plan mode.
+    #[serde(default)]
+    pub(crate) ends_plan_mode: bool,
 }
 
 impl Record {
@@ -306,6 +309,17 @@ impl Record {
     pub(crate) fn needs_owner(&self) -> bool {
         let is_owners_mail = || self.message().is_some_and(|message| message.to == Party::Owner);
         self.open && (matches!(self.stage, Stage::Pending | Stage::Uncertain) || is_owners_mail())
+    }
+
+    /// Whether it is on its way to an agent, which will then have work to do.
+    pub(crate) fn brings_work(&self) -> bool {
+        match self.stage {
+            _ if !self.open || self.opening.transport.is_none() => false,
+            Stage::Saved | Stage::Answered | Stage::Submitted => true,
+            // An allowed command may run on in the background long after its turn.
+            Stage::NativeAcknowledged => self.kind() == Kind::Message,
+            _ => false,
+        }
     }
 
     /// Whether a secret answer is kept beside the log for it. None is once it closes.

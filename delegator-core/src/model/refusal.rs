@@ -133,6 +133,8 @@ pub enum Refusal {
     TooManyRequests(TooManyRequests),
     #[error(transparent)]
     LimitReached(LimitReached),
+    #[error(transparent)]
+    NoPlan(NoPlan),
 }
 
 /// An agent has as many requests as one generation may have.
@@ -175,6 +177,8 @@ super::words! {
         PiecesOfEvidenceForOneRecord = "pieces_of_evidence_for_one_record",
         /// Receipts and remarks of one record.
         LinesOnOneTrail = "lines_on_one_trail",
+        /// Ended sessions whose stops have not been dismissed.
+        StopsOfEndedSessions = "stops_of_ended_sessions",
     }
 }
 
@@ -200,5 +204,22 @@ impl LimitReached {
     /// The refusal for a limit that is not one project's.
     pub fn new(what: Bounded, limit: usize) -> Self {
         Self { what, limit, project: None }
+    }
+}
+
+/// A session has no plan that waits to be carried out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("{name} has no such plan waiting to be carried out")]
+#[non_exhaustive]
+pub struct NoPlan {
+    /// The session.
+    pub name: SessionName,
+}
+
+impl NoPlan {
+    /// The refusal for this session.
+    pub fn new(name: SessionName) -> Self {
+        Self { name }
     }
 }

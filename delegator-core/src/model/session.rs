@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::{CredentialId, Id, LaunchId, SessionId},
-    model::{authority::Scopes, record::Transport, refusal::Refusal},
+    model::{authority::Scopes, record::Transport, refusal::Refusal, stop::{EndCause, Manner, Stop, TurnOutcome}},
     name::{Device, NativeSession, Project, Provider, SessionName, Task},
     time::Timestamp,
 };
@@ -121,6 +121,15 @@ pub struct Generation {
     pub ending: Option<Ending>,
     /// When that was recorded.
     pub ended_at: Option<Timestamp>,
+    /// What its bridge said of itself; none for one of the first release.
+    #[serde(default)]
+    pub(crate) manner: Option<Manner>,
+    /// Whether its agent has named its session, and so takes messages.
+    #[serde(default)]
+    pub(crate) is_ready: bool,
+    /// The log position of the owner's last request to interrupt it.
+    #[serde(default)]
+    pub(crate) interrupted_seq: u64,
 }
 
 impl Generation {
@@ -171,6 +180,30 @@ pub struct Session {
     /// When agents last woke it, newest last.
     pub(crate) wakes: Vec<Timestamp>,
     pub(crate) wakes_unattended: u32,
+    #[serde(default)]
+    pub(crate) progress: Progress,
+}
+
+/// How a session's work is going.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct Progress {
+    /// It may not be due yet: `State::stop_of` says.
+    pub(crate) stop: Option<Stop>,
+    /// How its last turn ended, until it works again.
+    pub(crate) last_turn: Option<TurnOutcome>,
+    /// The provider's id for the last turn that ended.
+    pub(crate) last_turn_id: Option<String>,
+    pub(crate) retrying: Option<String>,
+    /// Why it closed; none while it is open, or if a hub of the first release closed it.
+    pub(crate) cause: Option<EndCause>,
+    pub(crate) has_worked: bool,
+    /// Whether it ever closed in mid-turn with no bridge to tell the rest.
+    pub(crate) was_cut_off: bool,
+    pub(crate) was_observed: bool,
+    pub(crate) left_plan_mode: bool,
+    pub(crate) first_prompt: Option<String>,
+    pub(crate) branch: Option<String>,
 }
 
 impl Session {
@@ -207,6 +240,17 @@ impl Session {
     /// Whether an agent may still be running it.
     pub fn is_open(&self) -> bool {
         self.running().is_some() || (self.observed && self.status != Status::Exited)
+    }
+
+    /// Whether it stays in memory: it is open, or its end still wants its owner.
+    pub(crate) fn is_kept(&self) -> bool {
+        self.is_open() || self.progress.stop.is_some()
+    }
+
+    /// Whether a generation runs whose agent has yet to become ready.
+    pub(crate) fn is_starting(&self) -> bool {
+        let has_shown_life = self.status == Status::Working || self.progress.last_turn.is_some();
+        self.running().is_some_and(|generation| !generation.is_ready) && !has_shown_life
     }
 
     /// Refuses if this generation of it has been fenced or has ended.

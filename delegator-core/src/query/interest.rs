@@ -18,8 +18,10 @@ impl Interest {
                 // Every event of a bridge counts as a newcomer, so those need no place here.
                 interest.newcomers = Newcomers::WhatNeedsTheOwner;
                 for item in items {
-                    if let InboxItem::Record(record) = item {
-                        interest.add(record);
+                    match item {
+                        InboxItem::Record(record) => interest.add(record),
+                        InboxItem::Stop(stop) => drop(interest.subjects.insert(stop.session.id.0)),
+                        InboxItem::Bridge(_) => {}
                     }
                 }
             }

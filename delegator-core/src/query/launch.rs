@@ -7,6 +7,7 @@ use crate::{
     model::{
         launch::{Grant, Identity, Launch, LaunchStage, Setting},
         record::Transport,
+        session::Process,
     },
     time::Timestamp,
 };
@@ -33,6 +34,9 @@ pub struct LaunchView {
     /// How its agent would be run; none if the bridge did not say.
     #[serde(default)]
     pub settings: Option<Settings>,
+    /// The process of the bridge that waits, if it named one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<Process>,
 }
 
 /// How a bridge would run its agent, beyond what its identity says.
@@ -54,9 +58,9 @@ pub struct Settings {
 
 impl LaunchView {
     pub(crate) fn new(launch: &Launch) -> Self {
-        let Launch { id, stage, created_at, identity, grant, transport, .. } = launch.clone();
+        let Launch { id, stage, created_at, identity, grant, transport, process, .. } = launch.clone();
         let settings = launch.settings.as_deref().map(Settings::gather);
-        Self { id, stage, created_at, identity, grant, transport, settings }
+        Self { id, stage, created_at, identity, grant, transport, settings, process }
     }
 }
 

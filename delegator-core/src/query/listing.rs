@@ -13,7 +13,9 @@ use crate::{
     name::Project,
     query::{
         launch::LaunchView,
-        view::{InboxItem, Page, SessionView, View},
+        session::SessionView,
+        stop::StopView,
+        view::{InboxItem, Page, View},
     },
     state::lookup::Halt,
 };
@@ -31,6 +33,8 @@ crate::model::words! {
         OpenSessions = "open_sessions",
         /// [`View::Sessions`]: the latest 200 ended sessions and, on the first page, all open ones.
         Sessions = "sessions",
+        /// [`View::Inbox`]: the inbox, with each agent that has stopped. It is never paged.
+        InboxWithStops = "inbox_with_stops",
     }
 }
 
@@ -64,7 +68,7 @@ impl Listing {
 impl<'a> Reading<'a> {
     pub(super) fn list(&self, listing: &Listing) -> Result<View, Halt> {
         self.require_any(match listing.what {
-            Listed::Inbox | Listed::Requests => &[],
+            Listed::Inbox | Listed::InboxWithStops | Listed::Requests => &[],
             Listed::Messages => &[Scope::Message],
             Listed::OpenSessions | Listed::Sessions => &[Scope::Message, Scope::Bridge],
         })?;
@@ -72,7 +76,7 @@ impl<'a> Reading<'a> {
         self.access.within(project)?;
         let listing = &Listing { project: project.cloned(), ..*listing };
         Ok(match listing.what {
-            Listed::Inbox => View::Inbox(self.inbox(listing)?),
+            Listed::Inbox | Listed::InboxWithStops => View::Inbox(self.inbox(listing)?),
             Listed::Requests => View::Page(self.records(Key::REQUESTS, listing)?),
             Listed::Messages => View::Page(self.records(Key::MESSAGES, listing)?),
             Listed::OpenSessions | Listed::Sessions => View::Sessions(self.sessions(listing)?),
@@ -98,6 +102,14 @@ impl<'a> Reading<'a> {
         let mut items: Vec<_> = records
             .chain(waiting.map(|launch| InboxItem::Bridge(Box::new(LaunchView::new(launch)))))
             .collect();
+        if listing.what == Listed::InboxWithStops {
+            let sessions = state.sessions().filter(|session| {
+                listing.has_project(&session.profile.project)
+                    && listing.session.is_none_or(|wanted| session.id == wanted)
+            });
+            let stops = sessions.filter_map(|session| StopView::of(state, session));
+            items.extend(stops.map(|stop| InboxItem::Stop(Box::new(stop))));
+        }
         items.sort_by_key(InboxItem::created_at);
         Ok(items)
     }

@@ -8,6 +8,9 @@ pub(crate) mod listing;
 pub(crate) mod permission;
 pub(crate) mod record;
 pub(crate) mod revocation;
+pub(crate) mod session;
+pub(crate) mod stop;
+pub(crate) mod timeline;
 pub(crate) mod view;
 
 use serde::{Deserialize, Serialize};
@@ -29,11 +32,12 @@ use crate::{
     },
     name::{Project, RequestKey, Task},
     query::{
-        history::Timeline,
         launch::LaunchView,
         listing::{Listed, Listing},
         record::RecordView,
-        view::{NoteView, Page, SessionView, View, Work},
+        session::SessionView,
+        timeline::Timeline,
+        view::{NoteView, Page, View, Work},
     },
     state::{
         lookup::{Halt, Span},
@@ -136,7 +140,7 @@ pub enum Query {
     Work,
     /// One page of a listing, for one project or session. [`Listed`](crate::Listed) names the view.
     List(Listing),
-    /// [`View::History`]: what a session's agent has said, with a gap wherever something is missing.
+    /// [`View::Timeline`]: one page of all that a session was told, said and did.
     Timeline(Timeline),
     /// [`View::Revocation`]: what revoking a credential would end, and what it would leave.
     Revocation(Revoking),
@@ -209,7 +213,7 @@ pub(crate) fn answer(
         Query::Sessions { ended: false } => reading.list(&Listing::of(Listed::OpenSessions))?,
         Query::Session { name, project } => reading.find_session(name, project.as_ref())?,
         Query::History { session, after } => View::History(reading.history(*session, *after)?),
-        Query::Timeline(timeline) => View::History(reading.timeline(timeline)?),
+        Query::Timeline(timeline) => View::Timeline(reading.timeline(timeline)?),
         Query::Revocation(revoking) => {
             View::Revocation(Box::new(reading.revocation(revoking.credential)?))
         }
@@ -221,7 +225,7 @@ pub(crate) fn answer(
             access.require(Scope::Owner)?;
             let visible = reader
                 .state
-                .unrevoked_credentials()
+                .open_credentials()
                 .filter(|credential| access.within(credential.terms.project.as_ref()).is_ok());
             let mut credentials: Vec<_> = visible.cloned().collect();
             credentials.sort_by_key(|credential| credential.issued_at);
@@ -290,6 +294,7 @@ impl<'a> Reading<'a> {
         if self.access.reads_everything() {
             return Ok(());
         }
+        view.withhold_words();
         let me = self.access.party()?.identity();
         // It gives the size that the text would have in a tool's result, if it withholds the text.
         let withhold = |stage, read_bytes, message: Option<&mut Message>| {

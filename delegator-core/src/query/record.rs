@@ -10,7 +10,7 @@ use crate::{
         permission::ActionOutcome,
         question::{Answer, Question},
         record::{Ask, Body, Kind, NativeRequest, Receipt, Record, Reply},
-        session::{Generation, Liveness},
+        session::{Generation, Liveness, Session},
         stage::Stage,
     },
     name::{Device, Project, Provider, SessionName, Task},
@@ -99,6 +99,20 @@ pub struct SessionRef {
     pub folder: String,
 }
 
+impl SessionRef {
+    pub(super) fn new(session: &Session, generation: Option<&Generation>) -> Self {
+        Self {
+            id: session.id,
+            name: session.name.clone(),
+            provider: session.profile.provider.clone(),
+            generation: generation.map(|generation| generation.number),
+            state: generation.map(|generation| generation.liveness),
+            device: session.profile.device.clone(),
+            folder: session.profile.folder.clone(),
+        }
+    }
+}
+
 /// A question and its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -154,7 +168,7 @@ crate::model::words! {
         WaitOrEnd = "wait_or_end",
         /// Close it with delivery unknown.
         Abandon = "abandon",
-        /// Resume the session, and pass the answer on as a message.
+        /// Resume the session if it has ended, and pass the answer or message on.
         Forward = "forward",
     }
 }
@@ -171,15 +185,7 @@ impl RecordView {
             created_at: record.receipts.first().map_or(Timestamp::from_millis(0), |first| first.at),
             project: record.opening.project.clone(),
             task: record.opening.task.clone(),
-            session: session.map(|session| SessionRef {
-                id: session.id,
-                name: session.name.clone(),
-                provider: session.profile.provider.clone(),
-                generation: generation.map(|generation| generation.number),
-                state: generation.map(|generation| generation.liveness),
-                device: session.profile.device.clone(),
-                folder: session.profile.folder.clone(),
-            }),
+            session: session.map(|session| SessionRef::new(session, generation)),
             thread: None,
             context: None,
             question: None,

@@ -6,18 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     event::{Entry, Event},
-    id::{Id, LaunchId, RecordId, SessionId},
-    limits::QUIET_AFTER,
+    id::{Id, RecordId},
     model::{
-        authority::{Actor, Credential, Scopes},
+        authority::{Actor, Credential},
         message::BoardNote,
         record::{Kind, Record, Transport},
-        session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
-        stage::Stage,
+        session::{Generation, Liveness},
     },
-    name::{NativeSession, SessionName},
     query::{
         history::HistoryEntry, launch::LaunchView, record::RecordView, revocation::Revocation,
+        session::SessionView, stop::StopView, timeline::TimelineEntry,
     },
     state::State,
     time::Timestamp,
@@ -63,6 +61,8 @@ pub enum View {
     Work(Work),
     /// What rests on a credential.
     Revocation(Box<Revocation>),
+    /// A page of a session's timeline.
+    Timeline(Vec<TimelineEntry>),
 }
 
 impl View {
@@ -81,6 +81,28 @@ impl View {
             Self::Launch(launch) => Some(launch.id.0),
             Self::Work(work) => Some(work.transport.session.0),
             _ => None,
+        }
+    }
+
+    /// Whoever may list sessions, but not read their history, is shown none of their words.
+    pub(crate) fn withhold_words(&mut self) {
+        match self {
+            Self::Session(session) => session.withhold_words(),
+            Self::Sessions(sessions) => sessions.iter_mut().for_each(SessionView::withhold_words),
+            _ => {}
+        }
+    }
+}
+
+/// A hub of the first release has only the agent's words to give.
+impl TryFrom<View> for Vec<TimelineEntry> {
+    type Error = View;
+
+    fn try_from(view: View) -> Result<Self, View> {
+        match view {
+            View::Timeline(entries) => Ok(entries),
+            View::History(said) => Ok(said.into_iter().map(Into::into).collect()),
+            other => Err(other),
         }
     }
 }
@@ -140,6 +162,8 @@ pub enum InboxItem {
     Record(Box<RecordView>),
     /// A bridge that waits for its grant or its start signal.
     Bridge(Box<LaunchView>),
+    /// An agent that has stopped. Only [`Listed::InboxWithStops`](crate::Listed::InboxWithStops) has these.
+    Stop(Box<StopView>),
 }
 
 impl InboxItem {
@@ -148,103 +172,17 @@ impl InboxItem {
         match self {
             Self::Record(record) => record.created_at,
             Self::Bridge(launch) => launch.created_at,
+            Self::Stop(stop) => stop.created_at,
         }
     }
-}
 
-/// A session as it stands.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct SessionView {
     /// Its id.
-    pub id: SessionId,
-    /// Its name.
-    pub name: SessionName,
-    /// Where it runs.
-    #[serde(flatten)]
-    pub profile: Profile,
-    /// Whether an agent may still be running it.
-    pub open: bool,
-    /// Whether it only reports. An observed session is never answerable.
-    pub observed: bool,
-    /// Its latest generation's number; none if it is observed.
-    pub generation: Option<u32>,
-    /// Where that generation stands.
-    pub state: Option<Liveness>,
-    /// How that generation ended.
-    pub ending: Option<Ending>,
-    /// That generation's identity receipt and grant.
-    pub launch: Option<LaunchId>,
-    /// What that generation was granted.
-    pub scopes: Scopes,
-    /// What it was last seen doing.
-    pub status: Status,
-    /// When it was last seen.
-    pub active_at: Timestamp,
-    /// Whether it is in a turn, asks nothing, and has been silent for five minutes.
-    pub quiet: bool,
-    /// How many of its requests await the owner.
-    pub pending: usize,
-    /// Lines of output that were too long to read.
-    pub gaps: u32,
-    /// The provider's own id for it.
-    pub native: Option<NativeSession>,
-    /// Where the provider keeps its history.
-    pub history: Option<String>,
-    /// Its bridge's process.
-    pub bridge_process: Option<Process>,
-    /// Its agent's process.
-    pub agent_process: Option<Process>,
-    /// Texts of its agent that could not be captured.
-    #[serde(default)]
-    pub skipped_texts: u64,
-    /// The log position at which it was last opened, by which listings are paged.
-    #[serde(default)]
-    pub seq: u64,
-    /// The identity receipt of its last generation whose agent took its settings and became ready.
-    #[serde(default)]
-    pub ready_launch: Option<LaunchId>,
-}
-
-impl SessionView {
-    pub(crate) fn new(state: &State, session: &Session, now: Timestamp) -> Self {
-        let latest = session.generations.last().filter(|_| !session.observed);
-        let open = state.open_of(Some(session.id));
-        let pending = open.filter(|record| record.stage == Stage::Pending).count();
-        let silent =
-            session.status == Status::Working && now.since(session.active_at) >= QUIET_AFTER;
-        Self {
-            id: session.id,
-            name: session.name.clone(),
-            profile: session.profile.clone(),
-            open: session.is_open(),
-            observed: session.observed,
-            generation: latest.map(|generation| generation.number),
-            state: latest.map(|generation| generation.liveness),
-            ending: latest.and_then(|generation| generation.ending.clone()),
-            launch: latest.map(|generation| generation.charter.launch),
-            scopes: latest.map(|generation| generation.charter.scopes.clone()).unwrap_or_default(),
-            status: if session.is_open() { session.status } else { Status::Exited },
-            active_at: session.active_at,
-            quiet: silent && pending == 0 && session.running().is_some(),
-            pending,
-            gaps: session.gaps,
-            skipped_texts: session.skipped_texts,
-            seq: session.seq,
-            ready_launch: session.taken_launch.filter(|_| !session.observed),
-            native: session.native.clone(),
-            history: session.history.clone(),
-            bridge_process: latest.and_then(|generation| generation.charter.process.clone()),
-            agent_process: latest
-                .map_or(&session.observed_process, |generation| &generation.agent_process)
-                .clone(),
+    pub fn id(&self) -> Id {
+        match self {
+            Self::Record(record) => record.id.0,
+            Self::Bridge(launch) => launch.id.0,
+            Self::Stop(stop) => stop.id.0,
         }
-    }
-
-    /// Its latest generation, unless it is observed.
-    pub fn transport(&self) -> Option<Transport> {
-        self.generation.map(|generation| Transport { session: self.id, generation })
     }
 }
 
@@ -308,6 +246,9 @@ pub struct Ready {
     pub kind: Kind,
     /// Rises when a reply is cancelled and given anew; see [`WriteGuard`](crate::WriteGuard).
     pub round: usize,
+    /// Whether it is a message that was still waiting when the owner interrupted, and so is dropped.
+    #[serde(default)]
+    pub is_interrupted: bool,
 }
 
 impl Work {
@@ -321,6 +262,7 @@ impl Work {
                     record: record.id,
                     kind: record.kind(),
                     round: record.receipts.len(),
+                    is_interrupted: record.kind() == Kind::Message && record.seq < generation.interrupted_seq,
                 })
                 .collect()
         };

@@ -2,15 +2,13 @@
 
 use super::{State, index::Filing};
 use crate::{
-    event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
-    id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
-    limits::WAKES_PER_MINUTE_MAX,
+    event::{CredentialChange, Entry, Event, LaunchChange, RecordChange},
+    id::{ClaimId, CredentialId, LaunchId, RecordId},
     model::{
         authority::Credential,
         launch::{Launch, LaunchStage},
         permission::ActionOutcome,
         record::{Ask, Body, Receipt, Record},
-        session::{Generation, Liveness, Session, Status},
         stage::{Stage, Step},
     },
 };
@@ -39,7 +37,7 @@ impl State {
                 self.launches.get(id).inspect(|is| self.index.file_launch(Filing::In, is));
             }
             Event::Credential { id, change } => self.fold_credential(entry, *id, change),
-            Event::Posted(_) | Event::Captured { .. } => {}
+            Event::Posted(_) | Event::Captured { .. } | Event::Happened { .. } => {}
         }
     }
 
@@ -70,6 +68,7 @@ impl State {
                     circumstances: Vec::new(),
                     read_bytes: 0,
                     just_cancelled: false,
+                    ends_plan_mode: false,
                 },
             );
         }
@@ -84,13 +83,14 @@ impl State {
                     note = Some(reason.clone());
                 }
             }
-            // These two only add to the entry before them, and so are no line of the trail.
+            // These only add to the entry before them, and so are no line of the trail.
             RecordChange::Described(said) => {
                 self.index.file_record(Filing::Out, record);
                 record.circumstances.clone_from(said);
                 return self.index.file_record(Filing::In, record);
             }
             RecordChange::DeclinedByCancel => return record.just_cancelled = true,
+            RecordChange::EndsPlanMode => return record.ends_plan_mode = true,
             RecordChange::Replied(reply) => {
                 record.reply = Some(reply.clone());
                 record.just_cancelled = false;
@@ -147,98 +147,6 @@ impl State {
         record.open = open;
     }
 
-    fn fold_session(&mut self, entry: &Entry, id: SessionId, change: &SessionChange) {
-        if let SessionChange::Opened { name, profile, observed } = change {
-            let session = self.sessions.entry(id).or_insert_with(|| Session {
-                id,
-                name: name.clone(),
-                profile: (**profile).clone(),
-                native: None,
-                history: None,
-                observed: *observed,
-                observed_process: None,
-                status: Status::Idle,
-                active_at: entry.at,
-                generations: Vec::new(),
-                gaps: 0,
-                skipped_texts: 0,
-                seq: entry.seq,
-                taken_profile: None,
-                taken_launch: None,
-                wakes: Vec::new(),
-                wakes_unattended: 0,
-            });
-            // One that opens again keeps its past, and starts afresh in everything else.
-            session.name.clone_from(name);
-            session.profile.clone_from(profile);
-            session.observed = *observed;
-            session.observed_process = None;
-            session.status = Status::Idle;
-            session.active_at = entry.at;
-            session.seq = entry.seq;
-            session.wakes.clear();
-            session.wakes_unattended = 0;
-        }
-        let Some(session) = self.sessions.get_mut(&id) else { return };
-        let number = u32::try_from(session.generations.len() + 1).unwrap_or(u32::MAX);
-        match (change, session.generations.last_mut()) {
-            (SessionChange::Began(charter), _) => session.generations.push(Generation {
-                number,
-                charter: (**charter).clone(),
-                liveness: Liveness::Live,
-                agent_process: None,
-                interrupts: 0,
-                ending: None,
-                ended_at: None,
-            }),
-            (SessionChange::Spawned(process), Some(latest)) => {
-                latest.agent_process = Some(process.clone())
-            }
-            (SessionChange::Became(liveness), Some(latest)) => latest.liveness = *liveness,
-            (SessionChange::InterruptRequested, Some(latest)) => {
-                latest.interrupts = latest.interrupts.saturating_add(1)
-            }
-            (SessionChange::Reverted(profile), _) => session.profile.clone_from(profile),
-            (SessionChange::Bound { native, history }, latest) => {
-                session.taken_launch = latest.map(|latest| latest.charter.launch);
-                session.taken_profile = Some(session.profile.clone());
-                session.native = Some(native.clone());
-                session.history = history.clone().or(session.history.take());
-            }
-            (SessionChange::Seen { status, process }, _) => {
-                session.status = *status;
-                session.active_at = entry.at;
-                session.observed_process = process.clone().or(session.observed_process.take());
-            }
-            (SessionChange::Ended { generation, ending }, _) => {
-                if let Some(ended) =
-                    session.generations.iter_mut().find(|candidate| candidate.number == *generation)
-                {
-                    ended.liveness = Liveness::Ended;
-                    ended.ending = Some(ending.clone());
-                    ended.ended_at = Some(entry.at);
-                }
-            }
-            (SessionChange::Gap { .. }, _) => session.gaps = session.gaps.saturating_add(1),
-            (SessionChange::Skipped { texts, .. }, _) => {
-                session.skipped_texts = session.skipped_texts.saturating_add(*texts)
-            }
-            (SessionChange::Woken { by_owner: true }, _) => session.wakes_unattended = 0,
-            (SessionChange::Woken { by_owner: false }, _) => {
-                session.wakes_unattended = session.wakes_unattended.saturating_add(1);
-                session.wakes.push(entry.at);
-                session.wakes.drain(..session.wakes.len().saturating_sub(WAKES_PER_MINUTE_MAX));
-            }
-            (SessionChange::Opened { .. }, _)
-            | (
-                SessionChange::Spawned(_)
-                | SessionChange::Became(_)
-                | SessionChange::InterruptRequested,
-                None,
-            ) => {}
-        }
-    }
-
     fn fold_launch(&mut self, entry: &Entry, id: LaunchId, change: &LaunchChange) {
         match (change, self.launches.get_mut(&id)) {
             (LaunchChange::Presented(identity), _) => {
@@ -255,6 +163,7 @@ impl State {
                         settings: None,
                         granted_by: None,
                         started_by: None,
+                        process: None,
                     },
                 );
             }
@@ -271,6 +180,7 @@ impl State {
             (LaunchChange::Described(settings), Some(launch)) => {
                 launch.settings = Some(settings.clone())
             }
+            (LaunchChange::HeldBy(process), Some(launch)) => launch.process = Some(process.clone()),
             (LaunchChange::Used(transport), Some(launch)) => {
                 launch.stage = LaunchStage::Used;
                 launch.transport = Some(*transport);
@@ -292,11 +202,15 @@ impl State {
                         revoked: false,
                         issued_by: entry.by.credential,
                         login: false,
+                        expired: false,
                     },
                 );
             }
             CredentialChange::MarkedAsLogin => {
                 self.credentials.entry(id).and_modify(|credential| credential.login = true);
+            }
+            CredentialChange::Expired => {
+                self.credentials.entry(id).and_modify(|credential| credential.expired = true);
             }
             CredentialChange::Revoked => {
                 self.credentials.entry(id).and_modify(|credential| credential.revoked = true);

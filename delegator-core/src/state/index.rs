@@ -32,6 +32,8 @@ pub(crate) struct Tally {
     pub(crate) launches: usize,
     pub(crate) running_sessions: usize,
     pub(crate) observed_sessions: usize,
+    /// Ended sessions that are kept for their stops.
+    pub(crate) stops: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,10 +72,11 @@ impl OpenIndex {
     }
 
     pub(super) fn file_session(&mut self, filing: Filing, session: &Session) {
-        if !session.is_open() {
-            return;
-        }
         let project = &session.profile.project;
+        if !session.is_open() {
+            let stops = usize::from(session.is_kept());
+            return self.count(project, |tally| filing.amount(&mut tally.stops, stops));
+        }
         filing.member(&mut self.names, (project.clone(), session.name.clone(), session.id));
         if let Some(native) = &session.native {
             filing.member(&mut self.natives, (native.clone(), session.id));

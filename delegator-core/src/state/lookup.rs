@@ -63,12 +63,24 @@ pub struct Span {
 impl Span {
     /// Every entry.
     pub const ALL: Self = Self { after: 0, before: u64::MAX, limit: usize::MAX, newest: false };
+    /// The first look at a subject. Only a session with many turns, or a very long trail, has more.
+    pub(super) const FIRST_LOOK: Self = Self { limit: 128, ..Self::ALL };
+}
+
+/// How to go on reading a subject that has many entries.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Long {
+    /// It is a session, whose first entry is at this position. Its outline may do.
+    Outline(u64),
+    Whole,
 }
 
 /// What the store has supplied since the last trim.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fetched {
     pub(super) keys: BTreeSet<Key>,
+    /// Subjects that a first look did not hold whole.
+    pub(super) long: BTreeMap<Id, Long>,
     pub(super) listings: BTreeMap<(Key, Span), Vec<Entry>>,
     pub(super) prefixes: BTreeMap<(Id, Id), Vec<Id>>,
 }

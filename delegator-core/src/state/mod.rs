@@ -4,6 +4,7 @@ mod apply;
 pub(crate) mod index;
 pub(crate) mod lookup;
 pub(crate) mod reader;
+mod sessions;
 pub(crate) mod touched;
 pub(crate) mod working;
 
@@ -90,8 +91,8 @@ impl State {
         self.launches.values().filter(|launch| launch.is_open())
     }
 
-    pub(crate) fn unrevoked_credentials(&self) -> impl Iterator<Item = &Credential> {
-        self.credentials.values().filter(|credential| !credential.revoked)
+    pub(crate) fn open_credentials(&self) -> impl Iterator<Item = &Credential> {
+        self.credentials.values().filter(|credential| credential.is_open())
     }
 
     /// The open records that [belong to](Record::session) this session, or to none, oldest first.

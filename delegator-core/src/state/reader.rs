@@ -1,7 +1,7 @@
 //! The one way that rules read state. On a partial state, a miss asks for a lookup instead of
 //! passing for absence, which is why deciding on part of the state equals deciding on all of it.
 
-use super::{State, lookup::Fetched};
+use super::{State, lookup::{Fetched, Long}};
 use crate::{
     event::Entry,
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
@@ -42,12 +42,18 @@ impl<'a> StateReader<'a> {
     }
 
     fn confirm_absent(self, key: Key) -> Result<(), Halt> {
-        match self.fetched {
-            Some(fetched) if !fetched.keys.contains(&key) => {
-                Err(Halt::Needs(Lookup::Filed { key, span: Span::ALL }))
-            }
-            _ => Ok(()),
-        }
+        let Some(fetched) = self.fetched.filter(|fetched| !fetched.keys.contains(&key)) else {
+            return Ok(());
+        };
+        let (key, span) = match key {
+            Key::Subject(id) => match fetched.long.get(&id) {
+                None => (key, Span::FIRST_LOOK),
+                Some(Long::Outline(_)) => (Key::outline(SessionId(id)), Span::ALL),
+                Some(Long::Whole) => (key, Span::ALL),
+            },
+            _ => (key, Span::ALL),
+        };
+        Err(Halt::Needs(Lookup::Filed { key, span }))
     }
 
     fn found<T>(self, id: Id, held: Option<&'a T>) -> Result<&'a T, Halt> {

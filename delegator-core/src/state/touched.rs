@@ -6,7 +6,7 @@ use super::State;
 use crate::{
     event::{CredentialChange, Entry, Event, SessionChange},
     id::{Id, SessionId},
-    model::session::Status,
+    model::{record::Record, session::Status},
 };
 
 /// What some entries may have changed, so that waiters on anything else can sleep on.
@@ -44,16 +44,22 @@ impl Touched {
     /// For entries that have been applied to this state.
     pub(super) fn by(entries: &[Entry], state: &State) -> Self {
         let mut touched = Self::default();
+        let has_stop = |id| state.session(id).is_some_and(|found| state.stop_of(found).is_some());
         for Entry { event, .. } in entries {
             touched.ids.extend(event.subject());
+            if let Event::Session { id, .. } = event {
+                touched.needs_owner |= has_stop(*id);
+            }
             match event {
                 Event::Record { id, .. } => {
                     let record = state.record(*id);
-                    touched.ids.extend(record.and_then(|record| Some(record.session()?.0)));
-                    touched.needs_owner |= record.is_some_and(|record| record.needs_owner());
+                    let session = record.and_then(Record::session);
+                    touched.ids.extend(session.map(|session| session.0));
+                    touched.needs_owner |=
+                        record.is_some_and(Record::needs_owner) || session.is_some_and(has_stop);
                 }
                 Event::Launch { .. } => touched.needs_owner = true,
-                Event::Captured { session, .. } => touched.ids.push(session.0),
+                Event::Captured { session, .. } | Event::Happened { session, .. } => touched.ids.push(session.0),
                 Event::Credential { change: CredentialChange::Revoked, .. } => {
                     touched.revocation = true
                 }

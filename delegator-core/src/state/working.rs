@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{State, lookup::Fetched, reader::StateReader, touched::Touched};
+use super::{State, lookup::{Fetched, Long}, reader::StateReader, touched::Touched};
 use crate::{
     event::{Entry, Event, SessionChange},
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
@@ -12,7 +12,8 @@ use crate::{
     state::lookup::{Lookup, Span},
 };
 
-/// The open records, sessions, launches and credentials, plus whatever was last looked up.
+/// The open records, sessions, launches and credentials, the ended sessions that have a stop, and
+/// whatever was last looked up.
 ///
 /// Call a method, supply what it [needs](crate::Halt::Needs), and call it again. [`trim`](Self::trim) only
 /// when the store holds every entry that has been applied. Its serialized form is a disposable
@@ -47,19 +48,43 @@ impl WorkingSet {
 
     /// Supplies a [`Lookup::Filed`].
     pub fn supply(&mut self, key: Key, span: Span, entries: Vec<Entry>) {
-        self.fetched.keys.insert(key);
         match key {
-            Key::Subject(id) if self.state.holds(id) => {}
-            Key::Subject(id) => {
-                self.reopened.remove(&id);
-                self.changed.push(id);
-                entries.iter().for_each(|entry| self.state.fold(entry));
+            Key::Subject(id) if span == Span::FIRST_LOOK && entries.len() == span.limit => {
+                let long = match entries[0].event {
+                    Event::Session { .. } => Long::Outline(entries[0].seq),
+                    _ => Long::Whole,
+                };
+                self.fetched.long.insert(id, long);
             }
+            Key::Subject(id) => self.restore(id, &entries),
             Key::Request(id) => {
+                self.fetched.keys.insert(key);
                 self.state.requests.extend(entries.into_iter().next().map(|entry| (id, entry)))
             }
-            Key::Topic(_) => drop(self.fetched.listings.insert((key, span), entries)),
+            Key::Topic(_) => match self.awaiting_outline(key) {
+                Some((id, first)) if is_whole_outline(&entries, first) => self.restore(id, &entries),
+                Some((id, _)) => drop(self.fetched.long.insert(id, Long::Whole)),
+                None => drop(self.fetched.listings.insert((key, span), entries)),
+            },
         }
+    }
+
+    fn restore(&mut self, id: Id, entries: &[Entry]) {
+        self.fetched.keys.insert(Key::Subject(id));
+        self.fetched.long.remove(&id);
+        if !self.state.holds(id) {
+            self.reopened.remove(&id);
+            self.changed.push(id);
+            entries.iter().for_each(|entry| self.state.fold(entry));
+        }
+    }
+
+    /// The session whose outline has this key, and the position of its first entry.
+    fn awaiting_outline(&self, key: Key) -> Option<(Id, u64)> {
+        self.fetched.long.iter().find_map(|(id, long)| match long {
+            Long::Outline(first) if Key::outline(SessionId(*id)) == key => Some((*id, *first)),
+            _ => None,
+        })
     }
 
     /// Supplies a [`Lookup::Prefix`].
@@ -87,11 +112,11 @@ impl WorkingSet {
             if !record.open {
                 state.records.remove(&RecordId(id));
             }
-        } else if state.session(SessionId(id)).is_some_and(|session| !session.is_open()) {
+        } else if state.session(SessionId(id)).is_some_and(|session| !session.is_kept()) {
             state.sessions.remove(&SessionId(id));
         } else if state.launch(LaunchId(id)).is_some_and(|launch| !launch.is_open()) {
             state.launches.remove(&LaunchId(id));
-        } else if state.credential(CredentialId(id)).is_some_and(|credential| credential.revoked) {
+        } else if state.credential(CredentialId(id)).is_some_and(|found| !found.is_open()) {
             state.credentials.remove(&CredentialId(id));
         }
     }
@@ -101,10 +126,13 @@ impl WorkingSet {
     pub fn catch_up(&mut self, entry: &Entry) {
         self.state.head = entry.seq;
         let Some(id) = entry.event.subject() else { return };
-        // Only a session can open again, and this one may have earlier generations in the store.
-        if matches!(entry.event, Event::Session { change: SessionChange::Opened { .. }, .. })
-            && !self.state.holds(id)
-        {
+        // Only a session can come back into memory, by opening again or by leaving a stop, and this one
+        // may have earlier generations in the store.
+        let comes_back = matches!(
+            entry.event,
+            Event::Session { change: SessionChange::Opened { .. } | SessionChange::Departed(_), .. }
+        );
+        if comes_back && !self.state.holds(id) {
             self.reopened.insert(id);
         } else {
             self.state.fold(entry);
@@ -116,4 +144,15 @@ impl WorkingSet {
     pub fn unsettled(&self) -> Option<Lookup> {
         self.reopened.first().map(|id| Lookup::Filed { key: Key::Subject(*id), span: Span::ALL })
     }
+}
+
+/// Whether these entries fold to what all of the session's would. They do not if the store's index
+/// is older than outlines, or if a hub of the first release closed the session, with no departure.
+fn is_whole_outline(entries: &[Entry], first: u64) -> bool {
+    let has_departed = entries.iter().rev().find_map(|entry| match entry.event {
+        Event::Session { change: SessionChange::Departed(_), .. } => Some(true),
+        Event::Session { change: SessionChange::Opened { .. }, .. } => Some(false),
+        _ => None,
+    });
+    entries.first().is_some_and(|entry| entry.seq == first) && has_departed == Some(true)
 }

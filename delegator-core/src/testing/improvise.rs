@@ -10,6 +10,7 @@ use crate::{
         arguments::{
             Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
         },
+        progress::{AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Tidying},
     },
     id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
     limits::PART_BYTES_MIN,
@@ -19,10 +20,13 @@ use crate::{
         evidence::{Evidence, Fact, Source},
         launch::{Identity, Launch, Resume, Setting},
         message::Party,
+        moment::{Call, CallEnd},
+        permission::{Action, ActionOutcome},
         question::Answer,
         record::{Ask, NativeRequest, Record, Transport},
         session::{Process, Profile, Status},
         stage::Stage,
+        stop::{EndCause, Manner, TurnEnd, TurnOutcome},
     },
     name::{Label, NativeSession, Project, RequestKey, SessionName},
     offer::forwarding_text,
@@ -97,13 +101,14 @@ impl Turn<'_> {
     fn draw(&mut self) -> Move {
         let is_deserted =
             self.scenario.state().sessions().all(|session| session.running().is_none());
-        match self.below(36) {
+        match self.below(41) {
             _ if is_deserted && self.one_in(2) => self.launch(),
             0..=2 => self.ask(),
             3..=6 => self.reply(),
             7..=11 => self.claim(),
             12..=17 | 32..=34 => self.testify(),
             35 => self.forward(),
+            36..=40 => self.progress(),
             18..=19 => self.cancel(),
             20..=21 => self.recover(),
             22..=24 => self.mail(),
@@ -315,6 +320,48 @@ impl Turn<'_> {
             _ => {
                 let process = Process { pid: 7, started: 1, realm: "boot".into() };
                 (bridge, Command::Spawned { process })
+            }
+        }
+    }
+
+    fn news(&mut self) -> News {
+        match self.below(10) {
+            0..=1 => News::Announced(Manner { sees_every_action: true, once: self.one_in(4) }),
+            2 => News::Retrying(self.one_in(2).then(|| self.text())),
+            3 => News::AskedInTerminal(self.text()),
+            4 => News::OnBranch(Some(self.text())),
+            5 => News::LeftPlanMode,
+            _ => News::TurnEnded(TurnEnd {
+                proposes_plan: self.one_in(2),
+                turn: self.one_in(3).then(|| self.text()),
+                ..TurnEnd::new(self.pick(TurnOutcome::ALL), Some(self.text()))
+            }),
+        }
+    }
+
+    fn progress(&mut self) -> Move {
+        let (Transport { session, .. }, bridge, _) = self.generation();
+        match self.below(16) {
+            0..=4 => (bridge, self.news().into()),
+            5..=6 => (bridge, Command::Activity { working: self.one_in(2) }),
+            7 => (None, Command::Dismiss(AboutStop::new(self.session(), None))),
+            8 => (None, Command::ImplementPlan(AboutStop::new(session, None))),
+            9 => (bridge, Command::ExitWithCause(Exiting::new(self.pick(EndCause::ALL), "gone"))),
+            10 => (bridge, Command::CapturePrompt(Prompting::new(session, self.text()))),
+            11 => {
+                let call = Call::new("call", Action::Command { command: self.text(), folder: None });
+                let end = (!self.one_in(3)).then(|| CallEnd::new(ActionOutcome::Ran, None, ""));
+                let record = self.record(|record| record.claim.is_some()).0;
+                let asked = self.pick(&[Asked::No, Asked::Unknown, Asked::By(record)]);
+                (bridge, Command::CaptureAction(Box::new(Acting { session, call, end, asked })))
+            }
+            12 => (None, Command::ObservedGone(Missing::new(self.session()))),
+            13 => (None, Command::Tidy(Tidying::default())),
+            _ => {
+                let native = NativeSession::lossy(self.pick(&NAMES[..2]));
+                let plain = Reporting::new(identity("").profile, native, self.pick(Status::ALL));
+                let report = Reporting { news: vec![self.news()], ..plain };
+                (None, Command::ReportWithNews(Box::new(report)))
             }
         }
     }

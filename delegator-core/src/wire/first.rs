@@ -1,14 +1,15 @@
 //! Says what this release knows in the terms of the first, for a client or a hub of that release.
 
 use crate::{
-    command::{Command, arguments::Asking},
+    command::{Command, arguments::Asking, progress::Exiting},
     limits::shortened,
     model::{
         evidence::{Evidence, Fact},
         permission::Permission,
         record::{Ask, Receipt},
+        stop::EndCause,
     },
-    query::{Query, permission::Circumstances, record::RecordView},
+    query::{Query, listing::{Listed, Listing}, permission::Circumstances, record::RecordView},
 };
 
 pub(super) fn restrict_record(record: &mut RecordView) {
@@ -66,13 +67,33 @@ pub(super) fn command(command: &Command) -> Option<Command> {
             approve: None,
         },
         Command::SkipHistory(skipping) => Command::Gap { bytes: skipping.bytes },
+        Command::ExitWithCause(exiting) => Command::Exit { detail: exiting.detail },
+        Command::ObservedGone(missing) => Command::End { session: missing.session, force: true },
+        Command::ReportWithNews(report) => Command::Report {
+            profile: Box::new(report.profile),
+            native: report.native,
+            history: report.history,
+            status: report.status,
+            process: report.process,
+        },
         _ => return None,
     })
 }
 
+/// A plain exit has no cause. The first release's bridge gives it only by how its words begin.
+pub(crate) fn exiting(detail: &str) -> Exiting {
+    let cause = match detail {
+        _ if detail.starts_with("its bridge stopped it") => EndCause::Asked,
+        _ if detail.starts_with("the agent could not be started") => EndCause::Failed,
+        _ => EndCause::Lost,
+    };
+    Exiting::new(cause, detail)
+}
+
 pub(super) fn query(query: &Query) -> Option<Query> {
     match query {
-        Query::Timeline(timeline) => {
+        Query::List(listing) if *listing == Listing::of(Listed::InboxWithStops) => Some(Query::Inbox),
+        Query::Timeline(timeline) if timeline.before.is_none() => {
             Some(Query::History { session: timeline.session, after: timeline.after })
         }
         _ => None,

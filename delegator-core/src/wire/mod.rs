@@ -2,7 +2,7 @@
 //!
 //! No match here has a wildcard, so a new view or refusal does not compile until it has its place.
 
-mod first;
+pub(crate) mod first;
 
 use std::{fmt, str::FromStr};
 
@@ -44,14 +44,15 @@ impl WireVersion {
             }
             View::Inbox(items) => items.iter_mut().for_each(|item| match item {
                 InboxItem::Record(record) => self.restrict_record(record),
-                InboxItem::Bridge(_) => {}
+                InboxItem::Bridge(_) | InboxItem::Stop(_) => {}
             }),
             View::Trail(record) if self < Self::SECOND => {
                 first::restrict_trail(record.receipts.iter_mut().chain(&mut record.remarks));
             }
-            // Only a query that the first version lacks gives a revocation, or a gap in history.
+            // Only a query that the first version lacks gives a revocation, a timeline or a stop.
             View::Done
             | View::Revocation(_)
+            | View::Timeline(_)
             | View::Trail(_)
             | View::Session(_)
             | View::Sessions(_)
@@ -87,7 +88,7 @@ impl WireVersion {
     pub fn has(self, refusal: &Refusal) -> bool {
         use Refusal::*;
         let since = match refusal {
-            TooManyRequests(_) | LimitReached(_) => Self::SECOND,
+            TooManyRequests(_) | LimitReached(_) | NoPlan(_) => Self::SECOND,
             UnknownCredential
             | CredentialRevoked
             | CredentialExpired { .. }

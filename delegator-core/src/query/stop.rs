@@ -1,0 +1,107 @@
+//! A stop as people and programs are shown it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::{RecordId, StopId},
+    model::{
+        session::Session,
+        stop::{StopReason, TurnOutcome},
+    },
+    name::{Project, Task},
+    query::record::SessionRef,
+    state::State,
+    time::Timestamp,
+};
+
+crate::model::words! {
+    /// Something that a stop's owner can do about it now.
+    StopOffer, "an offer" {
+        /// Write to the session, which then works again: `Send`, with `wake`.
+        Reply = "reply",
+        /// Have it carry out the plan that it proposes: `ImplementPlan`.
+        ImplementPlan = "implement_plan",
+        /// Start its agent again, on its own machine.
+        Resume = "resume",
+        /// Take it out of the inbox: `Dismiss`.
+        Dismiss = "dismiss",
+    }
+}
+
+/// An agent that is no longer working, and may want its owner. It is never a question or a permission
+/// (R7, R14). In JSON, its `kind` is `stop`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(transform = crate::schema::add_stop_kind))]
+#[serde(tag = "kind", rename = "stop")]
+#[non_exhaustive]
+pub struct StopView {
+    /// Its id. The session's next stop has another.
+    pub id: StopId,
+    /// Why the agent has stopped.
+    pub reason: StopReason,
+    /// When it did.
+    pub created_at: Timestamp,
+    /// Its project.
+    pub project: Project,
+    /// Its task.
+    pub task: Option<Task>,
+    /// The session.
+    pub session: SessionRef,
+    /// The agent's last words or plan, the provider's error, how it was lost, or what its terminal asks.
+    pub text: Option<String>,
+    /// How its last turn ended; none if it was in the middle of one, or has had none.
+    pub last_turn: Option<TurnOutcome>,
+    /// Whether the text is a plan that it waits to carry out.
+    pub proposes_plan: bool,
+    /// For an ended session: the requests and messages that were still open.
+    pub unfinished: Vec<RecordId>,
+    /// Whether an ended session was in the middle of a turn.
+    pub was_working: bool,
+    /// What its owner can do about it now.
+    pub offers: Vec<StopOffer>,
+}
+
+impl StopView {
+    pub(crate) fn of(state: &State, session: &Session) -> Option<Self> {
+        let stop = state.stop_of(session)?;
+        let takes_messages = session.require_deliverable().is_ok();
+        let is_offered = |offer: &StopOffer| match offer {
+            StopOffer::Reply => takes_messages,
+            StopOffer::ImplementPlan => takes_messages && stop.proposes_plan,
+            StopOffer::Resume => !session.is_open() && !session.observed,
+            StopOffer::Dismiss => true,
+        };
+        let generation = session.generations.last().filter(|_| !session.observed);
+        Some(Self {
+            id: stop.id(session.id),
+            reason: stop.reason,
+            created_at: stop.at,
+            project: session.profile.project.clone(),
+            task: session.profile.task.clone(),
+            session: SessionRef::new(session, generation),
+            text: stop.text.clone(),
+            last_turn: session.progress.last_turn,
+            proposes_plan: stop.proposes_plan,
+            unfinished: stop.unfinished.clone(),
+            was_working: stop.was_working,
+            offers: StopOffer::ALL.iter().copied().filter(is_offered).collect(),
+        })
+    }
+
+    /// What has happened, in Delegator's own words. They follow the session's name.
+    pub fn headline(&self) -> &'static str {
+        match (self.reason, self.last_turn) {
+            (StopReason::Finished, _) if self.proposes_plan => "proposes a plan",
+            (StopReason::Finished, Some(TurnOutcome::Unknown)) => {
+                "ended its turn, with no word on how it went"
+            }
+            (StopReason::Finished, _) => "finished its turn",
+            (StopReason::Failed, Some(TurnOutcome::Interrupted)) => "was interrupted",
+            (StopReason::Failed, _) => "failed",
+            (StopReason::Lost, _) if self.was_working => "was lost in the middle of a turn",
+            (StopReason::Lost, _) => "was lost",
+            (StopReason::InTerminal, _) => "waits for you in its own terminal",
+        }
+    }
+}
