@@ -6,7 +6,11 @@ use crate::{
     command::Command,
     event::{Entry, Event, LaunchChange},
     limits::ABSENCE_MAX,
-    model::{authority::Channel, record::Transport, session::{Liveness, Status}},
+    model::{
+        authority::Channel,
+        record::Transport,
+        session::{Liveness, Status},
+    },
     query::session::SessionView,
     time::Timestamp,
 };

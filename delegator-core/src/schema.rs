@@ -42,8 +42,7 @@ pub(crate) fn add_stop_kind(schema: &mut Schema) {
 /// Serde writes a tagged struct's tag as a field, but schemars describes tags only on enums.
 fn add_kind(schema: &mut Schema, kind: &str) {
     if let Some(properties) = schema.get_mut("properties").and_then(|all| all.as_object_mut()) {
-        properties
-            .insert("kind".into(), json_schema!({ "type": "string", "const": kind }).into());
+        properties.insert("kind".into(), json_schema!({ "type": "string", "const": kind }).into());
     }
     if let Some(required) = schema.get_mut("required").and_then(|all| all.as_array_mut()) {
         required.push("kind".into());

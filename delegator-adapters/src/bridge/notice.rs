@@ -1,6 +1,6 @@
 //! What a bridge tells whoever is watching it.
 
-use delegator_core::RecordView;
+use delegator_core::{Call, CallEnd, RecordView, TurnEnd};
 
 use crate::provider::codec::Failure;
 
@@ -30,4 +30,18 @@ pub enum Notice {
     Disconnected(String),
     /// The ledger is in reach again.
     Reconnected,
+    /// The agent was given its first prompt.
+    Prompted(String),
+    /// An action began or ended, whether or not the agent asked first.
+    #[non_exhaustive]
+    Acted {
+        /// The action.
+        call: Call,
+        /// What came of it; none as it begins.
+        end: Option<CallEnd>,
+    },
+    /// A turn of the main thread ended. A failed one has come as [`TurnFailed`](Self::TurnFailed) too.
+    TurnEnded(TurnEnd),
+    /// The agent cannot reach its model, for this reason, and is trying again; none once it has.
+    Retrying(Option<String>),
 }

@@ -77,6 +77,7 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
         WakeLimit { .. } => "Nothing was saved. Send it without waking, or write to the owner.",
         MailboxFull { .. } => "Nothing was saved. Wait until the recipient has acknowledged some.",
         TooManyRequests(_) => "Nothing was saved. Ask again once some have closed.",
+        NoPlan(_) => "The inbox shows each plan that waits.",
         LimitReached(reached) => match reached.what {
             Bounded::OpenRecords | Bounded::BytesOfOpenRecords => {
                 "Nothing was saved. Answer, acknowledge or cancel some of what is open."
@@ -85,8 +86,9 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
             Bounded::RunningSessions | Bounded::ObservedSessions => {
                 "Nothing was saved. End some sessions, by force if they are gone."
             }
-            Bounded::Credentials => {
-                "Nothing was saved. Revoke those that have expired or are unused."
+            Bounded::Credentials => "Nothing was saved. Revoke those that are unused.",
+            Bounded::StopsOfEndedSessions => {
+                "Nothing was saved. Resume or dismiss some of the sessions that were lost or failed."
             }
             Bounded::GenerationsOfOneSession => "Start a new session.",
             _ => "Nothing was saved. Ending its session, and then abandoning it, still closes it.",

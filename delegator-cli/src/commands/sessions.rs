@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use delegator_adapters::LinkError;
 use delegator_core::{
-    Gap, GapCause, HistoryEntry, Listed, Liveness, Query, Scope, SessionId, SessionView, Subject,
-    Timeline, limits::PAGE_ITEMS_MAX,
+    Gap, GapCause, Listed, Liveness, Query, Scope, SessionId, SessionView, Subject, Timeline,
+    TimelineEntry, limits::PAGE_ITEMS_MAX,
 };
 
 use super::listing::{Narrowing, point_to_earlier};
@@ -114,7 +114,7 @@ async fn log(app: &App, hub: &Hub, name: &str, follow: bool, timeline: bool) -> 
     loop {
         let more = hub.read_until(
             Query::Timeline(Timeline::new(session, Some(after))),
-            move |page: &Vec<HistoryEntry>| !waits || !page.is_empty(),
+            move |page: &Vec<TimelineEntry>| !waits || !page.is_empty(),
         );
         let mut page = tokio::select! {
             page = more => page?,
@@ -160,7 +160,7 @@ fn missing(Gap { cause, count, bytes, .. }: &Gap) -> String {
     }
 }
 
-fn said(entry: &HistoryEntry) -> String {
+fn said(entry: &TimelineEntry) -> String {
     if let Some(gap) = &entry.gap {
         return format!("{}  {}", text::minute(entry.at), missing(gap));
     }

@@ -91,7 +91,8 @@ impl Records {
         let is_opening = matches!(change, RecordChange::Opened(_));
         let follows_opening = self.just_opened == Some(id);
         self.just_opened = is_opening.then_some(id);
-        let is_late = matches!(change, RecordChange::Described(_) | RecordChange::EndsPlanMode) && !follows_opening;
+        let is_late = matches!(change, RecordChange::Described(_) | RecordChange::EndsPlanMode)
+            && !follows_opening;
         ensure(!is_late, R13, "a request was described after the owner could have seen it")?;
         if let RecordChange::Opened(opening) = change {
             self.begin(sessions, author, id, opening, step)?;
@@ -103,7 +104,8 @@ impl Records {
                 (closed.ok_or((R2, "the record was never saved"))?, &Form::Nothing, false)
             }
         };
-        let is_orphaned = matches!(form, Form::Message(Party::Session { id, .. }) if sessions.has_closed(*id));
+        let is_orphaned =
+            matches!(form, Form::Message(Party::Session { id, .. }) if sessions.has_closed(*id));
         let run = sessions.run(standing.run as usize);
         if is_orphaned && run.is_none() && matches!(change, RecordChange::Moved(Some(_))) {
             standing.close_orphaned_mail(author, step)?;
@@ -162,7 +164,8 @@ impl Records {
             run.open += 1;
         }
         let run = position.and_then(|position| u32::try_from(position).ok()).unwrap_or(NO_RUN);
-        let is_owners = matches!(&opening.body, Body::Message(message) if message.from == Party::Owner);
+        let is_owners =
+            matches!(&opening.body, Body::Message(message) if message.from == Party::Owner);
         let forwarding = if is_owners { Forwarding::Possible } else { Forwarding::Never };
         let progress = Progress::Opened;
         self.open.insert(id, (Standing { run, stage, progress, forwarding }, form));

@@ -101,7 +101,9 @@ impl Sessions {
     pub(super) fn has_closed(&self, id: SessionId) -> bool {
         self.sessions.get(&id).is_some_and(|session| match session.observed {
             true => session.exited,
-            false => session.runs.last().is_some_and(|last| self.runs[*last].liveness == Liveness::Ended),
+            false => {
+                session.runs.last().is_some_and(|last| self.runs[*last].liveness == Liveness::Ended)
+            }
         })
     }
 
@@ -173,10 +175,16 @@ impl Sessions {
             SessionChange::Dismissed { .. } => author.needs(Scope::Owner),
             SessionChange::Departed(_) => {
                 let is_told_by_its_closer = match session.observed {
-                    true => session.exited && (author.has(Scope::Report) || author.has(Scope::Owner)),
+                    true => {
+                        session.exited && (author.has(Scope::Report) || author.has(Scope::Owner))
+                    }
                     false => latest.is_some_and(|run| run.is_overseer(author)),
                 };
-                ensure(is_told_by_its_closer, R4, "it is said to have closed by one who cannot know")
+                ensure(
+                    is_told_by_its_closer,
+                    R4,
+                    "it is said to have closed by one who cannot know",
+                )
             }
             SessionChange::Bound { native, .. } => {
                 let earlier = session.native.replace(native.clone());

@@ -38,7 +38,9 @@ struct Run {
 enum Owed {
     TurnEnd,
     /// `must_be_lost` if neither its owner nor its bridge brought the end about.
-    Departure { must_be_lost: bool },
+    Departure {
+        must_be_lost: bool,
+    },
 }
 
 impl Stops {
@@ -56,7 +58,14 @@ impl Stops {
         if let SessionChange::Began(charter) = change {
             let number = self.granted;
             let (is_announced, is_fenced, is_working, has_turn_end) = Default::default();
-            let run = Run { number, bridge: charter.bridge, is_announced, is_fenced, is_working, has_turn_end };
+            let run = Run {
+                number,
+                bridge: charter.bridge,
+                is_announced,
+                is_fenced,
+                is_working,
+                has_turn_end,
+            };
             self.running.insert(id, run);
         }
         let Some(run) = self.running.get_mut(&id) else { return Ok(()) };
@@ -65,7 +74,8 @@ impl Stops {
             SessionChange::Became(liveness) => run.is_fenced = *liveness == Liveness::Fenced,
             SessionChange::TurnEnded(_) => run.has_turn_end = true,
             SessionChange::Seen { status, .. } => {
-                let was_working = std::mem::replace(&mut run.is_working, *status == Status::Working);
+                let was_working =
+                    std::mem::replace(&mut run.is_working, *status == Status::Working);
                 run.has_turn_end &= was_working || !run.is_working;
                 if run.is_announced && was_working && !run.is_working && !run.has_turn_end {
                     self.owed = Some((id, Owed::TurnEnd));
@@ -90,7 +100,9 @@ impl Stops {
         let Some((session, owed)) = self.owed.take() else { return Ok(()) };
         match (owed, next.filter(|(id, _)| *id == session).map(|(_, change)| change)) {
             (Owed::TurnEnd, Some(SessionChange::TurnEnded(_))) => Ok(()),
-            (Owed::TurnEnd, _) => Err((R14, "an agent fell idle, and no turn is said to have ended")),
+            (Owed::TurnEnd, _) => {
+                Err((R14, "an agent fell idle, and no turn is said to have ended"))
+            }
             (Owed::Departure { must_be_lost }, Some(SessionChange::Departed(departure))) => {
                 let holds = !must_be_lost || departure.cause == EndCause::Lost;
                 ensure(holds, R14, "a generation that nobody ended is not called lost")

@@ -107,7 +107,9 @@ impl<'a> Deciding<'a> {
             return Err(record.wrong_stage().into());
         }
         self.payload = match (record.message(), &record.reply) {
-            (Some(message), _) if record.ends_plan_mode => Some(Payload::MessageEndingPlanMode(message.envelope(id))),
+            (Some(message), _) if record.ends_plan_mode => {
+                Some(Payload::MessageEndingPlanMode(message.envelope(id)))
+            }
             (Some(message), _) => Some(Payload::Message(message.envelope(id))),
             (None, _) if record.holds_secret() => Some(Payload::Concealed(id)),
             (None, reply) => reply.clone().map(Payload::Reply),

@@ -221,9 +221,12 @@ impl<'a> Deciding<'a> {
         let transport = Transport { session: session.id, generation: generation.number };
         let open = self.reader.state.open_on(transport).map(|record| record.id);
         let text = exiting.failure.as_ref().unwrap_or(&exiting.detail);
-        let still_lost = session.progress.stop.as_ref().filter(|stop| stop.reason == StopReason::Lost);
+        let still_lost =
+            session.progress.stop.as_ref().filter(|stop| stop.reason == StopReason::Lost);
         let (cause, text) = match exiting.cause {
-            _ if generation.liveness == Liveness::Fenced => (EndCause::Asked, exiting.detail.clone()),
+            _ if generation.liveness == Liveness::Fenced => {
+                (EndCause::Asked, exiting.detail.clone())
+            }
             EndCause::Failed | EndCause::Lost if still_lost.is_some() => {
                 (EndCause::Lost, format!("it could not be resumed: {text}"))
             }

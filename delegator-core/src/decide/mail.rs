@@ -189,7 +189,8 @@ impl<'a> Deciding<'a> {
     /// A rate alone would let two slow agents wake each other for ever, so there is a total too.
     fn check_wake_rate(&self, session: &Session) -> Result<(), Refusal> {
         // A time in the future is from a clock that has since been corrected.
-        let is_recent = |at: &&Timestamp| **at <= self.now && self.now.since(**at) < Duration::from_secs(60);
+        let is_recent =
+            |at: &&Timestamp| **at <= self.now && self.now.since(**at) < Duration::from_secs(60);
         let recent = session.wakes.iter().filter(is_recent);
         let limit = if recent.count() >= WAKES_PER_MINUTE_MAX {
             format!("agents may wake it {WAKES_PER_MINUTE_MAX} times a minute")
@@ -230,7 +231,9 @@ impl<'a> Deciding<'a> {
         if message.to.identity() != self.access.party()?.identity() {
             return Err(Refusal::NotRecipient.into());
         }
-        if message.wake || matches!(record.stage, Stage::Cancelled | Stage::Stale | Stage::Abandoned) {
+        if message.wake
+            || matches!(record.stage, Stage::Cancelled | Stage::Stale | Stage::Abandoned)
+        {
             return Err(record.wrong_stage().into());
         }
         Ok((record, message))

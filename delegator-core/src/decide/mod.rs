@@ -101,7 +101,10 @@ pub(crate) fn decide(
     now: Timestamp,
 ) -> Result<Decision, Halt> {
     let command = &request.command;
-    let outlasts_revocation = matches!(command, Command::Observe { .. } | Command::Exit { .. } | Command::ExitWithCause(_));
+    let outlasts_revocation = matches!(
+        command,
+        Command::Observe { .. } | Command::Exit { .. } | Command::ExitWithCause(_)
+    );
     let access = Access::establish(reader, caller, now, outlasts_revocation)?;
     let request_id = request.id.as_ref().map(|key| access.request_id(key));
     let first = request_id.map(|id| reader.request(id)).transpose()?.flatten();
@@ -199,7 +202,11 @@ impl<'a> Deciding<'a> {
             Command::Post { project, task, text } => self.post(project, task.as_ref(), text),
             Command::Report { profile, native, history, status, process } => {
                 let plain = Reporting::new((**profile).clone(), native.clone(), *status);
-                self.report(&Reporting { history: history.clone(), process: process.clone(), ..plain })
+                self.report(&Reporting {
+                    history: history.clone(),
+                    process: process.clone(),
+                    ..plain
+                })
             }
             Command::Capture { session, thread, text } => {
                 self.capture(*session, thread.as_deref(), text)

@@ -261,7 +261,10 @@ impl Deciding<'_> {
                     && message.forwards.is_none()
             }
             Command::ObservedGone(missing) => {
-                matches!(first.on_session(missing.session), Some(Seen { status: Status::Exited, .. }))
+                matches!(
+                    first.on_session(missing.session),
+                    Some(Seen { status: Status::Exited, .. })
+                )
             }
             Command::Tidy(_) => matches!(
                 first.0,

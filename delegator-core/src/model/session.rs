@@ -4,7 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::{CredentialId, Id, LaunchId, SessionId},
-    model::{authority::Scopes, record::Transport, refusal::Refusal, stop::{EndCause, Manner, Stop, TurnOutcome}},
+    model::{
+        authority::Scopes,
+        record::Transport,
+        refusal::Refusal,
+        stop::{EndCause, Manner, Stop, TurnOutcome},
+    },
     name::{Device, NativeSession, Project, Provider, SessionName, Task},
     time::Timestamp,
 };

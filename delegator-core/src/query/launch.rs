@@ -58,7 +58,8 @@ pub struct Settings {
 
 impl LaunchView {
     pub(crate) fn new(launch: &Launch) -> Self {
-        let Launch { id, stage, created_at, identity, grant, transport, process, .. } = launch.clone();
+        let Launch { id, stage, created_at, identity, grant, transport, process, .. } =
+            launch.clone();
         let settings = launch.settings.as_deref().map(Settings::gather);
         Self { id, stage, created_at, identity, grant, transport, settings, process }
     }

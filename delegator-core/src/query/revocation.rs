@@ -7,7 +7,7 @@ use crate::{
     dependents::Dependents,
     id::CredentialId,
     model::authority::Credential,
-    query::{launch::LaunchView, view::SessionView},
+    query::{launch::LaunchView, session::SessionView},
     state::lookup::Halt,
 };
 

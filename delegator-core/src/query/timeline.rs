@@ -225,10 +225,20 @@ impl TimelineEntry {
         };
         let (kind, outcome, result, detail, text) = match end {
             Some(end) => (TimelineKind::Result, end.outcome, end.result, end.detail, end.output),
-            None => (TimelineKind::Action, ActionOutcome::Unknown, None, String::new(), String::new()),
+            None => {
+                (TimelineKind::Action, ActionOutcome::Unknown, None, String::new(), String::new())
+            }
         };
-        let action =
-            ActionView { call: id, action, outcome, result, detail, allowed_by, permission, decided_by };
+        let action = ActionView {
+            call: id,
+            action,
+            outcome,
+            result,
+            detail,
+            allowed_by,
+            permission,
+            decided_by,
+        };
         Self { thread, text, action: Some(Box::new(action)), ..Self::blank(seq, at, kind) }
     }
 
@@ -280,7 +290,8 @@ impl Reading<'_> {
         });
         let records = self.readable(records.collect::<Result<Vec<_>, _>>()?.into_iter())?;
         let others = entries.into_iter().filter_map(TimelineEntry::of).map(|(_, entry)| entry);
-        let mut page: Vec<_> = others.chain(records.into_iter().map(TimelineEntry::of_record)).collect();
+        let mut page: Vec<_> =
+            others.chain(records.into_iter().map(TimelineEntry::of_record)).collect();
         page.sort_by_key(|entry| entry.seq);
         Ok(page)
     }

@@ -262,7 +262,8 @@ impl Work {
                     record: record.id,
                     kind: record.kind(),
                     round: record.receipts.len(),
-                    is_interrupted: record.kind() == Kind::Message && record.seq < generation.interrupted_seq,
+                    is_interrupted: record.kind() == Kind::Message
+                        && record.seq < generation.interrupted_seq,
                 })
                 .collect()
         };

@@ -1,7 +1,10 @@
 //! The one way that rules read state. On a partial state, a miss asks for a lookup instead of
 //! passing for absence, which is why deciding on part of the state equals deciding on all of it.
 
-use super::{State, lookup::{Fetched, Long}};
+use super::{
+    State,
+    lookup::{Fetched, Long},
+};
 use crate::{
     event::Entry,
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},

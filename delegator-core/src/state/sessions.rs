@@ -213,7 +213,8 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             };
             progress.stop = reason.map(|reason| Stop {
                 unfinished: departure.unfinished.clone(),
-                was_working: matches!(departure.status, Status::Working | Status::Waiting) && departure.last_turn.is_none(),
+                was_working: matches!(departure.status, Status::Working | Status::Waiting)
+                    && departure.last_turn.is_none(),
                 ..stop(reason, Some(departure.text.clone()))
             });
             let is_unproved = generations.last().and_then(|last| last.ending.as_ref());

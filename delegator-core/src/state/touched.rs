@@ -59,7 +59,9 @@ impl Touched {
                         record.is_some_and(Record::needs_owner) || session.is_some_and(has_stop);
                 }
                 Event::Launch { .. } => touched.needs_owner = true,
-                Event::Captured { session, .. } | Event::Happened { session, .. } => touched.ids.push(session.0),
+                Event::Captured { session, .. } | Event::Happened { session, .. } => {
+                    touched.ids.push(session.0)
+                }
                 Event::Credential { change: CredentialChange::Revoked, .. } => {
                     touched.revocation = true
                 }

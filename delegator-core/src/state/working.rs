@@ -4,7 +4,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{State, lookup::{Fetched, Long}, reader::StateReader, touched::Touched};
+use super::{
+    State,
+    lookup::{Fetched, Long},
+    reader::StateReader,
+    touched::Touched,
+};
 use crate::{
     event::{Entry, Event, SessionChange},
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
@@ -62,7 +67,9 @@ impl WorkingSet {
                 self.state.requests.extend(entries.into_iter().next().map(|entry| (id, entry)))
             }
             Key::Topic(_) => match self.awaiting_outline(key) {
-                Some((id, first)) if is_whole_outline(&entries, first) => self.restore(id, &entries),
+                Some((id, first)) if is_whole_outline(&entries, first) => {
+                    self.restore(id, &entries)
+                }
                 Some((id, _)) => drop(self.fetched.long.insert(id, Long::Whole)),
                 None => drop(self.fetched.listings.insert((key, span), entries)),
             },
@@ -130,7 +137,10 @@ impl WorkingSet {
         // may have earlier generations in the store.
         let comes_back = matches!(
             entry.event,
-            Event::Session { change: SessionChange::Opened { .. } | SessionChange::Departed(_), .. }
+            Event::Session {
+                change: SessionChange::Opened { .. } | SessionChange::Departed(_),
+                ..
+            }
         );
         if comes_back && !self.state.holds(id) {
             self.reopened.insert(id);

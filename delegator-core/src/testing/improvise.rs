@@ -10,7 +10,9 @@ use crate::{
         arguments::{
             Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
         },
-        progress::{AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Tidying},
+        progress::{
+            AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Tidying,
+        },
     },
     id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
     limits::PART_BYTES_MIN,
@@ -349,7 +351,8 @@ impl Turn<'_> {
             9 => (bridge, Command::ExitWithCause(Exiting::new(self.pick(EndCause::ALL), "gone"))),
             10 => (bridge, Command::CapturePrompt(Prompting::new(session, self.text()))),
             11 => {
-                let call = Call::new("call", Action::Command { command: self.text(), folder: None });
+                let call =
+                    Call::new("call", Action::Command { command: self.text(), folder: None });
                 let end = (!self.one_in(3)).then(|| CallEnd::new(ActionOutcome::Ran, None, ""));
                 let record = self.record(|record| record.claim.is_some()).0;
                 let asked = self.pick(&[Asked::No, Asked::Unknown, Asked::By(record)]);

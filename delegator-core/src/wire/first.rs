@@ -9,7 +9,12 @@ use crate::{
         record::{Ask, Receipt},
         stop::EndCause,
     },
-    query::{Query, listing::{Listed, Listing}, permission::Circumstances, record::RecordView},
+    query::{
+        Query,
+        listing::{Listed, Listing},
+        permission::Circumstances,
+        record::RecordView,
+    },
 };
 
 pub(super) fn restrict_record(record: &mut RecordView) {
@@ -92,7 +97,9 @@ pub(crate) fn exiting(detail: &str) -> Exiting {
 
 pub(super) fn query(query: &Query) -> Option<Query> {
     match query {
-        Query::List(listing) if *listing == Listing::of(Listed::InboxWithStops) => Some(Query::Inbox),
+        Query::List(listing) if *listing == Listing::of(Listed::InboxWithStops) => {
+            Some(Query::Inbox)
+        }
         Query::Timeline(timeline) if timeline.before.is_none() => {
             Some(Query::History { session: timeline.session, after: timeline.after })
         }
