@@ -1,6 +1,6 @@
 //! The I/O around a relay. Reading never waits for a write, nor either for a ledger that is out of reach.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{path::Path, pin::pin, sync::Arc, time::Duration};
 
 use delegator_core::{Evidence, Fact, Outcome, Query, Record, RecordId, SessionView};
 use futures::{
@@ -26,6 +26,7 @@ use super::{
 };
 use crate::{
     link::{Link, LinkError, mint},
+    os::git,
     provider::Failure,
 };
 
@@ -94,7 +95,13 @@ pub(super) async fn run(
                     is_not_reading |=
                         frames.as_ref().is_some_and(|frames| frames.try_send(frame).is_err())
                 }
-                Effect::Notice(notice) => notify(notice),
+                Effect::Notice(notice) => {
+                    // The agent may have changed its branch.
+                    if matches!(notice, Notice::Ready | Notice::TurnEnded(_) | Notice::Acted { end: Some(_), .. }) {
+                        relay.on_branch(git::branch(Path::new(&lease.session.profile.folder)));
+                    }
+                    notify(notice);
+                }
                 Effect::Stop => {
                     shutdown = Shutdown::Interrupting;
                     deadline = Instant::now() + INTERRUPT_WAIT;
@@ -131,6 +138,7 @@ pub(super) async fn run(
             Some(control) = controls.recv() => match control {
                 Control::Interrupt => relay.interrupt(),
                 Control::Stop => relay.end(),
+                Control::Leave(why) => relay.leave(why),
                 Control::AgentLeft => relay.agent_left(),
             },
             line = async { lines.as_mut()?.next().await }, if lines.is_some() && !holds_back => match line {

@@ -10,6 +10,7 @@ pub struct Handle(pub(super) mpsc::UnboundedSender<Control>);
 pub(super) enum Control {
     Interrupt,
     Stop,
+    Leave(String),
     AgentLeft,
 }
 
@@ -22,6 +23,12 @@ impl Handle {
     /// Stops the agent, and ends the generation.
     pub fn stop(&self) {
         self.send(Control::Stop);
+    }
+
+    /// Stops the agent although nobody asked for its session to end, as when the machine shuts down.
+    /// The session is recorded as lost, for this reason.
+    pub fn leave(&self, why: impl Into<String>) {
+        self.send(Control::Leave(why.into()));
     }
 
     /// The process exited, though something that it started may still hold its pipes.

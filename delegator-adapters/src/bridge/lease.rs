@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use delegator_core::{
-    Channel, Command, Identity, LaunchId, LaunchView, Process, Refusal, SessionView, Token,
+    Channel, Command, EndCause, Exiting, Identity, LaunchId, LaunchView, Process, Refusal, SessionView, Token,
     limits::shortened,
 };
 
@@ -78,8 +78,9 @@ impl Lease {
 
     /// Ends a generation whose agent never started.
     pub(crate) async fn give_up(&self, why: &str) {
-        let detail = shortened(&format!("the agent could not be started: {why}")).into();
+        let detail = format!("the agent could not be started: {why}");
+        let exiting = Exiting::new(EndCause::Failed, shortened(&detail));
         // If this is lost, the hub finds the bridge gone.
-        let _ = self.link.execute(Command::Exit { detail }.into()).await;
+        let _ = self.link.execute(Command::ExitWithCause(exiting).into()).await;
     }
 }

@@ -1,8 +1,8 @@
 //! What a bridge has yet to record, in order, each under an id that every retry keeps (R10).
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem::discriminant};
 
-use delegator_core::{Command, Evidence, Id, LaunchId, RecordId, Request, RequestKey, Skipping};
+use delegator_core::{Command, Evidence, Id, LaunchId, News, RecordId, Request, RequestKey, Skipping};
 
 use super::lines::LINE_BYTES_MAX;
 
@@ -14,6 +14,9 @@ const HISTORY_IN_LINE_MAX: usize = 16;
 const HISTORY_BEHIND_BYTES: usize = 16 * 1024 * 1024;
 /// Past this, which only a ledger that is out of reach lets happen, a gap takes the place of history.
 const HISTORY_WAITING_BYTES_MAX: usize = HISTORY_BEHIND_BYTES + 2 * LINE_BYTES_MAX;
+/// Once history no longer fits, the end of the queue holds a gap and the latest status of each kind.
+/// This is more than there are of those.
+const OVERFLOW_MAX: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
@@ -77,12 +80,43 @@ impl Outbox {
         } else if self.later_bytes + bytes <= HISTORY_WAITING_BYTES_MAX {
             self.later_bytes += bytes;
             self.later.push_back((command, bytes));
-        } else if let Some((Command::SkipHistory(skipped), _)) = self.later.back_mut() {
-            skipped.texts += 1;
-            skipped.bytes += text_bytes as u64;
         } else {
-            self.later.push_back((Command::SkipHistory(Skipping::new(1, text_bytes as u64)), 0));
+            self.skip(text_bytes);
         }
+    }
+
+    /// Queues a status behind the history before it, so that a turn never ends before its last words.
+    /// It is never dropped, except for a later one of its kind (R14).
+    pub(super) fn status(&mut self, command: Command, text_bytes: usize) {
+        if self.later.is_empty() && self.jobs.len() < BACKLOG_MAX {
+            return self.send(command);
+        }
+        let bytes = text_bytes + size_of::<Command>();
+        if self.later_bytes + bytes > HISTORY_WAITING_BYTES_MAX
+            && let Some(at) = self.in_overflow(|queued| is_same_kind(queued, &command))
+            && let Some((outdated, its_bytes)) = self.later.remove(at)
+        {
+            self.later_bytes -= its_bytes;
+            if matches!(outdated, Command::Tell(told) if matches!(told.news, News::TurnEnded(_))) {
+                self.skip(0);
+            }
+        }
+        self.later_bytes += bytes;
+        self.later.push_back((command, bytes));
+    }
+
+    fn skip(&mut self, bytes: usize) {
+        let gap = self.in_overflow(|queued| matches!(queued, Command::SkipHistory(_)));
+        if let Some((Command::SkipHistory(skipped), _)) = gap.map(|at| &mut self.later[at]) {
+            skipped.texts += 1;
+            skipped.bytes += bytes as u64;
+        } else {
+            self.later.push_back((Command::SkipHistory(Skipping::new(1, bytes as u64)), 0));
+        }
+    }
+
+    fn in_overflow(&self, suits: impl Fn(&Command) -> bool) -> Option<usize> {
+        (0..self.later.len()).rev().take(OVERFLOW_MAX).find(|at| suits(&self.later[*at].0))
     }
 
     pub(super) fn is_behind(&self) -> bool {
@@ -121,5 +155,12 @@ impl Outbox {
 
     pub(super) fn take_first(&mut self) -> Option<Job> {
         self.jobs.pop_front()
+    }
+}
+
+fn is_same_kind(one: &Command, other: &Command) -> bool {
+    match (one, other) {
+        (Command::Tell(one), Command::Tell(other)) => discriminant(&one.news) == discriminant(&other.news),
+        _ => discriminant(one) == discriminant(other),
     }
 }

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Command, ConfigReview, Device, Evidence, Fact, LaunchId, LaunchView, Query, Record, RecordId,
+    Command, ConfigReview, Device, Evidence, Fact, LaunchId, LaunchView, Missing, Query, Record, RecordId,
     RecordView, Refusal, SessionView, Source, Stage, Subject,
 };
 
@@ -65,7 +65,7 @@ async fn reap_observed(link: &Arc<dyn Link>, session: &SessionView) -> Result<bo
     let gone =
         session.open && session.agent_process.as_ref().and_then(process::is_running) == Some(false);
     if gone {
-        link.submit::<SessionView>(Command::End { session: session.id, force: true }).await?;
+        link.submit::<SessionView>(Command::ObservedGone(Missing::new(session.id))).await?;
     }
     Ok(gone || !session.open)
 }

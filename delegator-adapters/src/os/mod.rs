@@ -3,6 +3,7 @@
 pub(crate) mod child;
 pub(crate) mod digest;
 pub(crate) mod environment;
+pub(crate) mod git;
 // The `delegator` command and its tests share these two. They are no part of the promised API.
 #[doc(hidden)]
 pub mod private;

@@ -1,6 +1,6 @@
 //! The sans-IO contract between a bridge and one agent's protocol.
 
-use delegator_core::{Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply};
+use delegator_core::{Call, CallEnd, Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply, TurnOutcome};
 
 /// One agent's protocol, for one run of its process: frames in, observations out; replies in,
 /// frames out. A frame is one line, without its line ending.
@@ -54,7 +54,23 @@ pub trait Codec: Send {
         Err(Undeliverable("this agent takes no messages".into()))
     }
 
-    /// Interrupts the running turn, if there is one.
+    /// Like [`message`](Self::message), and the agent leaves plan mode with it. By default it is a
+    /// message like any other.
+    ///
+    /// # Errors
+    ///
+    /// As `message`.
+    fn message_ending_plan_mode(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
+        self.message(record, text)
+    }
+
+    /// Whether it gives [`Output::Acted`] for everything that the agent does. By default it does not,
+    /// and a search of the log then names the session as one of which it cannot be sure.
+    fn reports_every_action(&self) -> bool {
+        false
+    }
+
+    /// Interrupts the running turn, if there is one, and drops the messages that wait behind it.
     /// By default the protocol has no way to.
     fn interrupt(&mut self) -> Vec<Output> {
         Vec::new()
@@ -103,7 +119,8 @@ pub enum Output {
     Working,
     /// The agent has no work left: its turn has ended, and so have its sub-agents.
     Idle,
-    /// A turn failed. The session is still usable.
+    /// A turn failed. The session is still usable. It stands in the place of
+    /// [`TurnEnded`](Self::TurnEnded).
     TurnFailed(Failure),
     /// The session cannot go on. The bridge stops the agent.
     Failed(Failure),
@@ -115,6 +132,55 @@ pub enum Output {
         /// What it says.
         circumstances: Vec<Circumstance>,
     },
+    /// A turn of the main thread ended, other than by failing. Give it before [`Idle`](Self::Idle), or
+    /// the log says that nothing shows how the turn went (R14).
+    TurnEnded(TurnOutcome),
+    /// The main thread proposes this plan, and will wait for
+    /// [`message_ending_plan_mode`](Codec::message_ending_plan_mode) to carry it out.
+    ProposedPlan(String),
+    /// The agent has left the plan mode that it was started in.
+    LeftPlanMode,
+    /// The agent cannot reach its model, for this reason, and is trying again; none once it has. Its
+    /// next words, action or request say that too.
+    Retrying(Option<String>),
+    /// An action began or ended, whether or not the agent asked first.
+    Acted(Box<Act>),
+}
+
+/// The start or the end of an action, for the session's timeline. It moves no receipt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Act {
+    /// The action. The bridge masks it and cuts it to size.
+    pub call: Call,
+    /// What came of it; none as it begins. Give the whole output: the bridge keeps its end.
+    pub end: Option<CallEnd>,
+    /// Whether the agent asked first.
+    pub asked: AskedBy,
+}
+
+impl Act {
+    /// An action that has begun.
+    pub fn began(call: Call) -> Self {
+        Self { call, end: None, asked: AskedBy::Unknown }
+    }
+
+    /// An action that has ended.
+    pub fn ended(call: Call, end: CallEnd, asked: AskedBy) -> Self {
+        Self { call, end: Some(end), asked }
+    }
+}
+
+/// The request by which an agent asked to take an action.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AskedBy {
+    /// The codec cannot tell whether there was one.
+    Unknown,
+    /// There was none.
+    Nothing,
+    /// The request with this key.
+    Request(String),
 }
 
 /// Why a turn or a session failed, in the agent's own words.

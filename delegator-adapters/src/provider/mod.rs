@@ -21,7 +21,7 @@ pub use acp::Acp;
 pub use agent::{Agent, AgentError, HistoryPlace, McpServer, Prepared, RunSettings};
 #[cfg(feature = "claude")]
 pub use claude::Claude;
-pub use codec::{Codec, Failure, Output, Undeliverable};
+pub use codec::{Act, AskedBy, Codec, Failure, Output, Undeliverable};
 #[cfg(feature = "codex")]
 pub use codex::Codex;
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::RecordId,
+    limits::{NOTE_BYTES_MAX, TEXT_BYTES_MAX, start_of},
     model::{
         authority::Actor,
         permission::{Action, ActionOutcome, ActionResult},
@@ -50,6 +51,35 @@ impl Call {
     /// A call of the main thread.
     pub fn new(id: impl Into<String>, action: Action) -> Self {
         Self { id: id.into(), thread: None, action }
+    }
+
+    /// Leaves out the diffs, and cuts the rest to what a timeline keeps. It gives the number of bytes
+    /// that were cut, which a bridge records as a gap. Mask secrets first: half of one is not found.
+    pub fn trim(&mut self) -> usize {
+        for name in [&mut self.id].into_iter().chain(&mut self.thread) {
+            *name = start_of(name, NOTE_BYTES_MAX);
+        }
+        let (mut room, mut cut) = (TEXT_BYTES_MAX, 0);
+        if let Action::Files(files) = &mut self.action {
+            files.retain_mut(|file| {
+                file.diff = String::new();
+                let bytes = (file.path.len() + file.change.len()).max(1);
+                let fits = bytes <= room;
+                if fits { room -= bytes } else { cut += bytes }
+                fits
+            });
+            return cut;
+        }
+        // The shortest first, so that a long command does not crowd its folder out.
+        let mut texts = self.action.texts_mut();
+        texts.sort_by_key(|text| text.len());
+        for (left, text) in (1..=texts.len()).rev().zip(texts) {
+            let share = room / left;
+            cut += text.len().saturating_sub(share);
+            *text = start_of(text, share);
+            room -= text.len();
+        }
+        cut
     }
 }
 

@@ -1,33 +1,19 @@
 //! What the relay does with an agent's output.
 
-use std::time::Duration;
-
 use delegator_core::{
-    Ask, Asking, Circumstance, Command, Evidence, Fact, NativeRequest, RecordId, Timestamp,
-    limits::{NOTE_BYTES_MAX, pieces, shortened},
+    Ask, Asking, Circumstance, Command, Evidence, Fact, NativeRequest, News, RecordId, Timestamp,
+    limits::shortened,
 };
 
 use super::{Effect, Phase, Relay};
-use crate::{
-    bridge::Notice,
-    provider::{Failure, Output},
-};
-
-/// How often a busy agent is recorded as still active. Frames drive it; there is no timer.
-const ACTIVITY_EVERY: Duration = Duration::from_secs(60);
-
-fn tail(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
-}
+use crate::{bridge::Notice, provider::Output};
 
 impl Relay {
     pub(crate) fn frame(&mut self, frame: &str, now: Timestamp) {
         self.now = now;
         let outputs = self.codec.read(frame);
         self.carry_out(outputs);
-        if self.is_working() && now.since(self.activity_sent_at) >= ACTIVITY_EVERY {
-            self.send_activity(true);
-        }
+        self.show_life();
         self.advance();
     }
 
@@ -39,6 +25,9 @@ impl Relay {
     pub(super) fn carry_out(&mut self, outputs: Vec<Output>) {
         let mut described = None;
         for output in outputs {
+            if matches!(output, Output::Asked(_) | Output::Said { .. } | Output::Acted(_)) {
+                self.retrying(None);
+            }
             match output {
                 Output::Circumstances { key, circumstances } => {
                     described = Some((key, circumstances))
@@ -64,17 +53,13 @@ impl Relay {
                 Output::Said { thread, text } => self.said(thread, text),
                 Output::Working => self.set_working(true),
                 Output::Idle => self.set_working(false),
-                Output::TurnFailed(mut failure @ Failure::NotSignedIn(_))
-                | Output::Failed(mut failure) => {
-                    let (Failure::NotSignedIn(why) | Failure::Other(why)) = &mut failure;
-                    self.secrets.hide(why);
-                    self.stop(Some(failure.into()));
-                }
-                Output::TurnFailed(Failure::Other(mut why)) => {
-                    self.secrets.hide(&mut why);
-                    self.turn_failure = Some(Failure::Other(why.clone()).into());
-                    self.notice(Notice::TurnFailed(Failure::Other(why)));
-                }
+                Output::TurnEnded(outcome) => self.turn_ended(outcome),
+                Output::TurnFailed(failure) => self.turn_failed(failure),
+                Output::Failed(failure) => self.stop(Some(self.masked(failure).into())),
+                Output::ProposedPlan(plan) => self.proposed(plan),
+                Output::LeftPlanMode => self.tell(News::LeftPlanMode, 0),
+                Output::Retrying(why) => self.retrying(why),
+                Output::Acted(act) => self.acted(*act),
             }
         }
     }
@@ -146,41 +131,5 @@ impl Relay {
             *text = shortened(text).into();
         }
         self.outbox.send_if_room(asking.into());
-    }
-
-    fn said(&mut self, thread: Option<String>, mut text: String) {
-        self.secrets.hide(&mut text);
-        if self.captures_history {
-            if thread.is_none() {
-                self.last_words = Some(tail(&text, NOTE_BYTES_MAX).into());
-            }
-            for piece in pieces(&text) {
-                let capture = Command::Capture {
-                    session: self.session,
-                    thread: thread.as_deref().map(|thread| shortened(thread).into()),
-                    text: piece.into(),
-                };
-                self.outbox.capture(capture, piece.len());
-            }
-        }
-        self.notice(Notice::Said { thread, text });
-    }
-
-    fn set_working(&mut self, working: bool) {
-        // An agent may say that it is idle before it has had any work.
-        if self.is_working() == working {
-            return;
-        }
-        if working {
-            self.turn_failure = None;
-        }
-        self.working = Some(working);
-        self.send_activity(working);
-        self.notice(Notice::Working(working));
-    }
-
-    fn send_activity(&mut self, working: bool) {
-        self.activity_sent_at = self.now;
-        self.outbox.send_if_room(Command::Activity { working });
     }
 }

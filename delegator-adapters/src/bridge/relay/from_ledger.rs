@@ -2,11 +2,11 @@
 //! The races on the way are told at `delegator_core::WriteGuard`.
 
 use delegator_core::{
-    Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, RecordId, Refusal,
+    Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, Prompting, RecordId, Refusal,
     Reply, Skipping, Source, Stage, View, Witness, Work,
 };
 
-use super::{Job, Phase, Relay, tracked::Tracked};
+use super::{Job, Phase, Relay, history::text_bytes, tracked::Tracked};
 use crate::{
     bridge::{BridgeError, Notice},
     link::LinkError,
@@ -26,14 +26,24 @@ impl Relay {
         self.advance();
     }
 
+    /// An interrupt drops the messages that wait behind its turn. Each is claimed, and recorded as not
+    /// written, so that it can be forwarded.
+    pub(super) fn drop_waiting_messages(&mut self) {
+        self.tracker.interrupt_messages();
+        for ready in self.work.iter_mut().flat_map(|work| &mut work.ready) {
+            ready.is_interrupted |= ready.kind == Kind::Message;
+        }
+        self.claim_ready();
+    }
+
     pub(super) fn claim_ready(&mut self) {
         for ready in self.work.iter().flat_map(|work| work.ready.iter().chain(&work.contested)) {
             if ready.kind == Kind::Message {
                 // One at a time, because writing one may leave the agent unable to take the next.
-                if self.prompt.is_some()
+                let must_wait = self.prompt.is_some()
                     || !self.codec.accepts_messages()
-                    || self.tracker.is_claiming_message()
-                {
+                    || self.tracker.is_claiming_message();
+                if must_wait && !ready.is_interrupted {
                     continue;
                 }
                 if self.tracker.by_record(ready.record).is_none() {
@@ -43,6 +53,7 @@ impl Relay {
             if let Some(tracked) = self.tracker.by_record(ready.record)
                 && let Some(claim) = tracked.guard.claim(ready, || ClaimId(self.outbox.mint()))
             {
+                tracked.is_interrupted = ready.is_interrupted;
                 self.outbox.send(Command::Claim { record: ready.record, claim });
             }
         }
@@ -81,17 +92,23 @@ impl Relay {
             (Command::Claim { record, .. }, None) => self.write_once(record, payload),
             (Command::Claim { record, .. }, Some(refusal)) => self.claim_refused(record, &refusal),
             // A piece that is all white space is refused, and nobody misses it.
-            (Command::Capture { .. }, Some(LinkError::Refused(Refusal::Blank { .. }))) => {}
-            (Command::Capture { text, .. }, Some(_)) => {
-                self.outbox.send_next(Command::SkipHistory(Skipping::new(1, text.len() as u64)))
-            }
-            (Command::Exit { .. }, Some(error)) => {
+            (Command::Capture { .. } | Command::CapturePrompt(_), Some(LinkError::Refused(Refusal::Blank { .. }))) => {}
+            // A hub of the first release cannot read these. Its log then never says that this bridge
+            // sees every action, so a search does not count on it.
+            (Command::Tell(_) | Command::CapturePrompt(_) | Command::CaptureAction(_), Some(LinkError::Rejected(_))) => {}
+            (Command::Capture { text, .. } | Command::CapturePrompt(Prompting { text, .. }), Some(_)) => self.not_captured(text.len()),
+            (Command::CaptureAction(mut acting), Some(_)) => self.not_captured(text_bytes(&mut acting)),
+            (Command::ExitWithCause(_), Some(error)) => {
                 self.failure.get_or_insert(BridgeError::Unrecorded(error));
             }
             (_, Some(error)) => tracing::warn!(%error, "the ledger refused a bridge's report"),
             (_, None) => {}
         }
         self.advance();
+    }
+
+    fn not_captured(&mut self, bytes: usize) {
+        self.outbox.send_next(Command::SkipHistory(Skipping::new(1, bytes as u64)));
     }
 
     /// What the provider's history showed, for the first job.
@@ -182,8 +199,12 @@ impl Relay {
         if self.phase != Phase::Running {
             return undeliverable("the agent was stopping");
         }
+        if tracked.is_interrupted {
+            return undeliverable("the session was interrupted while this waited");
+        }
         match payload {
             Some(Payload::Message(text)) => self.codec.message(record, &text),
+            Some(Payload::MessageEndingPlanMode(text)) => self.codec.message_ending_plan_mode(record, &text),
             Some(Payload::Reply(mut reply)) => {
                 if let (Some(Ask::Question(question)), Reply::Answer(answer)) =
                     (tracked.request.as_ref().map(|request| &request.ask), &mut reply)

@@ -5,14 +5,16 @@
 
 mod from_agent;
 mod from_ledger;
+mod history;
+mod progress;
 mod tracked;
 
 use delegator_core::{
-    Command, LaunchId, Process, RecordId, Scope, Scopes, SecretMask, SessionId, Timestamp, Witness,
+    Command, EndCause, Exiting, LaunchId, Process, RecordId, Scope, Scopes, SecretMask, SessionId, Timestamp, Witness,
     Work, limits::shortened,
 };
 
-use self::tracked::Tracker;
+use self::{progress::Turn, tracked::Tracker};
 pub(crate) use super::outbox::Job;
 use super::{BridgeError, Notice, outbox::Outbox};
 use crate::provider::{Codec, Failure};
@@ -54,7 +56,15 @@ pub(crate) struct Relay {
     working: Option<bool>,
     now: Timestamp,
     activity_sent_at: Timestamp,
+    /// What goes with the next request, as its context.
     last_words: Option<String>,
+    turn: Turn,
+    /// Whether a turn's end has been recorded since the agent began to work.
+    has_turn_end: bool,
+    /// The branch that the ledger was last told of; none before the first.
+    branch: Option<Option<String>>,
+    /// Why the bridge is stopping, if nobody asked for the session to end.
+    lost_to: Option<String>,
     turn_failure: Option<BridgeError>,
     failure: Option<BridgeError>,
 }
@@ -84,6 +94,10 @@ impl Relay {
             now: Timestamp::from_millis(0),
             activity_sent_at: Timestamp::from_millis(0),
             last_words: None,
+            turn: Turn::default(),
+            has_turn_end: false,
+            branch: None,
+            lost_to: None,
             turn_failure: None,
             failure: None,
         }
@@ -95,6 +109,7 @@ impl Relay {
 
     pub(crate) fn open(&mut self) {
         let outputs = self.codec.open();
+        self.announce();
         self.carry_out(outputs);
     }
 
@@ -126,6 +141,15 @@ impl Relay {
             }
             let outputs = self.codec.interrupt();
             self.carry_out(outputs);
+            self.drop_waiting_messages();
+        }
+    }
+
+    /// Stops although nobody asked for the session to end, as when its machine shuts down.
+    pub(crate) fn leave(&mut self, why: String) {
+        if self.phase < Phase::Stopping {
+            self.lost_to = Some(why);
+            self.end();
         }
     }
 
@@ -172,7 +196,15 @@ impl Relay {
         let was_stopped = !matches!(self.failure, Some(BridgeError::Exited { .. }));
         let detail =
             if was_stopped { format!("its bridge stopped it, and {detail}") } else { detail };
-        self.outbox.send_last(Command::Exit { detail: shortened(&detail).into() });
+        let (cause, failure) = match &self.failure {
+            _ if self.lost_to.is_some() => (EndCause::Lost, self.lost_to.clone()),
+            None | Some(BridgeError::CutShort) => (EndCause::Asked, None),
+            Some(left @ BridgeError::Exited { ready: true, .. }) => (EndCause::Lost, Some(left.to_string())),
+            Some(failure) => (EndCause::Failed, Some(failure.to_string())),
+        };
+        let mut exiting = Exiting::new(cause, shortened(&detail));
+        exiting.failure = failure.map(|failure| shortened(&failure).into());
+        self.outbox.send_last(Command::ExitWithCause(exiting));
     }
 
     /// How it ended, once the agent is gone and everything is recorded.
@@ -195,7 +227,10 @@ impl Relay {
             && let Some(prompt) = self.prompt.take()
         {
             match self.codec.message(RecordId(self.outbox.mint()), &prompt) {
-                Ok(outputs) => self.carry_out(outputs),
+                Ok(outputs) => {
+                    self.prompted(prompt);
+                    self.carry_out(outputs);
+                }
                 Err(why) => self.stop(Some(
                     Failure::Other(format!("the agent would not take the prompt: {why}")).into(),
                 )),

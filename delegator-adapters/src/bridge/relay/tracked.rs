@@ -25,6 +25,8 @@ pub(super) struct Tracked {
     pub(super) is_gone: bool,
     /// Whether the bridge has nothing more to do for it.
     pub(super) is_finished: bool,
+    /// Whether it is a message that an interrupt has dropped before its write.
+    pub(super) is_interrupted: bool,
 }
 
 #[derive(Default)]
@@ -53,6 +55,7 @@ impl Tracker {
             stage: None,
             is_gone: false,
             is_finished: false,
+            is_interrupted: false,
         })
     }
 
@@ -72,6 +75,10 @@ impl Tracker {
 
     pub(super) fn is_claiming_message(&self) -> bool {
         self.0.iter().any(|tracked| tracked.is_message && tracked.guard.is_claiming())
+    }
+
+    pub(super) fn interrupt_messages(&mut self) {
+        self.0.iter_mut().for_each(|tracked| tracked.is_interrupted |= tracked.is_message);
     }
 
     pub(super) fn awaits_anything(&self) -> bool {

@@ -1,9 +1,10 @@
 //! Routes an ACP agent's frames.
 
-use delegator_core::{Fact, RecordId, Reply, limits::TEXT_BYTES_MAX};
+use delegator_core::{Fact, RecordId, Reply, TurnOutcome, limits::TEXT_BYTES_MAX};
 use serde_json::{Value, json};
 
 use super::{
+    actions::{self, Sighting},
     calls::Calls,
     frames::{
         notifications::{Notification, Update},
@@ -17,6 +18,7 @@ use crate::provider::{
     agent::RunSettings,
     codec::{Codec, Output, Undeliverable},
     shared::{
+        actions::Actions,
         activity::Activity,
         frame::parse_frame,
         outputs::Outputs,
@@ -33,6 +35,9 @@ pub(super) struct AcpCodec {
     prompt: Option<Prompt>,
     calls: Calls,
     requests: Requests,
+    actions: Actions,
+    /// Whether it is still in the plan mode that it was started in.
+    is_planning: bool,
     early: Option<EarlyRequest>,
     /// The chunks of what the agent is saying.
     speech: String,
@@ -52,6 +57,8 @@ struct EarlyRequest {
 impl AcpCodec {
     pub(super) fn new(settings: RunSettings) -> Self {
         Self {
+            is_planning: settings.mode.as_deref() == Some("plan"),
+            actions: Actions::default(),
             handshake: Handshake::new(settings),
             is_bound: false,
             prompt: None,
@@ -110,6 +117,7 @@ impl AcpCodec {
         self.requests.open(
             Arrival { id, method, params, frame, session, prompt },
             &self.calls,
+            &mut self.actions,
             out,
         );
     }
@@ -118,7 +126,7 @@ impl AcpCodec {
         match notification {
             Notification::Update { session_id, update } => {
                 if self.is_bound {
-                    self.update(&update, self.handshake.session.id == session_id, out);
+                    self.update(&update, session_id, out);
                 }
                 if self.early.as_ref().is_some_and(|early| !self.calls.is_pending(&early.call)) {
                     self.release_early_request(out);
@@ -132,7 +140,8 @@ impl AcpCodec {
     }
 
     /// An update that is not of our own session is a sub-agent's, and only its calls are followed.
-    fn update(&mut self, update: &Update, is_own: bool, out: &mut Outputs) {
+    fn update(&mut self, update: &Update, session: String, out: &mut Outputs) {
+        let is_own = self.handshake.session.id == session;
         let model_output = match update {
             Update::AgentMessageChunk { .. } => Some("agent_message_chunk"),
             Update::AgentThoughtChunk => Some("agent_thought_chunk"),
@@ -149,14 +158,20 @@ impl AcpCodec {
                 }
                 self.speech.push_str(text);
             }
-            Update::CallStarted(call) => {
-                self.end_speech(out);
-                self.calls.started(call);
+            Update::CallStarted(call) | Update::CallChanged(call) => {
+                let is_first = matches!(update, Update::CallStarted(_));
+                if is_first {
+                    self.end_speech(out);
+                }
+                let is_denied = self.requests.is_denied(&call.tool_call_id);
+                let seen = Sighting { update: call, is_first, thread: (!is_own).then_some(session), is_denied };
+                actions::see(&mut self.actions, seen, &self.calls, &self.handshake.session, out);
+                if is_first { self.calls.started(call) } else { self.calls.changed(call) }
                 self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
             }
-            Update::CallChanged(call) => {
-                self.calls.changed(call);
-                self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
+            Update::ModeChanged { current_mode_id: Some(mode) } if is_own && self.is_planning && mode != "plan" => {
+                self.is_planning = false;
+                out.push(Output::LeftPlanMode);
             }
             _ => {}
         }
@@ -173,10 +188,14 @@ impl AcpCodec {
             }
             self.end_speech(out);
             self.requests.turn_ended(&end, out);
+            let is_finished = end.fact == Fact::Finished;
             out.evidence(&prompt.key, [end]);
-            if let Some(failure) = prompt.failure(&outcome) {
-                out.push(Output::TurnFailed(failure));
-            }
+            out.push(match prompt.failure(&outcome) {
+                Some(failure) => Output::TurnFailed(failure),
+                // Some agents end a cancelled turn as they would any other.
+                None if is_finished && !prompt.cancelled => Output::TurnEnded(TurnOutcome::Finished),
+                None => Output::TurnEnded(TurnOutcome::Interrupted),
+            });
         }
     }
 }

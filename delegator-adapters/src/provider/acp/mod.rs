@@ -2,6 +2,7 @@
 //!
 //! The protocol never acknowledges a response, so every acknowledgement here is inferred.
 
+mod actions;
 mod calls;
 mod codec;
 mod dialect;

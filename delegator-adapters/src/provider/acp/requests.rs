@@ -16,6 +16,7 @@ use super::{
 use crate::provider::{
     codec::Undeliverable,
     shared::{
+        actions::{Actions, Request},
         outputs::Outputs,
         parse::{parse, parse_request},
         requests::{OpenRequest, OpenRequests, Then},
@@ -63,7 +64,7 @@ pub(super) fn call_of(key: &str) -> &str {
 }
 
 impl Requests {
-    pub(super) fn open(&mut self, arrival: Arrival, calls: &Calls, out: &mut Outputs) {
+    pub(super) fn open(&mut self, arrival: Arrival, calls: &Calls, actions: &mut Actions, out: &mut Outputs) {
         let Arrival { id, method, params, frame, session, prompt } = arrival;
         if self.open.iter().any(|known| known.native.id == *id && known.written.is_none()) {
             return;
@@ -85,6 +86,13 @@ impl Requests {
             Ok(carried) => {
                 if let Some(call) = call {
                     self.asked_again(call, id, out);
+                }
+                if let Carried::Permission(permission) = &carried {
+                    let (ask, thread) = (&permission.ask(), thread.clone());
+                    match call {
+                        Some(call) => actions.requested(call, call, Request { key: &key, thread, ask }, out),
+                        None => actions.requested_one_of_them(ask),
+                    }
                 }
                 carried.ask(&key, thread.clone(), out);
                 let is_dead = prompt.is_some_and(|prompt| prompt.cancelled)
@@ -185,6 +193,14 @@ impl Requests {
         }
     }
 
+    /// Whether any of this call's requests was denied.
+    pub(super) fn is_denied(&self, call: &str) -> bool {
+        let its_own = self.open.iter().filter(|request| request.native.call.as_deref() == Some(call));
+        its_own.filter_map(|request| request.written.as_ref()).any(|written| {
+            matches!(written.reply, Reply::Deny { .. }) && !written.progress.ignores_statuses
+        })
+    }
+
     /// Takes an update that `calls` has taken already.
     pub(super) fn call_updated(
         &mut self,
@@ -194,13 +210,7 @@ impl Requests {
         out: &mut Outputs,
     ) {
         let concerns = |native: &Native| native.call.as_ref() == Some(&update.tool_call_id);
-        let is_denied =
-            self.open.iter().filter(|request| concerns(&request.native)).any(|request| {
-                request.written.as_ref().is_some_and(|written| {
-                    matches!(written.reply, Reply::Deny { .. })
-                        && !written.progress.ignores_statuses
-                })
-            });
+        let is_denied = self.is_denied(&update.tool_call_id);
         self.open.follow(concerns, |request| {
             if request.written.is_none() && !update.is_final() {
                 request.native.revise(&request.key, update, calls, session, out)

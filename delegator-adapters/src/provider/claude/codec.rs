@@ -1,9 +1,10 @@
 //! Routes Claude's frames.
 
-use delegator_core::{Evidence, Fact, RecordId, Reply};
+use delegator_core::{Evidence, Fact, RecordId, Reply, TurnOutcome};
 use serde_json::{Value, json};
 
 use super::{
+    actions::ClaudeActions,
     control,
     findings::CallResult,
     frames::{
@@ -45,6 +46,9 @@ pub(super) struct ClaudeCodec {
     interrupt_is_early: bool,
     requests: Requests,
     messages: Messages,
+    actions: ClaudeActions,
+    /// Whether it is still in the plan mode that it was started in.
+    is_planning: bool,
     /// Sub-agents' descriptions, by id.
     agents: Recent<String>,
     activity: Activity,
@@ -53,6 +57,8 @@ pub(super) struct ClaudeCodec {
 impl ClaudeCodec {
     pub(super) fn new(session: String, handshake: Handshake) -> Self {
         Self {
+            is_planning: handshake.starts_in_plan_mode(),
+            actions: ClaudeActions::default(),
             handshake,
             session,
             bound: false,
@@ -106,8 +112,9 @@ impl ClaudeCodec {
             }
             Frame::User(frame) => {
                 for block in frame.message.tool_results() {
-                    let result = CallResult::of_frame(&frame, block);
-                    self.requests.call_ended(&block.tool_use_id, result, out);
+                    let result = || CallResult::of_frame(&frame, block);
+                    self.actions.returned(&block.tool_use_id, result(), out);
+                    self.requests.call_ended(&block.tool_use_id, result(), out);
                 }
             }
             Frame::Assistant(frame) => self.assistant(&frame, out),
@@ -136,6 +143,7 @@ impl ClaudeCodec {
         };
         match translation {
             Ok(Translation { ask, circumstances, replies }) => {
+                self.actions.requested(&key, label.clone(), &ask, out);
                 out.circumstances(&key.to_string(), circumstances);
                 out.asked(&key.to_string(), label, ask);
                 self.requests.add(key, replies);
@@ -166,14 +174,29 @@ impl ClaudeCodec {
                     self.agents.insert(&task_id, description);
                 }
                 if let Some(call) = tool_use_id.filter(|_| is_backgrounded == Some(true)) {
+                    self.actions.backgrounded(&call);
                     self.requests.backgrounded(&call);
                 }
             }
-            System::TaskNotification(end) => self.requests.task_ended(&end, out),
-            System::ApiRetry { attempt: REJECTIONS_MAX, error } if error == NOT_SIGNED_IN => {
+            System::TaskNotification(end) => {
+                self.actions.task_ended(&end, out);
+                self.requests.task_ended(&end, out);
+            }
+            System::Status { permission_mode: Some(mode) } if self.is_planning && mode != "plan" => {
+                self.is_planning = false;
+                out.push(Output::LeftPlanMode);
+            }
+            System::ApiRetry { attempt: REJECTIONS_MAX, error, .. } if error == NOT_SIGNED_IN => {
                 let why =
                     "the model's server rejects Claude's credentials; run `claude` and use /login";
                 out.push(Output::Failed(Failure::NotSignedIn(why.into())));
+            }
+            System::ApiRetry { error, error_status, .. } => {
+                let why = match error_status {
+                    Some(status) => format!("{error} (HTTP status {status})"),
+                    None => format!("{error} (no reply from the model's server)"),
+                };
+                out.push(Output::Retrying(Some(why)));
             }
             _ => {}
         }
@@ -185,11 +208,12 @@ impl ClaudeCodec {
             self.rejected = frame.error.as_deref() == Some(NOT_SIGNED_IN);
             return;
         }
+        let label = self.label(frame.agent_id.as_ref().or(frame.parent_tool_use_id.as_ref()));
         for text in frame.message.texts() {
-            out.said(
-                self.label(frame.agent_id.as_ref().or(frame.parent_tool_use_id.as_ref())),
-                text,
-            );
+            out.said(label.clone(), text);
+        }
+        for used in frame.message.tool_uses() {
+            self.actions.called(used, label.clone(), out);
         }
     }
 
@@ -212,13 +236,19 @@ impl ClaudeCodec {
             } else {
                 Output::Failed(failure)
             });
+        } else if self.bound {
+            out.push(Output::TurnEnded(match reason {
+                _ if completed => TurnOutcome::Finished,
+                _ if reason.starts_with("aborted") => TurnOutcome::Interrupted,
+                _ => TurnOutcome::Unknown,
+            }));
         }
     }
 
     fn send_interrupt(&mut self, out: &mut Outputs) {
         self.interrupts += 1;
         let id = format!("interrupt-{}", self.interrupts);
-        out.write(&control::request(&id, &json!({"subtype": "interrupt"})));
+        out.write(&control::request(&id, &json!({"subtype": "interrupt", "cancel_queued": true})));
         self.requests.interrupting();
     }
 }
@@ -279,6 +309,10 @@ impl Codec for ClaudeCodec {
         let mut out = Outputs::default();
         self.messages.send(record, text, &mut out);
         Ok(self.finish(out))
+    }
+
+    fn reports_every_action(&self) -> bool {
+        true
     }
 
     fn interrupt(&mut self) -> Vec<Output> {

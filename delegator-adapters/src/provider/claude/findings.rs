@@ -1,6 +1,6 @@
 //! What a tool call's result shows. The stream and the history spell the same record differently.
 
-use delegator_core::{Evidence, Fact, Question, Reply};
+use delegator_core::{CallEnd, Evidence, Fact, Question, Reply};
 
 use super::{
     frames::{
@@ -10,7 +10,7 @@ use super::{
     outcome::{Outcome, Report, Subject},
     question,
 };
-use crate::provider::shared::parse::parse;
+use crate::provider::shared::{actions::end_of, parse::parse};
 
 /// How one tool call ended.
 pub(super) struct CallResult {
@@ -117,6 +117,41 @@ impl CallResult {
         }
     }
 
+    /// Whether Claude went ahead with the call, which its tool may still have turned down.
+    fn was_called(&self) -> bool {
+        self.denial.is_none() && (self.decided("accept") || !self.report.is_error)
+    }
+
+    fn was_denied(&self) -> bool {
+        self.denial.is_some() || self.decided("reject")
+    }
+
+    fn outcome(&self, subject: &Subject) -> Outcome {
+        match self.was_called() {
+            true => self.report.outcome(subject),
+            false => Outcome { started: self.was_denied().then_some(false), result: None },
+        }
+    }
+
+    /// What became of the call, as the timeline has it.
+    pub(super) fn call_end(&self, subject: &Subject) -> CallEnd {
+        if self.cut_short {
+            let mut end = end_of(None, None);
+            end.detail = "it was cut short".into();
+            return end;
+        }
+        let Outcome { started, result } = match self.was_called() || self.was_denied() {
+            true => self.outcome(subject),
+            // An error with no decision: its input may have been refused, or it may have run and failed.
+            false => Outcome { started: None, ..self.report.outcome(subject) },
+        };
+        let mut end = end_of(started.map(|ran| if ran { Fact::Ran } else { Fact::DidNotRun }), result);
+        if matches!(subject, Subject::Command) && !self.was_denied() {
+            end.output.clone_from(&self.report.text);
+        }
+        end
+    }
+
     /// What became of a permission's decision and of its action, unless the call was cut short.
     pub(super) fn about_decision(
         &self,
@@ -124,13 +159,8 @@ impl CallResult {
         allowed: bool,
         acknowledged: bool,
     ) -> Vec<Evidence> {
-        // Whether Claude went ahead with the call, which its tool may still have turned down.
-        let called = self.denial.is_none() && (self.decided("accept") || !self.report.is_error);
-        let denied = self.denial.is_some() || self.decided("reject");
-        let Outcome { started, result } = match called {
-            true => self.report.outcome(subject),
-            false => Outcome { started: denied.then_some(false), result: None },
-        };
+        let (called, denied) = (self.was_called(), self.was_denied());
+        let Outcome { started, result } = self.outcome(subject);
         let outcome = started.map(|started| match started {
             true => self.cite(Fact::Ran, "shows that the tool ran"),
             false => self.cite(Fact::DidNotRun, "shows that the tool did not run"),

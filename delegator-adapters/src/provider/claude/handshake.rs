@@ -33,6 +33,10 @@ impl Handshake {
         Self { wanted, mode_is_named, resumes, started, awaited }
     }
 
+    pub(super) fn starts_in_plan_mode(&self) -> bool {
+        self.wanted.mode.as_deref() == Some("plan")
+    }
+
     pub(super) fn open(&mut self, out: &mut Outputs) {
         self.send("initialize", json!({}), out);
     }

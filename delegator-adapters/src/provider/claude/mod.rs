@@ -1,5 +1,6 @@
 //! Claude Code, through its stream-json channel.
 
+mod actions;
 mod codec;
 mod control;
 mod elicitation;

@@ -18,10 +18,10 @@ pub(super) struct Call {
 impl Calls {
     pub(super) fn see(&mut self, thread: &str, item: &RawItem) {
         match item {
-            RawItem::FunctionCall { call_id, arguments } => {
+            RawItem::FunctionCall { call_id, arguments, .. } => {
                 self.0.insert(&name(thread, call_id), Call::of_function(arguments));
             }
-            RawItem::CustomToolCall { call_id: Some(id), input } => {
+            RawItem::CustomToolCall { call_id: Some(id), input, .. } => {
                 let call = input.as_deref().map(Call::of_patch).unwrap_or_default();
                 self.0.insert(&name(thread, id), call);
             }
@@ -55,6 +55,6 @@ impl Call {
     }
 }
 
-fn name(thread: &str, id: &str) -> String {
+pub(super) fn name(thread: &str, id: &str) -> String {
     format!("{thread}/{id}")
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use delegator_core::{Ask, Question, RecordId, Reply};
+use delegator_core::{Ask, Question, RecordId, Reply, TurnOutcome};
 use serde_json::{Value, json};
 
 use super::{
+    actions::CodexActions,
     calls::Calls,
     frames::{
+        items::ItemFrame,
         notifications::{
             ActionItem, AgentMessage, CallOutput, CompletedItem, ErrorCause, Notification, RawItem,
             StartedItem, ThreadStatus, Turn, TurnError,
@@ -48,6 +50,11 @@ pub(super) struct CodexCodec {
     running: RunningItems,
     calls: Calls,
     lookups: Lookups,
+    actions: CodexActions,
+    /// Only a new thread sends the model's raw calls, without which some actions go unseen.
+    is_new_thread: bool,
+    /// Whether Codex has said that it is trying its model again, and has shown nothing since.
+    is_retrying: bool,
     /// How often in a row the model's server has rejected the key.
     rejections: u64,
     activity: Activity,
@@ -56,6 +63,9 @@ pub(super) struct CodexCodec {
 impl CodexCodec {
     pub(super) fn new(settings: RunSettings) -> Self {
         Self {
+            is_new_thread: settings.resume.is_none(),
+            is_retrying: false,
+            actions: CodexActions::default(),
             handshake: Handshake::new(settings),
             root: None,
             threads: Threads::default(),
@@ -127,6 +137,7 @@ impl CodexCodec {
         let Translation { key, ask, circumstances, replies, input } = translation;
         let label = self.label(&key.thread).filter(|_| !key.thread.is_empty());
         let name = key.to_string();
+        self.actions.requested(&key, label.clone(), &ask, out);
         self.requests.add(Native { key, id, replies, input }, out);
         out.circumstances(&name, circumstances);
         out.asked(&name, label, ask);
@@ -147,6 +158,15 @@ impl CodexCodec {
     }
 
     fn notification(&mut self, method: &str, params: &Value, out: &mut Outputs) {
+        if matches!(method, "item/started" | "item/completed")
+            && let Ok(ItemFrame { thread_id, item }) = parse(params)
+        {
+            if std::mem::take(&mut self.is_retrying) {
+                out.push(Output::Retrying(None));
+            }
+            let has_ended = method == "item/completed";
+            self.actions.item(&thread_id, self.label(&thread_id), item, has_ended, out);
+        }
         match parse_named(method, params) {
             Ok(Some(notification)) => self.follow(notification, out),
             Ok(None) => {}
@@ -178,10 +198,12 @@ impl CodexCodec {
                 self.requests.output(&thread_id, &item_id, out);
             }
             Notification::CommandInput { thread_id, item_id, stdin } => {
+                self.actions.typed(&thread_id, self.label(&thread_id), &item_id, &stdin, out);
                 self.requests.typed(&thread_id, &item_id, &stdin, out);
             }
             Notification::RawItemCompleted { thread_id, item } => {
                 self.calls.see(&thread_id, &item);
+                self.actions.raw(&thread_id, self.label(&thread_id), &item, out);
                 if let RawItem::FunctionCallOutput(output) | RawItem::CustomToolCallOutput(output) =
                     item
                     && let CallOutput { call_id: Some(call), output } = output
@@ -198,13 +220,18 @@ impl CodexCodec {
             | Notification::ThreadClosed { thread_id } => {
                 self.threads.stopped(&thread_id);
             }
-            Notification::Error { error, will_retry } => {
-                if will_retry && let failure @ Failure::NotSignedIn(_) = failure(error) {
-                    self.rejections += 1;
-                    if self.rejections == REJECTIONS_MAX {
-                        out.push(Output::Failed(failure));
-                    }
-                }
+            Notification::Error { error, will_retry: true } => self.retrying(failure(error), out),
+            Notification::Error { will_retry: false, .. } => {}
+        }
+    }
+
+    fn retrying(&mut self, why: Failure, out: &mut Outputs) {
+        self.is_retrying = true;
+        out.push(Output::Retrying(Some(why.to_string())));
+        if matches!(why, Failure::NotSignedIn(_)) {
+            self.rejections += 1;
+            if self.rejections == REJECTIONS_MAX {
+                out.push(Output::Failed(why));
             }
         }
     }
@@ -233,6 +260,13 @@ impl CodexCodec {
                 self.messages.started(&id, &turn, out)
             }
             CompletedItem::AgentMessage(message) => self.agent_message(thread, turn, message, out),
+            CompletedItem::Plan { text: Some(plan) } => {
+                let label = self.label(&thread);
+                out.said(label.clone(), &plan);
+                if label.is_none() {
+                    out.push(Output::ProposedPlan(plan));
+                }
+            }
             CompletedItem::CommandExecution(item) => {
                 self.action_ended(&thread, "commandExecution", &item, out);
             }
@@ -240,7 +274,7 @@ impl CodexCodec {
             CompletedItem::McpToolCall(item) => {
                 self.action_ended(&thread, "mcpToolCall", &item, out)
             }
-            CompletedItem::UserMessage { client_id: None } | CompletedItem::Other => {}
+            CompletedItem::UserMessage { client_id: None } | CompletedItem::Plan { text: None } | CompletedItem::Other => {}
         }
     }
 
@@ -287,8 +321,11 @@ impl CodexCodec {
         self.lookups.forget(|patch| patch.asked.turn_id == end.turn);
         self.requests.turn_ended(&end, &self.running, out);
         self.messages.turn_ended(&end, out);
-        if end.failed() && self.label(&end.thread).is_none() {
-            out.push(Output::TurnFailed(failure(turn.error.unwrap_or_default())));
+        if self.label(&end.thread).is_none() {
+            out.push(match end.outcome() {
+                TurnOutcome::Failed => Output::TurnFailed(failure(turn.error.unwrap_or_default())),
+                outcome => Output::TurnEnded(outcome),
+            });
         }
     }
 
@@ -372,6 +409,20 @@ impl Codec for CodexCodec {
 
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
         self.send(record.to_string(), record, None, text)
+    }
+
+    fn message_ending_plan_mode(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
+        let root = self.root.as_mut().filter(|_| self.messages.open.has_room()).ok_or_else(not_now)?;
+        if let Some(mode) = &mut root.mode {
+            mode["mode"] = "default".into();
+        }
+        let mut outputs = self.message(record, text)?;
+        outputs.push(Output::LeftPlanMode);
+        Ok(outputs)
+    }
+
+    fn reports_every_action(&self) -> bool {
+        self.is_new_thread
     }
 
     fn interrupt(&mut self) -> Vec<Output> {

@@ -1,5 +1,7 @@
 //! How a command, file change or MCP call ended. The stream and the rollout hold the same item.
 
+use delegator_core::{ActionOutcome, ActionResult, CallEnd};
+
 use super::frames::notifications::{ActionItem, OutputBody};
 use crate::provider::shared::excerpt::ERROR_BYTES_MAX;
 
@@ -97,6 +99,20 @@ impl Ending {
 
     pub(super) fn ran(&self) -> bool {
         matches!(self.state, State::Succeeded | State::RanAndFailed | State::Ran)
+    }
+
+    /// As the timeline has it.
+    pub(super) fn call_end(&self) -> CallEnd {
+        let (outcome, result) = match self.state {
+            State::Succeeded => (ActionOutcome::Ran, Some(ActionResult::Succeeded)),
+            State::RanAndFailed => (ActionOutcome::Ran, Some(ActionResult::Failed)),
+            State::Ran => (ActionOutcome::Ran, None),
+            State::CouldNotStart => (ActionOutcome::DidNotRun, Some(ActionResult::Failed)),
+            State::Failed => (ActionOutcome::Unknown, Some(ActionResult::Failed)),
+            State::Declined => (ActionOutcome::DidNotRun, None),
+            State::Unclear => (ActionOutcome::Unknown, None),
+        };
+        CallEnd::new(outcome, result, self.detail())
     }
 
     pub(super) fn detail(&self) -> &str {

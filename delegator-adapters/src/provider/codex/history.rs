@@ -68,7 +68,7 @@ impl Search {
     fn see_item(&mut self, item: RawItem, at: impl Fn() -> String) {
         match item {
             // A model may use a call id again in another turn.
-            RawItem::FunctionCall { call_id, arguments }
+            RawItem::FunctionCall { call_id, arguments, .. }
                 if self.call.as_ref() == Some(&call_id) && self.turn_end.is_none() =>
             {
                 self.question_ids = question_ids(&arguments);

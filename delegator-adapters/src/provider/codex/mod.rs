@@ -1,5 +1,6 @@
 //! Codex, through `codex app-server`.
 
+mod actions;
 mod answers;
 mod arguments;
 mod calls;

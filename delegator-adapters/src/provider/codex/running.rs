@@ -1,6 +1,6 @@
 //! Items that have started and not ended. A request may only refer to the action that it is about.
 
-use super::frames::{notifications::McpCall, requests::ChangedFile};
+use super::{calls::name, frames::{notifications::McpCall, requests::ChangedFile}};
 use crate::provider::shared::{parse::Deferred, recent::Recent};
 
 #[derive(Default)]
@@ -68,6 +68,3 @@ impl RunningItems {
     }
 }
 
-fn name(thread: &str, id: &str) -> String {
-    format!("{thread}/{id}")
-}

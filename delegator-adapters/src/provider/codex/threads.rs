@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use delegator_core::{Evidence, Fact};
+use delegator_core::{Evidence, Fact, TurnOutcome};
 use serde_json::json;
 
 use super::frames::notifications::SubAgentActivity;
@@ -26,8 +26,13 @@ impl TurnEnd {
         self.status.as_deref() == Some("interrupted")
     }
 
-    pub(super) fn failed(&self) -> bool {
-        self.status.as_deref() == Some("failed")
+    pub(super) fn outcome(&self) -> TurnOutcome {
+        match self.status.as_deref() {
+            Some("completed") => TurnOutcome::Finished,
+            Some("failed") => TurnOutcome::Failed,
+            Some("interrupted") => TurnOutcome::Interrupted,
+            _ => TurnOutcome::Unknown,
+        }
     }
 
     pub(super) fn cite(&self, fact: Fact) -> Evidence {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use delegator_core::{Ask, Evidence, Fact, NativeRequest, RecordId, Reply};
+use delegator_core::{ActionOutcome, Ask, Call, CallEnd, Evidence, Fact, NativeRequest, RecordId, Reply, TurnOutcome};
 
 use super::frames::{FromAgent, ToAgent};
-use crate::provider::codec::{Codec, Output, Undeliverable};
+use crate::provider::codec::{Act, AskedBy, Codec, Failure, Output, Undeliverable};
 
 /// The scripted agent's codec.
 #[derive(Debug, Default)]
@@ -20,6 +20,13 @@ fn write(frame: &ToAgent) -> Vec<Output> {
 
 fn seen(key: &str, fact: Fact, detail: &str) -> Output {
     Output::Evidence { key: key.into(), evidence: Evidence::direct(fact, detail) }
+}
+
+impl ScriptedCodec {
+    fn end_turn(&mut self, fact: Fact, detail: &str, end: Output) -> Vec<Output> {
+        let turn = std::mem::take(&mut self.turn);
+        turn.keys().map(|key| seen(key, fact, detail)).chain([end, Output::Idle]).collect()
+    }
 }
 
 impl Codec for ScriptedCodec {
@@ -64,17 +71,19 @@ impl Codec for ScriptedCodec {
                 outputs
             }
             Ok(FromAgent::Said(text)) => vec![Output::Said { thread: None, text }],
-            Ok(FromAgent::TurnEnded { completed }) => {
-                let (fact, detail) = if completed {
-                    (Fact::Finished, "its turn ended as completed")
-                } else {
-                    (Fact::Aborted, "its turn was interrupted")
-                };
-                std::mem::take(&mut self.turn)
-                    .keys()
-                    .map(|key| seen(key, fact, detail))
-                    .chain([Output::Idle])
-                    .collect()
+            Ok(FromAgent::Did(action)) => {
+                let (call, end) = (Call::new("scripted", action), CallEnd::new(ActionOutcome::Ran, None, ""));
+                let acts = [Act::began(call.clone()), Act::ended(call, end, AskedBy::Nothing)];
+                acts.map(|act| Output::Acted(Box::new(act))).into()
+            }
+            Ok(FromAgent::TurnEnded { completed: true }) => {
+                self.end_turn(Fact::Finished, "its turn ended as completed", Output::TurnEnded(TurnOutcome::Finished))
+            }
+            Ok(FromAgent::TurnEnded { completed: false }) => {
+                self.end_turn(Fact::Aborted, "its turn was interrupted", Output::TurnEnded(TurnOutcome::Interrupted))
+            }
+            Ok(FromAgent::TurnFailed(error)) => {
+                self.end_turn(Fact::Aborted, "its turn failed", Output::TurnFailed(Failure::Other(error)))
             }
             Ok(FromAgent::Echo { .. }) | Err(_) => Vec::new(),
         }
@@ -105,6 +114,11 @@ impl Codec for ScriptedCodec {
 
     fn message(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
         Ok(write(&ToAgent::Message { id: record.to_string(), text: text.into() }))
+    }
+
+    /// It only ever says that it acts.
+    fn reports_every_action(&self) -> bool {
+        true
     }
 
     fn interrupt(&mut self) -> Vec<Output> {

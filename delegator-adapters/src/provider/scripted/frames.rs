@@ -1,6 +1,6 @@
 //! The scripted agent's protocol: one of these on each line, as JSON.
 
-use delegator_core::{Ask, NativeSession, Reply};
+use delegator_core::{Action, Ask, NativeSession, Reply};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -20,4 +20,6 @@ pub(super) enum FromAgent {
     Echo { id: String, reply: Option<Reply> },
     Said(String),
     TurnEnded { completed: bool },
+    Did(Action),
+    TurnFailed(String),
 }

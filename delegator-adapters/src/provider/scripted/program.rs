@@ -5,7 +5,7 @@ use std::{
     io::{self, BufRead, Write},
 };
 
-use delegator_core::{Ask, Field, FieldKind, FieldOption, NativeSession, Question, Reply};
+use delegator_core::{Action, Ask, Field, FieldKind, FieldOption, NativeSession, Question, Reply};
 use serde::{Deserialize, Serialize};
 
 use super::frames::{FromAgent, ToAgent};
@@ -25,6 +25,10 @@ pub enum Step {
     GoSilent,
     /// Does nothing more until it is interrupted.
     Stall,
+    /// Says that it has taken this action, without asking. It touches nothing.
+    Do(Action),
+    /// Ends the turn with this error.
+    Fail(String),
 }
 
 fn demo_script() -> Vec<Step> {
@@ -140,6 +144,11 @@ impl<W: Write> Running<W> {
                         &mut self.output,
                     )?;
                     writeln!(self.output)?;
+                }
+                Some(Step::Do(action)) => self.send(&FromAgent::Did(action))?,
+                Some(Step::Fail(error)) => {
+                    self.script = None;
+                    self.send(&FromAgent::TurnFailed(error))?;
                 }
                 Some(Step::GoSilent) => self.silent = true,
                 Some(Step::Stall) => self.waiting.push(String::new()),

@@ -3,6 +3,7 @@
 // Each provider uses its own share of these.
 #![cfg_attr(not(all(feature = "acp", feature = "claude", feature = "codex")), allow(dead_code))]
 
+pub(super) mod actions;
 pub(super) mod activity;
 pub(super) mod choices;
 pub(super) mod diff;

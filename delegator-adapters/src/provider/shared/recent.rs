@@ -34,6 +34,10 @@ impl<T> Recent<T> {
         self.0.iter().find(|(known, _)| known == id).map(|(_, value)| value)
     }
 
+    pub(crate) fn get_mut(&mut self, id: &str) -> Option<&mut T> {
+        self.0.iter_mut().find(|(known, _)| known == id).map(|(_, value)| value)
+    }
+
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
         self.0.iter().map(|(_, value)| value)
     }

@@ -31,6 +31,11 @@ pub(crate) enum Update {
     CallStarted(CallUpdate),
     #[serde(rename = "tool_call_update")]
     CallChanged(CallUpdate),
+    #[serde(rename = "current_mode_update", rename_all = "camelCase")]
+    ModeChanged {
+        #[serde(default, deserialize_with = "tolerant")]
+        current_mode_id: Option<String>,
+    },
     #[serde(other)]
     Other,
 }

@@ -10,7 +10,7 @@ use crate::provider::{
 };
 
 /// Stands for a tool's name. A title never does, because the model may have written it.
-pub(super) const UNNAMED: &str = "(unnamed)";
+pub(crate) const UNNAMED: &str = "(unnamed)";
 /// The inputs that a diff shows, as agents spell them.
 const FILE_INPUTS: [&str; 9] = [
     "content",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::provider::shared::parse::{non_empty, tolerant, tolerant_text};
 
@@ -148,9 +148,22 @@ enum Block {
     Text {
         text: String,
     },
+    ToolUse(ToolUse),
     ToolResult(ToolResult),
     #[serde(other)]
     Other,
+}
+
+/// No field can fail it: an action must be seen however oddly it is described.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ToolUse {
+    #[serde(deserialize_with = "tolerant")]
+    pub(crate) id: Option<String>,
+    #[serde(deserialize_with = "tolerant")]
+    pub(crate) name: Option<String>,
+    #[serde(deserialize_with = "tolerant")]
+    pub(crate) input: Option<Map<String, Value>>,
 }
 
 #[derive(Deserialize)]
@@ -171,6 +184,13 @@ impl Message {
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         self.blocks().iter().filter_map(|block| match block {
             Block::Text { text } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn tool_uses(&self) -> impl Iterator<Item = &ToolUse> {
+        self.blocks().iter().filter_map(|block| match block {
+            Block::ToolUse(call) => Some(call),
             _ => None,
         })
     }
@@ -213,6 +233,12 @@ pub(crate) enum System {
     ApiRetry {
         attempt: u64,
         error: String,
+        #[serde(default, deserialize_with = "tolerant")]
+        error_status: Option<u16>,
+    },
+    Status {
+        #[serde(default, rename = "permissionMode", deserialize_with = "tolerant")]
+        permission_mode: Option<String>,
     },
     #[serde(other)]
     Other,

@@ -17,8 +17,8 @@ use crate::provider::{
 
 pub(super) const PLAN_TOOL: &str = "ExitPlanMode";
 
-pub(super) struct Described {
-    pub(super) action: Action,
+pub(crate) struct Described {
+    pub(crate) action: Action,
     /// Why the model makes the call, in its own words.
     pub(super) purpose: Option<String>,
     pub(super) circumstances: Vec<Circumstance>,
@@ -33,7 +33,7 @@ impl Described {
     }
 }
 
-pub(super) fn describe(name: &str, input: &Map<String, Value>) -> Described {
+pub(crate) fn describe(name: &str, input: &Map<String, Value>) -> Described {
     let input = Value::Object(input.clone());
     parse_named(name, &input).ok().flatten().and_then(known).unwrap_or_else(|| {
         let action = Action::Tool { name: name.into(), input: input.to_string() };

@@ -7,7 +7,7 @@ mod notes;
 
 use delegator_core::Action;
 
-pub(super) use self::notes::{captions, unpublished};
+pub(super) use self::{action::describe, notes::{captions, unpublished}};
 use self::{action::Described, notes::without_styles};
 use super::{
     frames::requests::ToolRequest,
@@ -20,7 +20,7 @@ pub(super) fn read(request: ToolRequest) -> Result<Translation, String> {
         return Err("the request names no tool".into());
     }
     let Described { action, purpose, mut circumstances } =
-        action::describe(&request.tool_name, &request.input);
+        describe(&request.tool_name, &request.input);
     circumstances.extend(notes::about(&request));
     let reasons = purpose.into_iter().chain(request.decision_reason.as_deref().map(without_styles));
 

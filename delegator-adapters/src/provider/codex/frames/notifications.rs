@@ -124,8 +124,11 @@ pub(crate) enum CompletedItem {
     UserMessage {
         client_id: Option<String>,
     },
-    #[serde(alias = "plan")]
     AgentMessage(AgentMessage),
+    Plan {
+        #[serde(default, deserialize_with = "tolerant_text")]
+        text: Option<String>,
+    },
     CommandExecution(ActionItem),
     FileChange(ActionItem),
     McpToolCall(ActionItem),
@@ -192,6 +195,8 @@ pub(crate) struct ActionError {
 pub(crate) enum RawItem {
     FunctionCall {
         call_id: String,
+        #[serde(default, deserialize_with = "tolerant")]
+        name: Option<String>,
         /// JSON, as the model wrote it.
         arguments: String,
     },
@@ -199,6 +204,8 @@ pub(crate) enum RawItem {
     CustomToolCall {
         #[serde(default, deserialize_with = "tolerant")]
         call_id: Option<String>,
+        #[serde(default, deserialize_with = "tolerant")]
+        name: Option<String>,
         #[serde(default, deserialize_with = "tolerant")]
         input: Option<String>,
     },

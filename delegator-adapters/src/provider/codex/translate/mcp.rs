@@ -110,7 +110,7 @@ pub(super) fn approval_by_question(
     Ok(Translation::permission(key, shown, offer, answer(cancel)))
 }
 
-fn tool_call(server: &str, tool: &str, arguments: &Value) -> Action {
+pub(crate) fn tool_call(server: &str, tool: &str, arguments: &Value) -> Action {
     Action::Tool { name: format!("mcp__{server}__{tool}"), input: arguments.to_string() }
 }
 

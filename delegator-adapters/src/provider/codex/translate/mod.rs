@@ -1,7 +1,7 @@
 //! Codex's requests as questions and permissions, and the owner's replies as its results.
 
 mod command;
-mod mcp;
+pub(super) mod mcp;
 pub(super) mod patch;
 pub(super) mod questions;
 mod rights;

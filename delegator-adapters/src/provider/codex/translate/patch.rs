@@ -143,7 +143,7 @@ fn what_is_replaced(path: &str, occupant: Occupant) -> Vec<Circumstance> {
     }
 }
 
-fn changed_file(file: &ChangedFile, occupant: Occupant) -> FileChange {
+pub(crate) fn changed_file(file: &ChangedFile, occupant: Occupant) -> FileChange {
     let (change, diff) = match (&file.kind.move_path, file.kind.name.as_str()) {
         (Some(to), _) => {
             // Codex ends the diff with this note, which is no line of either file.
