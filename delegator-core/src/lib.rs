@@ -105,7 +105,7 @@ pub use query::{
     session::{BlindSpot, Doing, SessionView},
     stop::{StopOffer, StopView},
     timeline::{ActionView, AllowedBy, Gap, GapCause, Timeline, TimelineEntry, TimelineKind},
-    view::{InboxItem, NoteView, Page, Ready, View, Work},
+    view::{InboxItem, Need, NoteView, Page, Ready, View, Work},
 };
 pub use reconcile::{Delivery, Verdict, judge};
 pub use state::{

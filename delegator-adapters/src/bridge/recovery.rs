@@ -3,16 +3,16 @@
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Command, ConfigReview, Device, Evidence, Fact, LaunchId, LaunchView, Missing, Query, Record, RecordId,
-    RecordView, Refusal, SessionView, Source, Stage, Subject,
+    Command, ConfigReview, Device, Evidence, Fact, LaunchId, Missing, Process, Query, Record, RecordId,
+    RecordView, Refusal, SessionView, Source, Stage,
 };
 
 use crate::{
     config::{Config, Reviewed},
     link::{Link, LinkError},
-    os::{environment::Environment, process},
+    os::{self, environment::Environment, process},
     provider::{
-        agent::{Agent, HistoryPlace},
+        agent::HistoryPlace,
         registry::Providers,
     },
 };
@@ -20,7 +20,8 @@ use crate::{
 /// Ends a session's generation if its bridge has died on this machine, killing an agent that lives
 /// on. It says whether the generation is now known to have ended, and touches nothing otherwise.
 ///
-/// An observed session is closed likewise, once the process that it reported is gone.
+/// An observed session is closed likewise, once the process that it reported is gone or has let
+/// go of it.
 ///
 /// A hub does this by itself. A program that embeds the ledger calls
 /// [`Machine::recover`](crate::start::Machine::recover) at start-up, which does it for each session.
@@ -40,14 +41,10 @@ pub async fn reap(link: &Arc<dyn Link>, session: &SessionView) -> Result<bool, L
     else {
         return Ok(false);
     };
-    if process::is_running(bridge) != Some(false) {
+    if !has_died(link, bridge, launch, &session.profile.device).await {
         return Ok(false);
     }
-    // A clone of this machine looks like an earlier boot of it, but its config is not here.
-    if !process::is_of_this_boot(bridge) && !started_here(link, session).await {
-        return Ok(false);
-    }
-    let agent = session.agent_process.clone();
+    let agent = session.agent_process.as_ref().map(process::under_this_host_name);
     let gone = tokio::task::spawn_blocking(move || process::kill_agent(launch, agent.as_ref()))
         .await
         .unwrap_or(false);
@@ -62,18 +59,37 @@ pub async fn reap(link: &Arc<dyn Link>, session: &SessionView) -> Result<bool, L
 }
 
 async fn reap_observed(link: &Arc<dyn Link>, session: &SessionView) -> Result<bool, LinkError> {
-    let gone =
-        session.open && session.agent_process.as_ref().and_then(process::is_running) == Some(false);
+    let has_exited = session.agent_process.as_ref().and_then(process::is_running) == Some(false);
+    let gone = session.open && (has_exited || is_in_use(session) == Some(false));
     if gone {
         link.submit::<SessionView>(Command::ObservedGone(Missing::new(session.id))).await?;
     }
     Ok(gone || !session.open)
 }
 
-async fn started_here(link: &Arc<dyn Link>, session: &SessionView) -> bool {
-    match granted_config(link, session.launch).await {
+/// Whether an agent on this machine has an observed session open, if its provider can tell.
+pub(crate) fn is_in_use(session: &SessionView) -> Option<bool> {
+    let agent = Providers::built_in().get(&session.profile.provider).ok()?;
+    let history = session.history.as_ref().filter(|_| session.profile.device == os::device())?;
+    agent.is_in_use(session.native.as_ref()?, Path::new(history))
+}
+
+/// Whether a launch's bridge ran on this machine, and is gone.
+pub(crate) async fn has_died(link: &Arc<dyn Link>, bridge: &Process, launch: LaunchId, device: &Device) -> bool {
+    let is_running = process::is_running(bridge);
+    if is_running == Some(true) || process::is_of_this_boot(bridge) {
+        return is_running == Some(false);
+    }
+    // A host name can change. The name that the machine goes by in the log then still tells.
+    let has_died_if_renamed = *device == os::device()
+        && process::is_running(&process::under_this_host_name(bridge)) == Some(false);
+    if is_running.is_none() && !has_died_if_renamed {
+        return false;
+    }
+    // A clone of this machine looks like an earlier boot of it, but its config is not here.
+    match granted_config(link, Some(launch)).await {
         Some(ConfigReview::Private { path, .. }) => Path::new(&path).exists(),
-        other => other.is_some(),
+        other => other.is_some() && is_running.is_some(),
     }
 }
 
@@ -86,8 +102,7 @@ pub async fn last_config(link: &Arc<dyn Link>, session: &SessionView) -> Option<
 }
 
 async fn granted_config(link: &Arc<dyn Link>, launch: Option<LaunchId>) -> Option<ConfigReview> {
-    let query = Query::Find { prefix: launch?.0.into(), among: Some(Subject::Launch) };
-    Some(link.read::<LaunchView>(query).await.ok()?.identity.config)
+    Some(link.launch_by_id(launch?).await.ok()?.identity.config)
 }
 
 /// [`Machine::reconcile`](crate::start::Machine::reconcile), with the built-in providers.
@@ -148,7 +163,12 @@ async fn read_history(
     let Some(native) = session.native.clone() else {
         return Ok(nothing("its agent never named a session, so there is no history to read"));
     };
-    let (executable, args) = launched_as(link, &session, &*agent).await.unwrap_or_default();
+    // These come from the user's own config as it was granted. What the log alone says is never run,
+    // because a bridge elsewhere may have written it.
+    let config = last_config(link, &session).await;
+    let located = config.as_ref().and_then(|config| Some((agent.locate(config.executable.as_deref()).ok()?, config.args.clone())));
+    let (executable, args) = located.unwrap_or_default();
+    let environment = config.iter().fold(environment.clone(), |own, config| config.environment(&*agent, own));
     let place = HistoryPlace {
         native,
         history: session.history,
@@ -172,17 +192,6 @@ async fn read_history(
 /// The ledger discounts findings too, but a hub of the first release does not.
 pub(super) fn discounted(record: &Record, findings: Vec<Evidence>) -> Vec<Evidence> {
     findings.into_iter().map(|finding| record.discount(finding)).collect()
-}
-
-/// The executable and arguments, from the user's own config as it was granted. What the log alone
-/// says is never run, because a bridge elsewhere may have written it.
-async fn launched_as(
-    link: &Arc<dyn Link>,
-    session: &SessionView,
-    agent: &dyn Agent,
-) -> Option<(std::path::PathBuf, Vec<String>)> {
-    let config = last_config(link, session).await?;
-    Some((agent.locate(config.executable.as_deref()).ok()?, config.args))
 }
 
 pub(super) async fn session_of(

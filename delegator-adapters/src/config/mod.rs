@@ -7,7 +7,7 @@ use delegator_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::os::{digest::sha256, private};
+use crate::{os::{digest::sha256, environment::Environment, git, private}, provider::agent::Agent};
 
 /// Everything about one run. In a file it is TOML, and [`Config::write_template`] explains each key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +20,10 @@ pub struct Config {
     pub folder: PathBuf,
     /// Its executable; none to look on `PATH`.
     pub executable: Option<PathBuf>,
-    /// The project; none for the git root's name, else the folder's.
+    /// The folder of the agent's own settings and history, as `CODEX_HOME` or `CLAUDE_CONFIG_DIR` names
+    /// it. Empty for the agent's usual one; none to leave it to the environment.
+    pub agent_home: Option<PathBuf>,
+    /// The project; none for [that of the folder](Self::project_of).
     pub project: Option<Project>,
     /// The task.
     pub task: Option<Task>,
@@ -73,6 +76,7 @@ impl Config {
             provider,
             folder: folder.into(),
             executable: None,
+            agent_home: None,
             project: None,
             task: None,
             name: None,
@@ -97,10 +101,28 @@ impl Config {
         Scope::GRANTABLE.into()
     }
 
-    /// The project that a folder is in: its git root's name, else its own.
+    /// The project that a folder is in: `DELEGATOR_PROJECT`, else what `git config delegator.project`
+    /// says there, else its git root's name, else its own.
     pub fn project_of(folder: &Path) -> Project {
-        let root = folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder);
-        Project::lossy(&root.file_name().unwrap_or(root.as_os_str()).to_string_lossy())
+        let root = git::root(folder).unwrap_or(folder);
+        let name = || root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
+        Project::lossy(&chosen_project(folder).unwrap_or_else(name))
+    }
+
+    /// Whether a new session would be in a linked git worktree, and in a project named after that
+    /// alone. It would then not find the sessions of the repository's other worktrees.
+    pub fn is_alone_in_worktree(&self) -> bool {
+        self.project.is_none()
+            && git::is_linked_worktree(&self.folder)
+            && chosen_project(&self.folder).is_none()
+    }
+
+    /// What this agent is started with, on a machine that has this environment.
+    pub(crate) fn environment(&self, agent: &dyn Agent, machines: Environment) -> Environment {
+        match agent.home_variable().zip(self.agent_home.as_ref()) {
+            Some((variable, home)) => machines.with(variable, home.as_os_str()),
+            None => machines,
+        }
     }
 
     /// Writes the commented config for a folder to a new private file.
@@ -136,6 +158,7 @@ impl Config {
         for (key, path) in [
             ("folder", Some(&self.folder)),
             ("executable", executable),
+            ("agent_home", self.agent_home.as_ref().filter(|path| !path.as_os_str().is_empty())),
             ("token_file", self.token_file.as_ref()),
         ] {
             if path.is_some_and(|path| !path.is_absolute()) {
@@ -147,6 +170,11 @@ impl Config {
             _ => Ok(()),
         }
     }
+}
+
+fn chosen_project(folder: &Path) -> Option<String> {
+    let named = std::env::var_os("DELEGATOR_PROJECT").map(|name| name.to_string_lossy().trim().to_owned());
+    named.filter(|name| !name.is_empty()).or_else(|| git::setting(folder, "delegator.project"))
 }
 
 /// Settings that have passed review.

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use delegator_core::{LaunchId, LaunchView, Query, Subject};
+use delegator_core::LaunchId;
 
 use super::{folder::Home, installation::Installation};
 use crate::link::{Link, LinkError};
@@ -12,7 +12,8 @@ pub(super) const EXTENSION: &str = "token";
 
 impl Installation {
     /// Removes the token file of each agent whose generation has ended. A bridge removes its own unless
-    /// it is killed. The folder's hub does this for its own log, and so does each [`start`](Self::start).
+    /// it is killed. The folder's hub does this for its own log, and each [`start`](Self::start) does it
+    /// in the background.
     ///
     /// A file stays if `link` cannot show its generation, since it may be another hub's.
     pub async fn remove_spent_tokens(&self, link: &Arc<dyn Link>) {
@@ -58,8 +59,7 @@ fn launch_of(path: &Path) -> Option<LaunchId> {
 }
 
 async fn has_ended(link: &Arc<dyn Link>, launch: LaunchId) -> Result<bool, LinkError> {
-    let query = Query::Find { prefix: launch.0.into(), among: Some(Subject::Launch) };
-    let Some(transport) = link.read::<LaunchView>(query).await?.transport else { return Ok(false) };
+    let Some(transport) = link.launch_by_id(launch).await?.transport else { return Ok(false) };
     let session = link.session_by_id(transport.session).await?;
     Ok(session.launch != Some(launch) || session.ending.is_some())
 }

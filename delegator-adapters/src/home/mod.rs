@@ -13,6 +13,7 @@ mod local_hub;
 #[cfg(feature = "hub")]
 mod owner_token;
 mod program;
+mod resuming;
 mod runs;
 #[cfg(feature = "hub")]
 mod serving;
@@ -23,6 +24,7 @@ pub use address::HubAddress;
 pub use error::HomeError;
 pub use folder::Home;
 pub use installation::Installation;
+pub use resuming::Resumed;
 #[cfg(feature = "hub")]
 pub use serving::Serving;
 pub use settings::HubSettings;

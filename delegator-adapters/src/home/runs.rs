@@ -66,13 +66,20 @@ impl Installation {
         start_and_read(command, until_ready).await?.ok_or(HomeError::BridgeDied)
     }
 
-    /// Writes a config to a private file in the data folder, from which resuming restores it.
+    /// Writes a config to a private file in the data folder, from which resuming restores it. The
+    /// folder that the environment gives the agent for its history is noted in it.
     ///
     /// # Errors
     ///
     /// If it does not pass review, or cannot be written.
     pub fn keep_config(&self, config: &Config) -> Result<Reviewed, HomeError> {
-        Reviewed::embedded(config.clone())?;
+        let mut config = Reviewed::embedded(config.clone())?.config;
+        let agent = self.machine.providers().get(&config.provider).ok();
+        if let Some(variable) = agent.and_then(|agent| agent.home_variable()) {
+            let named = self.machine.environment.get(variable);
+            let home = if named.is_empty() { named.into() } else { config.folder.join(named) };
+            config.agent_home.get_or_insert(home);
+        }
         let path = self.home.run_file(mint::id(), "toml");
         config.write(&path).map_err(failed_to(format!("write {}", path.display())))?;
         Ok(Reviewed::file(&path)?)
@@ -117,7 +124,9 @@ impl Installation {
         link: &Arc<dyn Link>,
         candidate: Candidate,
     ) -> Result<Started, HomeError> {
-        self.remove_spent_tokens(link).await;
+        // It asks about every running agent's token, which must not hold this one up.
+        let (installation, its_link) = (self.clone(), link.clone());
+        tokio::spawn(async move { installation.remove_spent_tokens(&its_link).await });
         let path = self.home.run_file(candidate.launch(), agent_tokens::EXTENSION);
         let token_file =
             TempPath::try_from_path(path).map_err(failed_to("name the agent's token"))?;
@@ -125,6 +134,23 @@ impl Installation {
             candidate.start(link, |lease| self.mail_tools(lease, &token_file)).await?;
         started.token_file = Some(token_file);
         Ok(started)
+    }
+
+    /// Serves an agent's mail and board tools as MCP on this process's standard streams, with the token
+    /// that this installation was given. It is what the installation's `program` has to call.
+    ///
+    /// # Errors
+    ///
+    /// If the hub cannot be reached, or the other side does not speak MCP.
+    #[cfg(feature = "mcp")]
+    pub async fn serve_mail_tools(&self) -> Result<(), HomeError> {
+        // As it ends, Codex signals each server's process group, and then waits two seconds for one that
+        // it has not reaped. With no group of its own, this server just leaves when its input closes.
+        if self.token_file.as_ref().is_some_and(|file| self.home.is_run_file(file)) {
+            crate::os::process::join_parents_group();
+        }
+        let link = Arc::new(self.client(delegator_core::Channel::Mcp).await?);
+        crate::inbound::mcp::serve_stdio(link).await.map_err(HomeError::Reported)
     }
 
     /// The agent's token goes in a private file, because arguments are visible to every user.

@@ -203,7 +203,7 @@ fn note_port(home: &Home, address: &HubAddress) {
 }
 
 fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions {
-    let HubSettings { listen, public_url, allow_plain_http, notify } = settings.clone();
+    let HubSettings { listen, public_url, allow_plain_http, notify, notify_on } = settings.clone();
     // Another device cannot start it again.
     let serves_others = listen.is_some() || public_url.is_some();
     HubOptions {
@@ -211,6 +211,7 @@ fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions 
         public_url,
         allow_plain_http,
         notify,
+        notify_on,
         preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
         idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
     }

@@ -2,6 +2,7 @@
 
 use std::{fmt, io, net::SocketAddr};
 
+use delegator_core::Need;
 use serde::{Deserialize, Serialize};
 
 use super::{error::HomeError, folder::Home};
@@ -21,6 +22,8 @@ pub struct HubSettings {
     pub allow_plain_http: bool,
     /// A shell command to run for each new thing that needs the owner.
     pub notify: Option<String>,
+    /// The kinds of thing that it is run for; none for all of them.
+    pub notify_on: Option<Vec<Need>>,
 }
 
 impl HubSettings {

@@ -40,4 +40,6 @@ pub enum Update {
         /// The version that it gives.
         version: String,
     },
+    /// An observed session is to be adopted, and its agent has not let go of it yet.
+    AwaitingRelease,
 }

@@ -6,16 +6,18 @@ mod extract;
 mod gauge;
 mod guard;
 mod logins;
+mod notice;
 mod notify;
 mod openapi;
 mod page;
 mod presence;
 mod rejection;
 mod roll_call;
+mod upkeep;
 
 use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
-use delegator_core::{Caller, Channel, Query};
+use delegator_core::{Caller, Channel, Need, Query};
 use delegator_store::Ledger;
 use tokio::{
     net::TcpListener,
@@ -41,6 +43,8 @@ pub struct HubOptions {
     pub idle_exit: Option<Duration>,
     /// A shell command to run for each new thing that needs the owner, with JSON on its input.
     pub notify: Option<String>,
+    /// The kinds of thing that it is run for; none for all of them.
+    pub notify_on: Option<Vec<Need>>,
 }
 
 /// A hub that is listening, but not yet serving.
@@ -120,7 +124,8 @@ impl Hub {
             options.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned();
         let notifier = match options.notify {
             Some(command) => {
-                Some(Notifier::new(&ledger, command, &page_url).await.map_err(io::Error::other)?)
+                let needs = options.notify_on.unwrap_or(Need::ALL.into());
+                Some(Notifier::new(&ledger, command, needs, &page_url).await.map_err(io::Error::other)?)
             }
             None => None,
         };
@@ -156,12 +161,6 @@ impl Hub {
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
         let Self { listener, idle_exit, notifier, shared } = self;
         let shared = Arc::new(shared);
-        let notify = async {
-            if let Some(notifier) = notifier {
-                notifier.run().await;
-            }
-            std::future::pending().await
-        };
         let idle = async {
             match idle_exit {
                 Some(wait) => shared.requests.empty_for(wait).await,
@@ -172,13 +171,20 @@ impl Hub {
             tokio::select! {
                 () = shutdown => {}
                 () = idle => {}
-                () = notify => {}
                 () = shared.stopped() => {}
                 () = presence::supervise(&shared.ledger) => {}
+                () = upkeep::keep_up(&shared.ledger) => {}
             }
             shared.stopping.send_replace(true);
         };
-        tokio::join!(stop, connections::serve(listener, api::router(shared.clone()), &shared));
+        let serve = async {
+            upkeep::catch_up(&shared.ledger).await;
+            tokio::join!(stop, connections::serve(listener, api::router(shared.clone()), &shared));
+        };
+        match notifier {
+            Some(notifier) => notifier.run_during(serve).await,
+            None => serve.await,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
-    Command, Entry, Event, Presence, Query, SessionChange, SessionView, Timestamp, Transport,
+    Command, Presence, Query, SessionView, Timestamp, Transport,
     Whereabouts,
 };
 use delegator_store::{Attendance, Ledger, LedgerError};
@@ -17,12 +17,10 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::as_hub;
 use crate::{
     bridge::reap,
-    link::{Link, LinkError, direct::Direct, mint},
+    link::{Link, LinkError, direct::Direct},
     os::process,
 };
 
-/// A sweep reads every open session, so it is not made for each of a burst of new ones.
-const SWEEP_PAUSE: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// What a piece of I/O came to.
@@ -37,8 +35,6 @@ struct Supervisor {
     presence: Presence,
     /// Times count from here on a monotonic clock, so a laptop's sleep is nobody's absence.
     started: Instant,
-    /// When it last looked for observed sessions that are gone.
-    swept: Option<Instant>,
     under_way: FuturesUnordered<BoxFuture<'static, Finished>>,
 }
 
@@ -60,7 +56,6 @@ async fn follow(ledger: &Ledger) -> Result<(), LedgerError> {
         link: Direct::link(ledger, as_hub()),
         presence: Presence::default(),
         started: Instant::now(),
-        swept: None,
         under_way: FuturesUnordered::new(),
     };
     let open = ledger.query(&as_hub(), Query::Sessions { ended: false }).await?;
@@ -78,7 +73,7 @@ async fn follow(ledger: &Ledger) -> Result<(), LedgerError> {
             Some(finished) = supervisor.under_way.next() => supervisor.finished(finished),
             Some(()) = OptionFuture::from(deadline.map(sleep_until)) => supervisor.look_at_those_due(),
             entry = entries.next() => match entry {
-                Some(entry) => supervisor.saved(&entry?),
+                Some(entry) => supervisor.presence.saved(&entry?, supervisor.now()),
                 None => return Ok(()),
             },
         }
@@ -99,17 +94,6 @@ impl Supervisor {
             self.presence.left(transport, self.now());
         } else if let Some(command) = self.presence.arrived(transport, state) {
             self.carry_out(transport, command);
-        }
-    }
-
-    fn saved(&mut self, entry: &Entry) {
-        self.presence.saved(entry, self.now());
-        if let Event::Session { change: SessionChange::Opened { observed: true, .. }, .. } =
-            entry.event
-            && self.swept.is_none_or(|swept| swept.elapsed() >= SWEEP_PAUSE)
-        {
-            self.swept = Some(Instant::now());
-            self.under_way.push(close_overdue(self.link.clone()).boxed());
         }
     }
 
@@ -159,18 +143,4 @@ async fn look(link: Arc<dyn Link>, transport: Transport) -> Result<SessionView, 
         return link.session_by_id(transport.session).await;
     }
     Ok(session)
-}
-
-/// Codex reports no exit, so a new observed session clears away old ones that are gone.
-async fn close_overdue(link: Arc<dyn Link>) -> Finished {
-    for session in open_sessions(&link).await {
-        if Presence::is_overdue(&session, mint::now()) {
-            let _ = reap(&link, &session).await;
-        }
-    }
-    Finished::Nothing
-}
-
-async fn open_sessions(link: &Arc<dyn Link>) -> Vec<SessionView> {
-    link.read(Query::Sessions { ended: false }).await.unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use delegator_core::{
-    Command, Outcome, Query, RecordView, Refusal, Request, RequestKey, SessionId, SessionView,
+    Command, LaunchId, LaunchView, Outcome, Query, RecordView, Refusal, Request, RequestKey, SessionId, SessionView,
     Stage, Subject, View,
 };
 
@@ -37,8 +37,17 @@ impl dyn Link {
         self.read(Query::Find { prefix, among }).await
     }
 
-    pub(crate) async fn session_by_id(&self, id: SessionId) -> Result<SessionView, LinkError> {
+    /// Reads the session that has this very id.
+    ///
+    /// # Errors
+    ///
+    /// As `read`.
+    pub async fn session_by_id(&self, id: SessionId) -> Result<SessionView, LinkError> {
         self.read(Query::Find { prefix: id.0.into(), among: Some(Subject::Session) }).await
+    }
+
+    pub(crate) async fn launch_by_id(&self, id: LaunchId) -> Result<LaunchView, LinkError> {
+        self.read(Query::Find { prefix: id.0.into(), among: Some(Subject::Launch) }).await
     }
 
     /// Reads a record by the id that the caller sent it under, or else by the start of its own.

@@ -2,8 +2,10 @@
 
 mod calls;
 pub(crate) mod direct;
+mod following;
 pub mod mint;
 mod naming;
+mod stops;
 
 use std::sync::Arc;
 

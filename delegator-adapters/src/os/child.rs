@@ -18,8 +18,11 @@ use tokio::{
 use super::process::{self, LAUNCH_VARIABLE};
 
 const STDERR_BYTES_KEPT: usize = 2048;
-/// How long an agent has after its input closes, and again after it is asked to terminate.
+/// How long an agent has after its input closes, before it is asked to terminate.
 const EXIT_WAIT: Duration = Duration::from_millis(700);
+/// How long it then has before it is killed. Codex takes two seconds to end if the user has given it
+/// an MCP server, and heeds no signal meanwhile.
+const TERMINATE_WAIT: Duration = Duration::from_millis(2000);
 
 /// Dropping it kills the agent.
 pub(crate) struct Child {
@@ -81,8 +84,8 @@ impl Child {
 
     /// Ends the agent and its process group, gently at first.
     pub(crate) async fn stop(&self) -> String {
-        for force in [false, true] {
-            if let (Err(_), Some(agent)) = (timeout(EXIT_WAIT, self.exited()).await, &self.process)
+        for (wait, force) in [(EXIT_WAIT, false), (TERMINATE_WAIT, true)] {
+            if let (Err(_), Some(agent)) = (timeout(wait, self.exited()).await, &self.process)
             {
                 process::signal_child(agent, force);
             }

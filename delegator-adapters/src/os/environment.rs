@@ -1,6 +1,6 @@
 //! The variables that an agent is started with.
 
-use std::{ffi::OsString, path::Path, process::Command};
+use std::{ffi::{OsStr, OsString}, path::Path, process::Command};
 
 /// An agent's whole environment. Delegator's own credentials are never in it.
 #[derive(Clone)]
@@ -18,6 +18,18 @@ impl Environment {
             name.to_string_lossy().to_ascii_uppercase().starts_with("DELEGATOR_TOKEN")
         };
         Self(variables.into_iter().filter(|(name, _)| !is_credential(name)).collect())
+    }
+
+    /// The value of a variable; empty if it is not set.
+    pub(crate) fn get(&self, name: &str) -> OsString {
+        self.0.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone()).unwrap_or_default()
+    }
+
+    /// The same, with this value for a variable. An empty one unsets it.
+    pub(crate) fn with(mut self, name: &str, value: &OsStr) -> Self {
+        self.0.retain(|(known, _)| known != name);
+        self.0.extend((!value.is_empty()).then(|| (name.into(), value.into())));
+        self
     }
 
     pub(crate) fn variables(&self) -> Vec<(OsString, OsString)> {

@@ -38,23 +38,34 @@ pub(crate) fn is_of_this_boot(process: &Process) -> bool {
     process.realm == *REALM
 }
 
+/// The machine, the boot and the namespace.
+fn parts(realm: &str) -> [&str; 3] {
+    let mut parts = realm.split('/');
+    [(); 3].map(|()| parts.next().unwrap_or_default())
+}
+
+/// Whether it was started since this machine last booted, whatever its host name was then. Only Linux
+/// names its boots.
+fn shares_this_boot(process: &Process) -> bool {
+    cfg!(target_os = "linux") && parts(&process.realm)[1..] == parts(&REALM)[1..]
+}
+
+/// The same process, for a caller who knows that it ran on this machine under another host name.
+pub(crate) fn under_this_host_name(process: &Process) -> Process {
+    let ([machine, ..], [_, boot, namespace]) = (parts(&REALM), parts(&process.realm));
+    Process { realm: [machine, boot, namespace].join("/"), ..*process }
+}
+
 /// Whether that very process still runs; none if that cannot be seen from here.
 pub fn is_running(process: &Process) -> Option<bool> {
-    if is_of_this_boot(process) {
+    if is_of_this_boot(process) || shares_this_boot(process) {
         return match table::row(process.pid) {
             Some(row) => Some(row.started == process.started),
             None => table::is_gone(process.pid).then_some(false),
         };
     }
-    let parts = |realm: &str| realm.split('/').take(2).map(str::to_owned).collect::<Vec<_>>();
-    match (&parts(&process.realm)[..], &parts(&REALM)[..]) {
-        ([machine, boot], [this_machine, this_boot])
-            if machine == this_machine && boot != this_boot =>
-        {
-            Some(false)
-        }
-        _ => None,
-    }
+    let ([machine, boot, _], [this_machine, this_boot, _]) = (parts(&process.realm), parts(&REALM));
+    (machine == this_machine && boot != this_boot).then_some(false)
 }
 
 /// The agent of a launch and its process group. The mark must be there too, so that a reused pid,
@@ -90,6 +101,15 @@ pub(crate) fn kill_agent(launch: LaunchId, agent: Option<&Process>) -> bool {
 pub(crate) fn signal_child(child: &Process, force: bool) {
     if is_running(child) == Some(true) {
         table::signal(child.pid, force);
+    }
+}
+
+/// Moves this process into its parent's process group, if it may.
+#[cfg(all(feature = "home", feature = "mcp"))]
+pub(crate) fn join_parents_group() {
+    #[cfg(unix)]
+    if let Ok(group) = rustix::process::getpgid(rustix::process::getppid()) {
+        let _ = rustix::process::setpgid(None, Some(group));
     }
 }
 

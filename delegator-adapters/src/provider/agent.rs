@@ -1,6 +1,6 @@
 //! How to find, start and reconcile one kind of agent.
 
-use std::path::{Path, PathBuf};
+use std::{ffi::OsString, path::{Path, PathBuf}};
 
 use delegator_core::{Evidence, Id, NativeSession, Provider, Record};
 
@@ -35,6 +35,31 @@ pub trait Agent: Send + Sync {
     /// [`Source::History`](delegator_core::Source::History). It blocks while it reads. History that
     /// is missing or unreadable is a finding too: an inconclusive one.
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence>;
+
+    /// The variable that names the folder of its settings and history. A session is resumed with the
+    /// value that it was started with. By default it has none.
+    fn home_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The file in which the agent itself would find a session, if it were started with that
+    /// environment; or else why it would not. By default this cannot be told, which is none.
+    fn find_history(&self, place: &HistoryPlace) -> Option<Result<PathBuf, String>> {
+        let _ = place;
+        None
+    }
+
+    /// Whether any process has this session open, whose history is in this file. By default this
+    /// cannot be told, which is none.
+    fn is_in_use(&self, native: &NativeSession, history: &Path) -> Option<bool> {
+        let _ = (native, history);
+        None
+    }
+
+    /// Whether plan mode is one of the values of [`RunSettings::mode`], and so excludes the others.
+    fn plan_is_a_mode(&self) -> bool {
+        false
+    }
 }
 
 /// What the owner chose for one run.
@@ -111,7 +136,27 @@ pub struct HistoryPlace {
     /// The run's further arguments, likewise.
     pub args: Vec<String>,
     /// The agent's whole environment.
-    pub env: Vec<(std::ffi::OsString, std::ffi::OsString)>,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+impl HistoryPlace {
+    /// For a provider that keeps its history in files, and so needs no executable.
+    pub(crate) fn of_files(native: NativeSession, folder: &str, env: Vec<(OsString, OsString)>) -> Self {
+        let (history, executable, args) = Default::default();
+        Self { native, history, folder: folder.into(), executable, args, env }
+    }
+
+    /// The folder that this variable names, or else the one of this name in the user's home.
+    #[cfg(any(feature = "claude", feature = "codex"))]
+    pub(super) fn home(&self, variable: &str, usual: &str) -> Result<PathBuf, String> {
+        let named = |name: &str| {
+            let found = self.env.iter().rfind(|(known, value)| known == name && !value.is_empty());
+            found.map(|(_, value)| self.folder.join(value))
+        };
+        let users = || named(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
+        let home = named(variable).or_else(|| Some(users()?.join(usual)));
+        home.ok_or_else(|| "the agent's environment names no home".into())
+    }
 }
 
 /// Why an agent cannot be started.

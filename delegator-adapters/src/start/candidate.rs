@@ -33,6 +33,7 @@ pub struct Candidate {
     agent: Arc<dyn Agent>,
     config: Config,
     environment: Environment,
+    checks: Option<Checks>,
     launch: LaunchId,
     identity: Identity,
     /// Whether it waits for its owner, during which a wrapper's agent may be upgraded.
@@ -61,6 +62,7 @@ impl Candidate {
     ) -> Result<Self, StartError> {
         let Reviewed { config, review } = reviewed;
         let agent = providers.get(&config.provider)?;
+        let environment = config.environment(&*agent, environment);
         let folder = real_folder(&config.folder)?;
         let mut executable =
             executable::measure(&*agent, config.executable.as_deref(), checks, &environment)
@@ -88,6 +90,7 @@ impl Candidate {
             agent,
             config,
             environment,
+            checks: checks.cloned(),
             launch: LaunchId(mint::id()),
             identity,
             waits: false,
@@ -127,13 +130,14 @@ impl Candidate {
         }
         self.waits = !as_owner;
         let identity = self.identity.clone();
-        // An owner who starts it has just typed its settings, which may hold a key or a private prompt.
-        // They go into the log only where someone else has to see them in order to grant it (R13).
+        // An owner who starts it has just typed its settings, which may hold a key. They go on the receipt
+        // only where someone else has to see them in order to grant it (R13).
         let command = if as_owner {
             let approve = Some(identity.scopes.clone());
             Command::Present { launch: self.launch, identity: Box::new(identity), approve }
         } else {
-            let presenting = Presenting::new(self.launch, identity, shown_settings(&self.config));
+            let mut presenting = Presenting::new(self.launch, identity, shown_settings(&self.config));
+            presenting.process = os::process::identify(std::process::id());
             Command::PresentWithSettings(Box::new(presenting))
         };
         link.submit(command).await
@@ -242,7 +246,7 @@ impl Candidate {
         let path = self.agent.locate(self.config.executable.as_deref())?;
         identity.executable = Executable {
             path: path.to_string_lossy().into_owned(),
-            digest: executable::digest(path.clone()).await?,
+            digest: executable::digest(path.clone(), self.checks.as_ref()).await?,
             ..identity.executable
         };
         if self.waits && identity == self.identity {

@@ -1,8 +1,7 @@
 //! Measuring an executable, and remembering which ones have passed a check.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs, io,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
@@ -11,9 +10,9 @@ use std::{
 use delegator_core::{Compatibility, Executable};
 use tokio::io::AsyncReadExt;
 
-use super::error::{StartError, failed_to};
+use super::{error::{StartError, failed_to}, known_files};
 use crate::{
-    os::{digest::sha256, environment::Environment, private},
+    os::{environment::Environment, private},
     provider::agent::Agent,
 };
 
@@ -24,6 +23,8 @@ const VERSION_BYTES_MAX: usize = 128;
 
 /// The executables that have passed `doctor` on this device: a folder with a file for each digest,
 /// which lists the versions that passed. A wrapper's digest stays the same when its agent is upgraded.
+///
+/// The folder also notes each executable's digest, so that an unchanged one is not read at each start.
 #[derive(Clone, Debug)]
 pub struct Checks(PathBuf);
 
@@ -65,7 +66,7 @@ pub(super) async fn measure(
 ) -> Result<Executable, StartError> {
     let path = agent.locate(named)?;
     let (digest, version) =
-        tokio::try_join!(digest(path.clone()), version(agent, &path, environment))?;
+        tokio::try_join!(digest(path.clone(), checks), version(agent, &path, environment))?;
     let compatibility = if agent.is_tested(&version) {
         Compatibility::Tested
     } else if checks.is_some_and(|checks| checks.versions(&digest).contains(&version)) {
@@ -76,9 +77,10 @@ pub(super) async fn measure(
     Ok(Executable { path: path.to_string_lossy().into_owned(), version, digest, compatibility })
 }
 
-pub(super) async fn digest(path: PathBuf) -> Result<String, StartError> {
+pub(super) async fn digest(path: PathBuf, checks: Option<&Checks>) -> Result<String, StartError> {
     let fail = failed_to("read", path.clone());
-    let hashing = tokio::task::spawn_blocking(move || sha256(File::open(path)?));
+    let notes = checks.map(|checks| checks.0.join("files"));
+    let hashing = tokio::task::spawn_blocking(move || known_files::digest(&path, notes.as_deref()));
     hashing.await.unwrap_or_else(|error| Err(io::Error::other(error))).map_err(fail)
 }
 

@@ -4,6 +4,7 @@
 mod candidate;
 pub(crate) mod error;
 mod executable;
+mod known_files;
 mod machine;
 mod resume;
 mod started;

@@ -1,14 +1,15 @@
 //! Bringing the log up to date after a crash, and continuing a session.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use delegator_core::{Next, Query, RecordView, Refusal, SessionId, SessionView, Stage};
+use delegator_core::{Next, Query, RecordView, Refusal, SessionId, SessionView, Stage, StopOffer, StopReason, StopView};
 
 use super::machine::Machine;
 use crate::{
     bridge::{last_config, reap},
     config::Config,
     link::{Link, LinkError},
+    provider::agent::HistoryPlace,
 };
 
 /// What continuing a session takes.
@@ -22,12 +23,29 @@ pub struct Resumption {
     pub is_whole: bool,
     /// Each record that was Uncertain, as the provider's history has left it.
     pub reconciled: Vec<RecordView>,
+    /// Whether the session never had a turn, so that its agent kept nothing to resume. The settings then
+    /// start a new session under its name.
+    pub starts_afresh: bool,
+    plan_is_a_mode: bool,
 }
 
 impl Resumption {
     /// A record that history could not settle. The start is refused until it is abandoned (R9).
     pub fn unsettled(&self) -> Option<&RecordView> {
         self.reconciled.iter().find(|record| record.next == Some(Next::Abandon))
+    }
+
+    /// Takes what the owner says now of the mode and of plan mode, in place of what the session last ran
+    /// with. To name a mode ends plan mode, unless that is asked for too.
+    pub fn choose_mode(&mut self, mode: Option<String>, plan: Option<bool>) {
+        let config = &mut self.config;
+        if plan == Some(false) || mode.is_some() {
+            end_plan_mode(config);
+        } else if plan == Some(true) && self.plan_is_a_mode {
+            config.mode = None;
+        }
+        config.plan |= plan == Some(true);
+        config.mode = mode.or(config.mode.take());
     }
 }
 
@@ -39,6 +57,11 @@ impl Machine {
     ///
     /// If the ledger refuses or is out of reach.
     pub async fn recover(&self, link: &Arc<dyn Link>) -> Result<Vec<RecordView>, LinkError> {
+        self.reap_all(link).await?;
+        self.reconcile_uncertain(link, None).await
+    }
+
+    async fn reap_all(&self, link: &Arc<dyn Link>) -> Result<(), LinkError> {
         let mut sessions: Vec<SessionView> = link.read(Query::Sessions { ended: true }).await?;
         sessions.retain(|session| session.profile.device == self.device);
         for session in &sessions {
@@ -48,14 +71,27 @@ impl Machine {
                 Err(error) => return Err(error),
             }
         }
-        self.reconcile_uncertain(link, None).await
+        Ok(())
+    }
+
+    /// The stops of the sessions that were lost and can be resumed, oldest first. It first ends each
+    /// generation whose bridge has died on this machine, so that none is missed.
+    ///
+    /// # Errors
+    ///
+    /// If the ledger refuses or is out of reach.
+    pub async fn lost(&self, link: &Arc<dyn Link>) -> Result<Vec<StopView>, LinkError> {
+        self.reap_all(link).await?;
+        let mut stops = link.stops().await?;
+        stops.retain(|stop| stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume));
+        Ok(stops)
     }
 
     /// Recovers one session, and gives the settings that continue it. It starts nothing.
     ///
     /// # Errors
     ///
-    /// If the ledger refuses or is out of reach.
+    /// If the ledger refuses or is out of reach, or the agent would not find the session's history.
     pub async fn resume(
         &self,
         link: &Arc<dyn Link>,
@@ -67,8 +103,37 @@ impl Machine {
         // Its config is on this machine, so the name that the config gave the machine still holds.
         let device = last.as_ref().and_then(|config| config.device.clone());
         let machine = self.clone().named(device.unwrap_or_else(|| self.device.clone()));
-        let reconciled = machine.reconcile_uncertain(link, Some(session.id)).await?;
-        Ok(Resumption { is_whole: last.is_some(), config: continuing(session, last), reconciled })
+        let (is_whole, mut config) = (last.is_some(), continuing(session.clone(), last));
+        let is_here = session.profile.device == machine.device;
+        let starts_afresh = is_here && self.kept_nothing(&session, &config)? && is_whole && !link.session_by_id(session.id).await?.open;
+        if starts_afresh {
+            config.resume = None;
+            config.name = Some(session.name);
+        }
+        let agent = self.providers().get(&config.provider);
+        Ok(Resumption {
+            reconciled: machine.reconcile_uncertain(link, Some(session.id)).await?,
+            plan_is_a_mode: agent.is_ok_and(|agent| agent.plan_is_a_mode()),
+            is_whole,
+            starts_afresh,
+            config,
+        })
+    }
+
+    /// Whether a session has no history because it never had a turn. It refuses one whose history is
+    /// there, but not where its agent would now look.
+    fn kept_nothing(&self, session: &SessionView, config: &Config) -> Result<bool, Refusal> {
+        let Ok(agent) = self.providers().get(&config.provider) else { return Ok(false) };
+        let Some(native) = session.native.clone() else { return Ok(!session.has_worked) };
+        let env = config.environment(&*agent, self.environment.clone()).variables();
+        let place = HistoryPlace::of_files(native, &session.profile.folder, env);
+        let Some(Err(why)) = agent.find_history(&place) else { return Ok(false) };
+        match session.history.as_ref().filter(|path| Path::new(path).is_file()).zip(agent.home_variable()) {
+            Some((path, variable)) => Err(Refusal::NotResumable {
+                reason: format!("{why}. Its history is {path}, so set {variable} as it was when the session began"),
+            }),
+            None => Ok(!session.has_worked),
+        }
     }
 
     /// Those of one session, wherever it ran, or else those of every session on this machine.
@@ -95,7 +160,7 @@ impl Machine {
 fn continuing(session: SessionView, last: Option<Config>) -> Config {
     let profile = session.profile;
     let last = last.unwrap_or_else(|| Config::new(profile.provider, profile.folder));
-    Config {
+    let mut config = Config {
         project: Some(profile.project),
         task: profile.task,
         mode: profile.mode,
@@ -108,5 +173,14 @@ fn continuing(session: SessionView, last: Option<Config>) -> Config {
         hub: None,
         token_file: None,
         ..last
+    };
+    if session.left_plan_mode {
+        end_plan_mode(&mut config);
     }
+    config
+}
+
+fn end_plan_mode(config: &mut Config) {
+    config.plan = false;
+    config.mode.take_if(|mode| mode == "plan");
 }

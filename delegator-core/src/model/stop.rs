@@ -63,7 +63,7 @@ pub struct TurnEnd {
     /// Whether the agent proposes a plan, and waits to be told to carry it out.
     #[serde(default)]
     pub proposes_plan: bool,
-    /// The provider's id for the turn. A second report of the same turn changes nothing.
+    /// The provider's id for the turn. Until the agent works again, a second report of it changes nothing.
     #[cfg_attr(feature = "schema", schemars(length(max = crate::limits::NOTE_BYTES_MAX)))]
     pub turn: Option<String>,
 }

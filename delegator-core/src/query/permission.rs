@@ -110,7 +110,12 @@ impl PermissionView {
 
     /// The outcome and the result as one phrase, so that a failure never reads as a plain "ran".
     pub fn what_happened(&self) -> String {
-        let phrase = match (self.outcome, self.result) {
+        what_happened(self.outcome, self.result, self.result_detail.as_deref().unwrap_or_default())
+    }
+}
+
+pub(super) fn what_happened(outcome: ActionOutcome, result: Option<ActionResult>, detail: &str) -> String {
+        let phrase = match (outcome, result) {
             (_, Some(ActionResult::Succeeded)) => "ran and succeeded",
             (ActionOutcome::Ran, Some(ActionResult::Failed)) => "ran and failed",
             (ActionOutcome::Ran, None) => "started; its result is not known",
@@ -121,11 +126,7 @@ impl PermissionView {
             }
             (ActionOutcome::Unknown, None) => "unknown",
         };
-        match self.result_detail.as_deref().filter(|words| !words.is_empty()) {
-            Some(words) => format!("{phrase}: {words}"),
-            None => phrase.into(),
-        }
-    }
+    if detail.is_empty() { phrase.into() } else { format!("{phrase}: {detail}") }
 }
 
 impl Circumstances {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Reading,
     history::{HistoryEntry, page},
+    permission::what_happened,
     record::RecordView,
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     limits::PAGE_ITEMS_MAX,
     model::{
         authority::Actor,
-        moment::{Call, Moment, Ruling},
+        moment::{Call, CallEnd, Moment, Ruling},
         permission::{Action, ActionOutcome, ActionResult},
         record::Kind,
         stop::{EndCause, TurnOutcome},
@@ -138,6 +139,20 @@ pub struct ActionView {
     pub permission: Option<RecordId>,
     /// That person. If `allowed_by` is none, they denied it.
     pub decided_by: Option<Actor>,
+}
+
+impl ActionView {
+    /// The outcome and the result as one phrase, so that a failure never reads as a plain "ran".
+    pub fn what_happened(&self) -> String {
+        what_happened(self.outcome, self.result, &self.detail)
+    }
+}
+
+impl CallEnd {
+    /// As [`ActionView::what_happened`].
+    pub fn what_happened(&self) -> String {
+        what_happened(self.outcome, self.result, &self.detail)
+    }
 }
 
 /// Something that an agent wrote, and the log does not have.

@@ -12,6 +12,8 @@ use crate::{
         message::BoardNote,
         record::{Kind, Record, Transport},
         session::{Generation, Liveness},
+        stage::Stage,
+        stop::StopReason,
     },
     query::{
         history::HistoryEntry, launch::LaunchView, record::RecordView, revocation::Revocation,
@@ -166,7 +168,50 @@ pub enum InboxItem {
     Stop(Box<StopView>),
 }
 
+crate::model::words! {
+    /// Why an [`InboxItem`] needs the owner. They choose by these which ones notify them.
+    Need, "a kind of notification" {
+        /// A question is pending.
+        Question = "question",
+        /// A permission is pending.
+        Permission = "permission",
+        /// Mail has come.
+        Message = "message",
+        /// A delivery is Uncertain.
+        Uncertain = "uncertain",
+        /// A bridge waits for its grant or its start signal.
+        Bridge = "bridge",
+        /// An agent has finished its turn.
+        Finished = "finished",
+        /// An agent has failed.
+        Failed = "failed",
+        /// An agent was lost.
+        Lost = "lost",
+        /// An agent waits in its own terminal.
+        InTerminal = "in_terminal",
+    }
+}
+
 impl InboxItem {
+    /// Why it needs the owner. A record that turns Uncertain needs them anew.
+    pub fn need(&self) -> Need {
+        match self {
+            Self::Record(record) => match record.kind {
+                _ if record.stage == Stage::Uncertain => Need::Uncertain,
+                Kind::Question => Need::Question,
+                Kind::Permission => Need::Permission,
+                Kind::Message => Need::Message,
+            },
+            Self::Bridge(_) => Need::Bridge,
+            Self::Stop(stop) => match stop.reason {
+                StopReason::Finished => Need::Finished,
+                StopReason::Failed => Need::Failed,
+                StopReason::Lost => Need::Lost,
+                StopReason::InTerminal => Need::InTerminal,
+            },
+        }
+    }
+
     /// When it began to wait.
     pub fn created_at(&self) -> Timestamp {
         match self {

@@ -171,6 +171,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                 Status::Working => {
                     progress.stop = None;
                     progress.last_turn = None;
+                    progress.last_turn_id = None;
                     progress.has_worked = true;
                 }
                 Status::Waiting => {

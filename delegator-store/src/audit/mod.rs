@@ -29,7 +29,7 @@ mod source;
 use std::{collections::VecDeque, fmt, io::Read, io::Write, path::Path};
 
 use delegator_core::{Caller, Entry, Event, Query, Timestamp, WorkingSet};
-pub use replay::{Replay, Replayed};
+pub use replay::{Replay, Replayed, SearchedSession};
 use serde::Serialize;
 
 use self::{replay::Replayer, source::Source};

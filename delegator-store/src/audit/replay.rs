@@ -3,11 +3,11 @@
 //! A record's entries are held only while it is open, or if it matches the search. They are folded
 //! at the end, so the long closed past costs no more than reading and checking it.
 
-use std::collections::{BTreeMap, HashMap, hash_map};
+use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
 
 use delegator_core::{
-    Caller, Entry, Event, Halt, Lookup, Query, RecordChange, RecordId, RecordView, Refusal,
-    SessionView, Stage, Timestamp, View, Violation, WorkingSet,
+    BlindSpot, Caller, Entry, Event, Halt, Listed, Listing, Lookup, Project, Query, RecordChange, RecordId, RecordView, Refusal,
+    SessionChange, SessionId, SessionName, SessionView, Stage, Timestamp, View, Violation, WorkingSet,
 };
 use serde::Serialize;
 
@@ -50,11 +50,30 @@ pub struct Replayed {
     pub open: Vec<RecordView>,
     /// The records that match, open or closed, each with its whole trail, oldest first.
     pub matches: Vec<RecordView>,
-    /// Other entries that match: board notes, history, and what was added to a record that had
-    /// closed without matching.
+    /// Other entries that match: board notes, what agents were told, said and did, and what was added
+    /// to a record that had closed without matching. `TimelineEntry::of` reads those of a timeline.
     pub matching_entries: Vec<Entry>,
     /// Whether there were more than [`Replay::MATCHES_MAX`] matches.
     pub truncated: bool,
+    /// The sessions that those entries are about, oldest first.
+    pub matching_sessions: Vec<SearchedSession>,
+    /// After a search: the sessions for which the log cannot know everything, oldest first. That
+    /// nothing matches proves nothing about these.
+    pub unknown_sessions: Vec<SearchedSession>,
+}
+
+/// A session that a search names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SearchedSession {
+    /// Its id.
+    pub id: SessionId,
+    /// Its name.
+    pub name: SessionName,
+    /// Its project.
+    pub project: Project,
+    /// Why its timeline may lack something that its agent did.
+    pub blind_spots: Vec<BlindSpot>,
 }
 
 struct Trail {
@@ -102,7 +121,9 @@ impl<'a> Replayer<'a> {
 
     fn keep(&mut self, entry: Entry, is_match: bool) {
         let Some(entry) = self.add_to_trail(entry, is_match) else { return };
-        if is_match && admit(&mut self.match_count) {
+        // A title only repeats the start of a prompt.
+        let is_copy = matches!(entry.event, Event::Session { change: SessionChange::Titled(_), .. });
+        if is_match && !is_copy && admit(&mut self.match_count) {
             self.matching_entries.push(entry.clone());
         }
         if let Event::Session { .. } = entry.event {
@@ -152,7 +173,12 @@ impl<'a> Replayer<'a> {
             matches: Vec::new(),
             matching_entries: self.matching_entries,
             truncated: self.match_count > Replay::MATCHES_MAX,
+            matching_sessions: Vec::new(),
+            unknown_sessions: Vec::new(),
         };
+        if self.search.is_some() {
+            name_sessions(&mut self.set, &auditor, now, &mut replayed);
+        }
         let mut trails: Vec<_> = self.trails.into_iter().collect();
         trails.sort_by_key(|(_, trail)| trail.entries[0].seq);
         for (id, trail) in trails {
@@ -174,6 +200,26 @@ impl<'a> Replayer<'a> {
             replayed.sessions = sessions;
         }
         Ok(replayed)
+    }
+}
+
+fn name_sessions(set: &mut WorkingSet, auditor: &Caller, now: Timestamp, replayed: &mut Replayed) {
+    let about = |entry: &Entry| match entry.event {
+        Event::Session { id: session, .. } | Event::Captured { session, .. } | Event::Happened { session, .. } => Some(session),
+        _ => None,
+    };
+    let matching: HashSet<_> = replayed.matching_entries.iter().filter_map(about).collect();
+    let mut all: Vec<_> = set.state().sessions().map(|session| (session.seq, session.id)).collect();
+    all.sort_unstable();
+    for (_, id) in all {
+        let mut listing = Listing::of(Listed::Sessions);
+        listing.session = Some(id);
+        let Ok(View::Sessions(found)) = ask(set, auditor, &Query::List(listing), now) else { continue };
+        for SessionView { name, profile, blind_spots, .. } in found {
+            let session = SearchedSession { id, name, project: profile.project, blind_spots };
+            replayed.matching_sessions.extend(matching.contains(&id).then(|| session.clone()));
+            replayed.unknown_sessions.extend((!session.blind_spots.is_empty()).then_some(session));
+        }
     }
 }
 

@@ -66,6 +66,10 @@ impl Agent for Acp {
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
         from_history(history::read(record, place))
     }
+
+    fn plan_is_a_mode(&self) -> bool {
+        true
+    }
 }
 
 /// Each closes a way around the bridge in one agent, and means nothing to the others.

@@ -18,11 +18,12 @@ use crate::provider::{
     shared::{files::entries, history::read_rows},
 };
 
+pub(super) const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// Rows that are followed in search of a turn's end.
 const DESCENDANTS_MAX: usize = 100_000;
 
 pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
-    let transcript = transcript(place)?;
+    let transcript = place.history.as_ref().map_or_else(|| find(place), |path| Ok(path.into()))?;
     let Some(native) = record.native() else {
         return about_message(&ids::message(record.id), &transcript);
     };
@@ -152,17 +153,8 @@ impl RestOfTurn {
 }
 
 /// The folder's name is a lossy form of the working folder, so each project is tried for the id.
-fn transcript(place: &HistoryPlace) -> Result<PathBuf, String> {
-    if let Some(path) = &place.history {
-        return Ok(path.into());
-    }
-    let variable = |name: &str| {
-        let found = place.env.iter().rfind(|(known, value)| known == name && !value.is_empty());
-        found.map(|(_, value)| place.folder.join(value))
-    };
-    let home = || variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
-    let settings = variable("CLAUDE_CONFIG_DIR").or_else(|| Some(home()?.join(".claude")));
-    let projects = settings.ok_or("the agent's environment names no home")?.join("projects");
+pub(super) fn find(place: &HistoryPlace) -> Result<PathBuf, String> {
+    let projects = place.home(HOME_VARIABLE, ".claude")?.join("projects");
     let name = format!("{}.jsonl", place.native);
     entries(&projects)
         .map(|project| project.join(&name))

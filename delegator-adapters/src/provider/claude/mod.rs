@@ -93,4 +93,16 @@ impl Agent for Claude {
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
         from_history(history::read(record, place))
     }
+
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(history::HOME_VARIABLE)
+    }
+
+    fn find_history(&self, place: &HistoryPlace) -> Option<Result<PathBuf, String>> {
+        Some(history::find(place))
+    }
+
+    fn plan_is_a_mode(&self) -> bool {
+        true
+    }
 }

@@ -11,11 +11,12 @@ use super::{
         notifications::{CallOutput, OutputBody, RawItem},
         rollout::{Event, QuestionArguments, Row, SavedItem},
     },
+    home,
     key::{Channel, Key},
 };
 use crate::provider::{
     agent::HistoryPlace,
-    shared::{files::entries, history::read_rows},
+    shared::history::read_rows,
 };
 
 /// What a rollout holds about one call or message. Each find comes with its citation.
@@ -177,16 +178,13 @@ fn with_end(first: Evidence, turn_end: Option<Evidence>) -> Vec<Evidence> {
     [first].into_iter().chain(turn_end).collect()
 }
 
-/// A sub-agent has a rollout of its own, somewhere under `sessions/YEAR/MONTH/DAY`.
+/// A sub-agent has a rollout of its own.
 fn rollout(place: &HistoryPlace, thread: &str) -> Result<PathBuf, String> {
     let root = Path::new(place.history.as_deref().ok_or("Codex named no rollout file")?);
     if thread == place.native.as_str() {
         return Ok(root.to_owned());
     }
-    let ending = format!("-{thread}.jsonl");
-    let years = root.ancestors().nth(4).into_iter().flat_map(entries);
-    let days = years.flat_map(|year| entries(&year)).flat_map(|month| entries(&month));
-    days.flat_map(|day| entries(&day))
-        .find(|file| file.to_string_lossy().ends_with(&ending))
+    home::of_rollout(root)
+        .and_then(|home| home::rollout(home, thread))
         .ok_or_else(|| format!("there is no rollout file for thread {thread}"))
 }

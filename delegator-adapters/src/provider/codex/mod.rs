@@ -10,6 +10,7 @@ mod findings;
 mod frames;
 mod handshake;
 mod history;
+mod home;
 mod key;
 mod launcher;
 mod lookups;
@@ -21,7 +22,7 @@ mod translate;
 
 use std::path::{Path, PathBuf};
 
-use delegator_core::{Evidence, Provider, Record};
+use delegator_core::{Evidence, NativeSession, Provider, Record};
 
 use super::{
     agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
@@ -68,5 +69,17 @@ impl Agent for Codex {
 
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
         from_history(history::read(record, place))
+    }
+
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(home::HOME_VARIABLE)
+    }
+
+    fn find_history(&self, place: &HistoryPlace) -> Option<Result<PathBuf, String>> {
+        Some(home::find(place))
+    }
+
+    fn is_in_use(&self, native: &NativeSession, history: &Path) -> Option<bool> {
+        home::is_locked(native, history)
     }
 }
