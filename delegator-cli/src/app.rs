@@ -75,6 +75,9 @@ pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
             Update::Checking { provider, version, .. } => out.warn(&format!(
                 "{provider} {version} is new here, so it is checked once against a scripted model"
             )),
+            Update::AwaitingRelease => out.warn(
+                "its agent still has it open. Once its terminal has quit, that takes up to a minute; waiting",
+            ),
             _ => {}
         }
     }

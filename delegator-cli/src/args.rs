@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use delegator_core::NativeSession;
 
 use crate::commands::{
-    board, credentials, demo, doctor, grants, log, messages, open, permissions, questions, records,
-    report, run, serve, sessions,
+    board, credentials, demo, doctor, grants, inbox, log, messages, open, permissions, questions,
+    records, report, run, serve, sessions,
 };
 
 /// Answer every coding agent from one place, with receipts that never claim more than the evidence shows.
@@ -53,10 +53,10 @@ pub(crate) enum Command {
     /// Start an agent under a bridge
     Run(Box<run::Args>),
     /// List what needs you, oldest first
-    Inbox(records::InboxArgs),
+    Inbox(inbox::Args),
     /// Print a one-time link to the inbox page
     Open(open::Args),
-    /// Show a record and its receipts, or a waiting bridge, a session or a credential
+    /// Show a record and its receipts, or a stop, a waiting bridge, a session or a credential
     Show(records::Target),
     /// Wait until a record has a receipt of some stage
     Wait(records::WaitArgs),
@@ -76,7 +76,7 @@ pub(crate) enum Command {
     /// Post and read notes, which wake no session
     #[command(subcommand)]
     Board(board::Command),
-    /// List, follow, interrupt and end sessions
+    /// List, follow, resume, interrupt and end sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
     /// Let waiting bridges start, and revoke them
@@ -111,6 +111,13 @@ pub(crate) fn lifetime(text: &str) -> Result<Duration, String> {
         Ok(Duration::ZERO) => Err("it would expire at once; give a time such as 12h or 30d".into()),
         parsed => parsed.map_err(|error| error.to_string()),
     }
+}
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("it must be a number of seconds, 0 or more")
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use clap::{
 };
 
 /// The arguments, of any command, that hold a person's own words.
-const FREE_TEXT: [&str; 6] = ["abandon", "answer", "prompt", "reason", "text", "values"];
+const FREE_TEXT: [&str; 7] = ["abandon", "answer", "message", "prompt", "reason", "text", "values"];
 /// Hides a word's hyphen from clap. No real argument can hold it.
 const MARK: char = '\0';
 

@@ -199,14 +199,17 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
         }
         SessionEnded { session, .. } => {
             return Some(format!(
-                "`delegator run PROVIDER --resume {}` continues it.",
+                "`delegator sessions resume {}` continues it.",
                 session.0.short()
             ));
         }
         SessionObserved { .. } => {
             "Use its own terminal, or send mail without `--wake`. If it is gone, `sessions end --force` closes it."
         }
-        AdoptionNeeded { .. } => "Once its process is gone, pass `--adopt`.",
+        AdoptionNeeded { .. } => {
+            "Once its process is gone, pass `--adopt` to `delegator run PROVIDER --resume`."
+        }
+        NoPlan(_) => "`delegator inbox` shows each plan that waits.",
         UncertainDelivery { record } => {
             let id = record.0.short();
             return Some(format!(

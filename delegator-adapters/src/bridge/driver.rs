@@ -97,7 +97,10 @@ pub(super) async fn run(
                 }
                 Effect::Notice(notice) => {
                     // The agent may have changed its branch.
-                    if matches!(notice, Notice::Ready | Notice::TurnEnded(_) | Notice::Acted { end: Some(_), .. }) {
+                    if matches!(
+                        notice,
+                        Notice::Ready | Notice::TurnEnded(_) | Notice::Acted { end: Some(_), .. }
+                    ) {
                         relay.on_branch(git::branch(Path::new(&lease.session.profile.folder)));
                     }
                     notify(notice);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use delegator_core::{
-    Channel, Command, EndCause, Exiting, Identity, LaunchId, LaunchView, Process, Refusal, SessionView, Token,
-    limits::shortened,
+    Channel, Command, EndCause, Exiting, Identity, LaunchId, LaunchView, Process, Refusal,
+    SessionView, Token, limits::shortened,
 };
 
 use crate::link::{Link, LinkError, mint};

@@ -2,7 +2,9 @@
 
 use std::{collections::VecDeque, mem::discriminant};
 
-use delegator_core::{Command, Evidence, Id, LaunchId, News, RecordId, Request, RequestKey, Skipping};
+use delegator_core::{
+    Command, Evidence, Id, LaunchId, News, RecordId, Request, RequestKey, Skipping,
+};
 
 use super::lines::LINE_BYTES_MAX;
 
@@ -160,7 +162,9 @@ impl Outbox {
 
 fn is_same_kind(one: &Command, other: &Command) -> bool {
     match (one, other) {
-        (Command::Tell(one), Command::Tell(other)) => discriminant(&one.news) == discriminant(&other.news),
+        (Command::Tell(one), Command::Tell(other)) => {
+            discriminant(&one.news) == discriminant(&other.news)
+        }
         _ => discriminant(one) == discriminant(other),
     }
 }

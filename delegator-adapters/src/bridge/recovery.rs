@@ -3,18 +3,15 @@
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Command, ConfigReview, Device, Evidence, Fact, LaunchId, Missing, Process, Query, Record, RecordId,
-    RecordView, Refusal, SessionView, Source, Stage,
+    Command, ConfigReview, Device, Evidence, Fact, LaunchId, Missing, Process, Query, Record,
+    RecordId, RecordView, Refusal, SessionView, Source, Stage,
 };
 
 use crate::{
     config::{Config, Reviewed},
     link::{Link, LinkError},
     os::{self, environment::Environment, process},
-    provider::{
-        agent::HistoryPlace,
-        registry::Providers,
-    },
+    provider::{agent::HistoryPlace, registry::Providers},
 };
 
 /// Ends a session's generation if its bridge has died on this machine, killing an agent that lives
@@ -75,7 +72,12 @@ pub(crate) fn is_in_use(session: &SessionView) -> Option<bool> {
 }
 
 /// Whether a launch's bridge ran on this machine, and is gone.
-pub(crate) async fn has_died(link: &Arc<dyn Link>, bridge: &Process, launch: LaunchId, device: &Device) -> bool {
+pub(crate) async fn has_died(
+    link: &Arc<dyn Link>,
+    bridge: &Process,
+    launch: LaunchId,
+    device: &Device,
+) -> bool {
     let is_running = process::is_running(bridge);
     if is_running == Some(true) || process::is_of_this_boot(bridge) {
         return is_running == Some(false);
@@ -166,9 +168,12 @@ async fn read_history(
     // These come from the user's own config as it was granted. What the log alone says is never run,
     // because a bridge elsewhere may have written it.
     let config = last_config(link, &session).await;
-    let located = config.as_ref().and_then(|config| Some((agent.locate(config.executable.as_deref()).ok()?, config.args.clone())));
+    let located = config.as_ref().and_then(|config| {
+        Some((agent.locate(config.executable.as_deref()).ok()?, config.args.clone()))
+    });
     let (executable, args) = located.unwrap_or_default();
-    let environment = config.iter().fold(environment.clone(), |own, config| config.environment(&*agent, own));
+    let environment =
+        config.iter().fold(environment.clone(), |own, config| config.environment(&*agent, own));
     let place = HistoryPlace {
         native,
         history: session.history,

@@ -7,7 +7,10 @@ use delegator_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{os::{digest::sha256, environment::Environment, git, private}, provider::agent::Agent};
+use crate::{
+    os::{digest::sha256, environment::Environment, git, private},
+    provider::agent::Agent,
+};
 
 /// Everything about one run. In a file it is TOML, and [`Config::write_template`] explains each key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -173,7 +176,8 @@ impl Config {
 }
 
 fn chosen_project(folder: &Path) -> Option<String> {
-    let named = std::env::var_os("DELEGATOR_PROJECT").map(|name| name.to_string_lossy().trim().to_owned());
+    let named =
+        std::env::var_os("DELEGATOR_PROJECT").map(|name| name.to_string_lossy().trim().to_owned());
     named.filter(|name| !name.is_empty()).or_else(|| git::setting(folder, "delegator.project"))
 }
 

@@ -10,7 +10,10 @@ use serde::Serialize;
 use tokio::time::{Instant, sleep};
 
 use super::{error::HomeError, installation::Installation, update::Update};
-use crate::{bridge::recovery::is_in_use, link::{Link, LinkError}};
+use crate::{
+    bridge::recovery::is_in_use,
+    link::{Link, LinkError},
+};
 
 /// Codex's server keeps a thread for a minute after its terminal has quit.
 const RELEASE_WAIT: Duration = Duration::from_secs(90);
@@ -41,7 +44,11 @@ impl Installation {
     ///
     /// If it is running, was only observed or ran elsewhere, if history cannot settle one of its
     /// deliveries, or if its agent does not become ready.
-    pub async fn resume_in_background(&self, link: &Arc<dyn Link>, session: SessionId) -> Result<Resumed, HomeError> {
+    pub async fn resume_in_background(
+        &self,
+        link: &Arc<dyn Link>,
+        session: SessionId,
+    ) -> Result<Resumed, HomeError> {
         let resumption = self.machine.resume(link, session).await?;
         if let Some(record) = resumption.unsettled() {
             return Err(Refusal::UncertainDelivery { record: record.id }.into());
@@ -53,7 +60,12 @@ impl Installation {
             link.submit::<SessionView>(Command::Dismiss(AboutStop::new(session, None))).await?;
         }
         let mut ids: Vec<_> = before.stop.iter().flat_map(|stop| stop.unfinished.clone()).collect();
-        let others: Vec<_> = resumption.reconciled.iter().map(|record| record.id).filter(|id| !ids.contains(id)).collect();
+        let others: Vec<_> = resumption
+            .reconciled
+            .iter()
+            .map(|record| record.id)
+            .filter(|id| !ids.contains(id))
+            .collect();
         ids.extend(others);
         let mut unfinished = Vec::new();
         for id in ids {
@@ -82,12 +94,17 @@ impl Installation {
     }
 }
 
-async fn last_words(link: &Arc<dyn Link>, session: &SessionView) -> Result<Option<String>, LinkError> {
+async fn last_words(
+    link: &Arc<dyn Link>,
+    session: &SessionView,
+) -> Result<Option<String>, LinkError> {
     if session.last_turn.is_none() {
         return Ok(None);
     }
-    let latest: Vec<TimelineEntry> = link.read(Query::Timeline(Timeline::new(session.id, None))).await?;
-    let mut earlier = latest.into_iter().rev().skip_while(|entry| entry.kind != TimelineKind::TurnEnd);
+    let latest: Vec<TimelineEntry> =
+        link.read(Query::Timeline(Timeline::new(session.id, None))).await?;
+    let mut earlier =
+        latest.into_iter().rev().skip_while(|entry| entry.kind != TimelineKind::TurnEnd);
     let error = earlier.next().map(|end| end.text).filter(|error| !error.is_empty());
     let mut its_turn = earlier.take_while(|entry| entry.kind != TimelineKind::TurnEnd);
     let said = its_turn.find(|entry| entry.kind == TimelineKind::Said && entry.thread.is_none());

@@ -125,7 +125,11 @@ impl Hub {
         let notifier = match options.notify {
             Some(command) => {
                 let needs = options.notify_on.unwrap_or(Need::ALL.into());
-                Some(Notifier::new(&ledger, command, needs, &page_url).await.map_err(io::Error::other)?)
+                Some(
+                    Notifier::new(&ledger, command, needs, &page_url)
+                        .await
+                        .map_err(io::Error::other)?,
+                )
             }
             None => None,
         };

@@ -1,7 +1,8 @@
 //! What the owner's notify command is told of a thing in their inbox.
 
 use delegator_core::{
-    Action, FileChange, Id, InboxItem, Kind, LaunchStage, Project, RecordView, SessionName, Stage, StopReason, StopView, Task, TextKind,
+    Action, FileChange, Id, InboxItem, Kind, LaunchStage, Project, RecordView, SessionName, Stage,
+    StopReason, StopView, Task, TextKind,
 };
 use serde::Serialize;
 
@@ -24,11 +25,19 @@ pub(super) struct Notice {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum About {
-    Bridge { stage: LaunchStage },
+    Bridge {
+        stage: LaunchStage,
+    },
     /// Its `stage` repeats its reason, for a command that was written before there were stops.
-    Stop { stage: StopReason, reason: StopReason },
+    Stop {
+        stage: StopReason,
+        reason: StopReason,
+    },
     #[serde(untagged)]
-    Record { kind: Kind, stage: Stage },
+    Record {
+        kind: Kind,
+        stage: Stage,
+    },
 }
 
 impl Notice {

@@ -32,7 +32,12 @@ fn whole_inbox() -> Query {
 
 impl Notifier {
     /// What the inbox holds by now is not news, so a restart repeats nothing.
-    pub(super) async fn new(ledger: &Ledger, command: String, needs: Vec<Need>, url: &str) -> Result<Self, LedgerError> {
+    pub(super) async fn new(
+        ledger: &Ledger,
+        command: String,
+        needs: Vec<Need>,
+        url: &str,
+    ) -> Result<Self, LedgerError> {
         let inbox = ledger.query(&as_hub(), whole_inbox()).await?;
         Ok(Self { ledger: ledger.clone(), command, needs, url: url.into(), inbox })
     }
@@ -41,7 +46,9 @@ impl Notifier {
     pub(super) async fn run_during(mut self, serving: impl Future<Output = ()>) {
         let (mut waiting, notices) = mpsc::channel(WAITING_MAX);
         let command = self.command.clone();
-        let mut telling = pin!(notices.for_each_concurrent(RUNNING_MAX, move |notice| tell(command.clone(), notice)));
+        let mut telling = pin!(
+            notices.for_each_concurrent(RUNNING_MAX, move |notice| tell(command.clone(), notice))
+        );
         tokio::select! {
             () = serving => {}
             () = self.watch(&mut waiting) => {}
@@ -67,11 +74,16 @@ impl Notifier {
 
     fn see(&mut self, inbox: View, waiting: &mut mpsc::Sender<Notice>) {
         let before = std::mem::replace(&mut self.inbox, inbox);
-        let known: HashSet<_> = items(&before).iter().map(|item| (item.id(), item.need())).collect();
+        let known: HashSet<_> =
+            items(&before).iter().map(|item| (item.id(), item.need())).collect();
         let is_news = |item: &&InboxItem| {
-            self.needs.contains(&item.need()) && !known.contains(&(item.id(), item.need())) && !is_owners_doing(item)
+            self.needs.contains(&item.need())
+                && !known.contains(&(item.id(), item.need()))
+                && !is_owners_doing(item)
         };
-        for notice in items(&self.inbox).iter().filter(is_news).filter_map(|item| Notice::of(item, &self.url)) {
+        for notice in
+            items(&self.inbox).iter().filter(is_news).filter_map(|item| Notice::of(item, &self.url))
+        {
             if waiting.try_send(notice).is_err() {
                 tracing::warn!("the notify command is too far behind, so a notice was dropped");
             }
@@ -86,15 +98,23 @@ fn items(inbox: &View) -> &[InboxItem] {
 /// Whether the owner took a reply back or interrupted a turn, and so knows of it.
 fn is_owners_doing(item: &InboxItem) -> bool {
     match item {
-        InboxItem::Record(record) => record.stage == Stage::Pending && record.has_reached(Stage::Answered),
-        InboxItem::Stop(stop) => stop.last_turn == Some(TurnOutcome::Interrupted) && item.need() == Need::Failed,
+        InboxItem::Record(record) => {
+            record.stage == Stage::Pending && record.has_reached(Stage::Answered)
+        }
+        InboxItem::Stop(stop) => {
+            stop.last_turn == Some(TurnOutcome::Interrupted) && item.need() == Need::Failed
+        }
         _ => false,
     }
 }
 
 /// It owns its command: a future that borrows from a closure cannot be shown to be `Send`.
 async fn tell(command: String, notice: Notice) {
-    let variables = [("DELEGATOR_TITLE", &*notice.title), ("DELEGATOR_SUMMARY", &notice.summary), ("DELEGATOR_URL", &notice.url)];
+    let variables = [
+        ("DELEGATOR_TITLE", &*notice.title),
+        ("DELEGATOR_SUMMARY", &notice.summary),
+        ("DELEGATOR_URL", &notice.url),
+    ];
     let input = format!("{}\n", serde_json::json!(notice));
     match tokio::time::timeout(COMMAND_WAIT, shell::run(&command, &variables, input.as_bytes()))
         .await

@@ -2,10 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use delegator_core::{
-    Command, Presence, Query, SessionView, Timestamp, Transport,
-    Whereabouts,
-};
+use delegator_core::{Command, Presence, Query, SessionView, Timestamp, Transport, Whereabouts};
 use delegator_store::{Attendance, Ledger, LedgerError};
 use futures::{
     FutureExt, StreamExt,

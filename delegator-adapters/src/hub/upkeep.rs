@@ -8,7 +8,10 @@ use delegator_core::{
     SessionChange, SessionView, Status, Tidying,
 };
 use delegator_store::Ledger;
-use futures::{StreamExt, TryStreamExt, future::{join_all, ready}};
+use futures::{
+    StreamExt, TryStreamExt,
+    future::{join_all, ready},
+};
 use tokio::time::{sleep, timeout};
 
 use super::as_hub;
@@ -59,7 +62,8 @@ impl Chore {
         loop {
             let entries = ledger.subscribe(ledger.head().seq);
             let pause = self.run(&link).await;
-            let mut news = entries.try_filter(|entry| ready(self.is_woken_by(&entry.event))).boxed();
+            let mut news =
+                entries.try_filter(|entry| ready(self.is_woken_by(&entry.event))).boxed();
             let _ = tokio::join!(sleep(SOON), timeout(pause, news.next()));
         }
     }
@@ -67,8 +71,13 @@ impl Chore {
     fn is_woken_by(self, event: &Event) -> bool {
         match (self, event) {
             (Self::WaitingBridges, Event::Launch { change: LaunchChange::HeldBy(_), .. })
-            | (Self::ObservedSessions, Event::Session { change: SessionChange::Seen { process: Some(_), .. }, .. }) => true,
-            (Self::Expiries, Event::Credential { change: CredentialChange::Issued(terms), .. }) => terms.expires.is_some(),
+            | (
+                Self::ObservedSessions,
+                Event::Session { change: SessionChange::Seen { process: Some(_), .. }, .. },
+            ) => true,
+            (Self::Expiries, Event::Credential { change: CredentialChange::Issued(terms), .. }) => {
+                terms.expires.is_some()
+            }
             _ => false,
         }
     }
@@ -99,7 +108,9 @@ async fn withdraw_dead_bridges(link: &Arc<dyn Link>) -> Duration {
 async fn close_missing_sessions(link: &Arc<dyn Link>) -> Duration {
     let mut pause = SELDOM;
     for session in open_sessions(link).await {
-        if Presence::is_overdue(&session, mint::now()) && !reap(link, &session).await.unwrap_or(false) {
+        if Presence::is_overdue(&session, mint::now())
+            && !reap(link, &session).await.unwrap_or(false)
+        {
             let is_here = session.agent_process.as_ref().and_then(process::is_running).is_some();
             if is_here && session.status != Status::Idle {
                 pause = SOON;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use delegator_core::{
-    Command, LaunchId, LaunchView, Outcome, Query, RecordView, Refusal, Request, RequestKey, SessionId, SessionView,
-    Stage, Subject, View,
+    Command, LaunchId, LaunchView, Outcome, Query, RecordView, Refusal, Request, RequestKey,
+    SessionId, SessionView, Stage, Subject, View,
 };
 
 use super::{Link, LinkError, Watched, mint, typed};

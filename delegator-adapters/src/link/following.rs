@@ -5,7 +5,10 @@ use std::time::Duration;
 use delegator_core::{
     Query, SessionId, SessionView, Subject, Timeline, TimelineEntry, View, limits::PAGE_ITEMS_MAX,
 };
-use futures::{StreamExt, TryStreamExt, stream::{self, BoxStream}};
+use futures::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
 
 use super::{Link, LinkError, typed};
 
@@ -14,7 +17,10 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 impl dyn Link {
     /// A view as it stands, and again after each change. While the ledger is out of reach it gives
     /// [transient](LinkError::is_transient) errors and goes on trying. Any other error is its last item.
-    pub fn follow<T: TryFrom<View> + Send + 'static>(&self, query: Query) -> BoxStream<'_, Result<T, LinkError>> {
+    pub fn follow<T: TryFrom<View> + Send + 'static>(
+        &self,
+        query: Query,
+    ) -> BoxStream<'_, Result<T, LinkError>> {
         // No view has an empty fingerprint, so that one is answered at once. Unlike a plain read, it
         // does not start a hub that the owner has stopped.
         let first = Some((String::new(), Duration::ZERO));
@@ -43,12 +49,20 @@ impl dyn Link {
     /// A session's timeline after a position, oldest first, to its present end. From 0 that is all of it.
     ///
     /// It holds one page at a time. An error is its last item.
-    pub fn timeline(&self, session: SessionId, after: u64) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
+    pub fn timeline(
+        &self,
+        session: SessionId,
+        after: u64,
+    ) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
         self.timeline_pages(session, after, false)
     }
 
     /// Like `timeline`, and it goes on giving new entries until the session closes.
-    pub fn follow_timeline(&self, session: SessionId, after: u64) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
+    pub fn follow_timeline(
+        &self,
+        session: SessionId,
+        after: u64,
+    ) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
         self.timeline_pages(session, after, true)
     }
 
@@ -73,7 +87,12 @@ impl dyn Link {
         }
     }
 
-    fn timeline_pages(&self, session: SessionId, after: u64, follows: bool) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
+    fn timeline_pages(
+        &self,
+        session: SessionId,
+        after: u64,
+        follows: bool,
+    ) -> BoxStream<'_, Result<TimelineEntry, LinkError>> {
         let next = move |(after, mut waits): (u64, bool)| async move {
             let page = loop {
                 let has_any = move |page: &Vec<TimelineEntry>| !waits || !page.is_empty();

@@ -1,7 +1,8 @@
 //! Finding who has stopped, and writing to them.
 
 use delegator_core::{
-    Command, IdPrefix, InboxItem, Listed, Listing, Query, RecordView, Refusal, SessionView, StopView,
+    Command, IdPrefix, InboxItem, Listed, Listing, Query, RecordView, Refusal, SessionView,
+    StopView,
 };
 
 use super::{Link, LinkError};
@@ -13,7 +14,8 @@ impl dyn Link {
     ///
     /// As `read`.
     pub async fn stops(&self) -> Result<Vec<StopView>, LinkError> {
-        let inbox: Vec<InboxItem> = self.read(Query::List(Listing::of(Listed::InboxWithStops))).await?;
+        let inbox: Vec<InboxItem> =
+            self.read(Query::List(Listing::of(Listed::InboxWithStops))).await?;
         let stop = |item| if let InboxItem::Stop(stop) = item { Some(*stop) } else { None };
         Ok(inbox.into_iter().filter_map(stop).collect())
     }

@@ -85,8 +85,7 @@ impl Child {
     /// Ends the agent and its process group, gently at first.
     pub(crate) async fn stop(&self) -> String {
         for (wait, force) in [(EXIT_WAIT, false), (TERMINATE_WAIT, true)] {
-            if let (Err(_), Some(agent)) = (timeout(wait, self.exited()).await, &self.process)
-            {
+            if let (Err(_), Some(agent)) = (timeout(wait, self.exited()).await, &self.process) {
                 process::signal_child(agent, force);
             }
         }

@@ -1,6 +1,10 @@
 //! The variables that an agent is started with.
 
-use std::{ffi::{OsStr, OsString}, path::Path, process::Command};
+use std::{
+    ffi::{OsStr, OsString},
+    path::Path,
+    process::Command,
+};
 
 /// An agent's whole environment. Delegator's own credentials are never in it.
 #[derive(Clone)]
@@ -22,7 +26,11 @@ impl Environment {
 
     /// The value of a variable; empty if it is not set.
     pub(crate) fn get(&self, name: &str) -> OsString {
-        self.0.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone()).unwrap_or_default()
+        self.0
+            .iter()
+            .rfind(|(known, _)| known == name)
+            .map(|(_, value)| value.clone())
+            .unwrap_or_default()
     }
 
     /// The same, with this value for a variable. An empty one unsets it.

@@ -48,7 +48,8 @@ fn ask(folder: &Path, args: &[&str]) -> Option<String> {
 
 /// In a linked worktree or a submodule, `.git` is a file that names the folder.
 fn git_folder(root: &Path) -> PathBuf {
-    let named = line(&root.join(".git")).and_then(|line| Some(root.join(line.strip_prefix("gitdir: ")?)));
+    let named =
+        line(&root.join(".git")).and_then(|line| Some(root.join(line.strip_prefix("gitdir: ")?)));
     named.unwrap_or_else(|| root.join(".git"))
 }
 

@@ -1,6 +1,9 @@
 //! How to find, start and reconcile one kind of agent.
 
-use std::{ffi::OsString, path::{Path, PathBuf}};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use delegator_core::{Evidence, Id, NativeSession, Provider, Record};
 
@@ -141,7 +144,11 @@ pub struct HistoryPlace {
 
 impl HistoryPlace {
     /// For a provider that keeps its history in files, and so needs no executable.
-    pub(crate) fn of_files(native: NativeSession, folder: &str, env: Vec<(OsString, OsString)>) -> Self {
+    pub(crate) fn of_files(
+        native: NativeSession,
+        folder: &str,
+        env: Vec<(OsString, OsString)>,
+    ) -> Self {
         let (history, executable, args) = Default::default();
         Self { native, history, folder: folder.into(), executable, args, env }
     }

@@ -1,6 +1,9 @@
 //! The sans-IO contract between a bridge and one agent's protocol.
 
-use delegator_core::{Call, CallEnd, Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply, TurnOutcome};
+use delegator_core::{
+    Call, CallEnd, Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply,
+    TurnOutcome,
+};
 
 /// One agent's protocol, for one run of its process: frames in, observations out; replies in,
 /// frames out. A frame is one line, without its line ending.
@@ -60,7 +63,11 @@ pub trait Codec: Send {
     /// # Errors
     ///
     /// As `message`.
-    fn message_ending_plan_mode(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
+    fn message_ending_plan_mode(
+        &mut self,
+        record: RecordId,
+        text: &str,
+    ) -> Result<Vec<Output>, Undeliverable> {
         self.message(record, text)
     }
 

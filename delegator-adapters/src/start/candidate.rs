@@ -136,7 +136,8 @@ impl Candidate {
             let approve = Some(identity.scopes.clone());
             Command::Present { launch: self.launch, identity: Box::new(identity), approve }
         } else {
-            let mut presenting = Presenting::new(self.launch, identity, shown_settings(&self.config));
+            let mut presenting =
+                Presenting::new(self.launch, identity, shown_settings(&self.config));
             presenting.process = os::process::identify(std::process::id());
             Command::PresentWithSettings(Box::new(presenting))
         };

@@ -10,7 +10,10 @@ use std::{
 use delegator_core::{Compatibility, Executable};
 use tokio::io::AsyncReadExt;
 
-use super::{error::{StartError, failed_to}, known_files};
+use super::{
+    error::{StartError, failed_to},
+    known_files,
+};
 use crate::{
     os::{environment::Environment, private},
     provider::agent::Agent,

@@ -2,7 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
-use delegator_core::{Next, Query, RecordView, Refusal, SessionId, SessionView, Stage, StopOffer, StopReason, StopView};
+use delegator_core::{
+    Next, Query, RecordView, Refusal, SessionId, SessionView, Stage, StopOffer, StopReason,
+    StopView,
+};
 
 use super::machine::Machine;
 use crate::{
@@ -83,7 +86,9 @@ impl Machine {
     pub async fn lost(&self, link: &Arc<dyn Link>) -> Result<Vec<StopView>, LinkError> {
         self.reap_all(link).await?;
         let mut stops = link.stops().await?;
-        stops.retain(|stop| stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume));
+        stops.retain(|stop| {
+            stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume)
+        });
         Ok(stops)
     }
 
@@ -105,7 +110,10 @@ impl Machine {
         let machine = self.clone().named(device.unwrap_or_else(|| self.device.clone()));
         let (is_whole, mut config) = (last.is_some(), continuing(session.clone(), last));
         let is_here = session.profile.device == machine.device;
-        let starts_afresh = is_here && self.kept_nothing(&session, &config)? && is_whole && !link.session_by_id(session.id).await?.open;
+        let starts_afresh = is_here
+            && self.kept_nothing(&session, &config)?
+            && is_whole
+            && !link.session_by_id(session.id).await?.open;
         if starts_afresh {
             config.resume = None;
             config.name = Some(session.name);
@@ -128,9 +136,16 @@ impl Machine {
         let env = config.environment(&*agent, self.environment.clone()).variables();
         let place = HistoryPlace::of_files(native, &session.profile.folder, env);
         let Some(Err(why)) = agent.find_history(&place) else { return Ok(false) };
-        match session.history.as_ref().filter(|path| Path::new(path).is_file()).zip(agent.home_variable()) {
+        match session
+            .history
+            .as_ref()
+            .filter(|path| Path::new(path).is_file())
+            .zip(agent.home_variable())
+        {
             Some((path, variable)) => Err(Refusal::NotResumable {
-                reason: format!("{why}. Its history is {path}, so set {variable} as it was when the session began"),
+                reason: format!(
+                    "{why}. Its history is {path}, so set {variable} as it was when the session began"
+                ),
             }),
             None => Ok(!session.has_worked),
         }

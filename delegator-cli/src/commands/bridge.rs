@@ -10,15 +10,15 @@ use delegator_adapters::{
 use delegator_core::{Command, LaunchStage, LaunchView, Query, Refusal};
 use serde::Serialize;
 
-use super::{run::warn_of_slash_command, running, signals::Signals};
+use super::{
+    run::{hint_at_shared_project, warn_of_slash_command},
+    running,
+    signals::Signals,
+};
 use crate::{
     app::{App, Hub, current_folder, failed_to},
     hints::{Done, Failure},
-    output::{
-        record,
-        running::{Event, describe},
-        table, text,
-    },
+    output::{launch, record, running::Event, table, text},
 };
 
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ pub(super) async fn run(mut app: App, args: Args) -> Done {
     if args.reconcile {
         reconcile(&app, &hub, reviewed.config()).await
     } else if args.as_owner {
-        running::as_owner(&app, &hub, reviewed).await
+        running::as_owner(&app, &hub, reviewed, false).await
     } else {
         wait_and_run(&app, &hub, reviewed).await
     }
@@ -88,6 +88,7 @@ fn init(app: &App, path: &Path) -> Done {
 async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
     let prompt = reviewed.config().prompt.clone();
     prompt.iter().for_each(|prompt| warn_of_slash_command(app.out, prompt));
+    hint_at_shared_project(app.out, reviewed.config());
     let mut candidate = app.installation.machine.inspect(reviewed).await?;
     let mut signals = Signals::catch()?;
     candidate.present(hub, false).await?;
@@ -96,8 +97,8 @@ async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
         if matches!(receipt.stage, LaunchStage::Waiting | LaunchStage::Granted)
             && shown.replace(receipt.stage) != Some(receipt.stage)
         {
-            app.out.show(&Event::Waiting { receipt: Box::new(receipt.clone()) }, |event| {
-                describe(event, "")
+            app.out.show(&Event::Waiting { receipt: Box::new(receipt.clone()) }, |_| {
+                launch::full(receipt)
             });
         }
     };
@@ -109,7 +110,7 @@ async fn wait_and_run(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
             return Ok(());
         }
     }
-    running::bridge(app, hub, candidate, prompt.is_some(), signals).await
+    running::bridge(app, hub, candidate, prompt.is_some(), None, signals).await
 }
 
 #[derive(Serialize)]

@@ -35,7 +35,8 @@ pub(crate) enum Command {
 /// Where a message or a note belongs.
 #[derive(clap::Args)]
 pub(crate) struct Place {
-    /// The project [default: the credential's, else the git root's or the folder's name]
+    /// The project [default: the credential's, else DELEGATOR_PROJECT, `git config delegator.project`,
+    /// or the git root's or the folder's name]
     #[arg(long, value_name = "P")]
     pub(super) project: Option<Project>,
     /// The task

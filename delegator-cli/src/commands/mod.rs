@@ -6,6 +6,7 @@ pub(crate) mod credentials;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod grants;
+pub(crate) mod inbox;
 mod listing;
 pub(crate) mod log;
 pub(crate) mod messages;
@@ -22,10 +23,11 @@ mod secret;
 pub(crate) mod serve;
 pub(crate) mod sessions;
 mod signals;
+mod typing;
+mod waiting;
 
 use clap::CommandFactory;
-use delegator_adapters::{Code, mcp, provider::scripted};
-use delegator_core::Channel;
+use delegator_adapters::{Code, provider::scripted};
 
 use crate::{
     app::{App, failed_to},
@@ -37,7 +39,7 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
     match command {
         Command::Demo(args) => demo::run(app, args).await,
         Command::Run(args) => run::run(&app, *args).await,
-        Command::Inbox(args) => records::inbox(&app, args).await,
+        Command::Inbox(args) => inbox::run(&app, args).await,
         Command::Open(args) => open::run(&app, args).await,
         Command::Show(target) => records::show(&app, target).await,
         Command::Wait(args) => records::wait(&app, args).await,
@@ -78,6 +80,5 @@ async fn serve_mcp(App { installation, .. }: &App) -> Done {
             hint,
         ));
     }
-    let link = std::sync::Arc::new(installation.client(Channel::Mcp).await?);
-    mcp::serve_stdio(link).await.map_err(Failure)
+    Ok(installation.serve_mail_tools().await?)
 }

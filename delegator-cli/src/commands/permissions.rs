@@ -78,7 +78,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             }
             Failure(problem)
         })?;
-        app.out.say(describe(&saved));
+        app.out.say(format!("{}\n{}", record::summary(&saved), saved_decision(&saved)));
         decided.push(saved);
     }
     match &decided[..] {
@@ -88,7 +88,7 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
-fn describe(saved: &RecordView) -> String {
+pub(super) fn saved_decision(saved: &RecordView) -> String {
     let what = match saved
         .permission
         .as_ref()
@@ -100,5 +100,5 @@ fn describe(saved: &RecordView) -> String {
         }
         _ => "Your denial".into(),
     };
-    format!("{}\n{}", record::summary(saved), record::saved(&what, saved))
+    record::saved(&what, saved)
 }

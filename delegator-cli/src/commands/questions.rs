@@ -23,7 +23,7 @@ pub(crate) enum Command {
     Answer(AnswerArgs),
     /// Tell the agent that no answer is coming
     Decline(Target),
-    /// Pass an undelivered answer to the resumed session, once, as a message
+    /// Pass an undelivered answer or message of yours to the resumed session, once
     Forward(Target),
     /// Run a bridge from a config file, once the owner grants and starts it
     Bridge(bridge::Args),
@@ -61,7 +61,7 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
         Command::Answer(args) => return answer(&app, args).await,
         Command::Bridge(args) => return bridge::run(app, args).await,
         Command::Decline(ref target) => ("Your refusal to answer", &target.id),
-        Command::Forward(ref target) => ("A message with your answer", &target.id),
+        Command::Forward(ref target) => ("A message that passes it on", &target.id),
     };
     let hub = app.connect().await?;
     let record = hub.record(id).await?.id;

@@ -16,15 +16,15 @@ const PAYLOAD_BYTES_MAX: u64 = 8 * 1024 * 1024;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Codex's notify payload [default: Claude Code's hook payload, from standard input]
+    /// Codex's notify payload [default: either agent's hook payload, from standard input]
     payload: Option<String>,
-    /// The project [default: the git root's or the folder's name]
+    /// The project [default: as for `run`]
     #[arg(long, value_name = "P")]
     project: Option<Project>,
     /// The task
     #[arg(long, value_name = "T")]
     task: Option<Task>,
-    /// Also capture the agent's last reply, which needs the `history` scope
+    /// Also capture prompts, the agent's last reply and what its terminal asks, which needs the `history` scope
     #[arg(long)]
     history: bool,
 }
@@ -62,7 +62,7 @@ async fn report(app: &App, args: Args) -> Done {
         Failure::new(
             Code::InvalidPayload,
             why,
-            "Pass Claude Code's hook JSON on standard input, or Codex's notify JSON as an argument.",
+            "Pass a hook's JSON on standard input, or Codex's notify JSON as an argument.",
         )
     };
     let report = HookReport::parse(&payload).map_err(invalid)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use delegator_adapters::{provider::Providers, start::Config};
-use delegator_core::{Provider, Refusal, Scope, SessionName, SessionView};
+use delegator_core::{AboutStop, Command, Provider, Refusal, Scope, SessionName, SessionView};
 
 use super::{messages::Place, running};
 use crate::{
@@ -11,6 +11,9 @@ use crate::{
     hints::{Done, Failure},
     output::{Output, record, text},
 };
+
+pub(super) const PARTLY_RESTORED: &str = "the config that it ran with is gone or changed, so only its folder, mode and scopes are restored";
+pub(super) const STARTS_AFRESH: &str = "it never had a turn, so its agent kept nothing to resume; a new session takes its name and settings";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -38,6 +41,9 @@ pub(crate) struct Args {
     /// Work in the agent's plan mode
     #[arg(long)]
     plan: bool,
+    /// End the plan mode that a resumed session was in. Naming a --mode does that too
+    #[arg(long, requires = "resume", conflicts_with = "plan")]
+    no_plan: bool,
     /// Grant only these, beside bridge [default: execute, history, message, wake]
     #[arg(long = "scope", value_name = "S", value_delimiter = ',')]
     scopes: Vec<Scope>,
@@ -68,7 +74,12 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     let hub = app.connect().await?;
     let base = match &args.resume {
         Some(name) => resumed(app, &hub, name, &args).await?,
-        None => Config::new(args.provider.clone(), current_folder()?),
+        None => {
+            let mut config = Config::new(args.provider.clone(), current_folder()?);
+            config.mode.clone_from(&args.mode);
+            config.plan = args.plan;
+            config
+        }
     };
     let detach = args.detach;
     let config = with_flags(base, args)?;
@@ -76,11 +87,18 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
         app.out.warn("there is no prompt, so `--once` waits for a `messages send --wake`");
     }
     config.prompt.iter().for_each(|prompt| warn_of_slash_command(app.out, prompt));
+    hint_at_shared_project(app.out, &config);
     if detach {
         app.out.show(&app.installation.run_in_background(&config).await?, detached);
         return Ok(());
     }
-    running::as_owner(app, &hub, app.installation.keep_config(&config)?).await
+    running::as_owner(app, &hub, app.installation.keep_config(&config)?, !app.out.json).await
+}
+
+pub(super) fn hint_at_shared_project(out: Output, config: &Config) {
+    if config.is_alone_in_worktree() {
+        out.warn("this linked worktree is a project of its own; `git config delegator.project NAME` gives all of the repository's worktrees one");
+    }
 }
 
 /// Every agent is given a prompt or a message as text, so `/ship` does not do what it does in the agent's
@@ -107,11 +125,9 @@ fn with_flags(mut config: Config, args: Args) -> Done<Config> {
     config.project = args.place.project.or(config.project);
     config.task = args.place.task.or(config.task);
     config.model = args.model.or(config.model);
-    config.mode = args.mode.or(config.mode);
-    config.plan |= args.plan;
     config.allow_untested |= args.allow_untested;
     config.provider = args.provider;
-    config.name = args.name;
+    config.name = args.name.or(config.name);
     config.prompt = args.prompt;
     config.once = args.once;
     config.adopt = args.adopt;
@@ -127,7 +143,11 @@ fn with_flags(mut config: Config, args: Args) -> Done<Config> {
 /// Reconciles a session, and gives the settings that it last ran with.
 async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> {
     let session = hub.session(name, args.place.project.clone()).await?;
-    let resumption = app.installation.machine.resume(hub, session.id).await?;
+    if args.adopt {
+        app.installation.await_release(&session).await;
+    }
+    let mut resumption = app.installation.machine.resume(hub, session.id).await?;
+    resumption.choose_mode(args.mode.clone(), (args.plan || args.no_plan).then_some(args.plan));
     for record in &resumption.reconciled {
         let (id, stage) = (record.id.0.short(), record::stage(record.stage));
         app.out.say(format!("Reconciled {} {id}: {stage}", record.kind));
@@ -139,7 +159,12 @@ async fn resumed(app: &App, hub: &Hub, name: &str, args: &Args) -> Done<Config> 
         )));
     }
     if !resumption.is_whole && !session.observed {
-        app.out.warn("the config that it ran with is gone or changed, so only its folder, mode and scopes are restored");
+        app.out.warn(PARTLY_RESTORED);
+    }
+    if resumption.starts_afresh {
+        app.out.warn(STARTS_AFRESH);
+        hub.act::<SessionView>(session.id.0, Command::Dismiss(AboutStop::new(session.id, None)))
+            .await?;
     }
     Ok(resumption.config)
 }

@@ -1,4 +1,4 @@
-//! A bridge in this process: starting it, and Ctrl-C.
+//! A bridge in this process: starting it, typed lines, and Ctrl-C.
 
 use std::pin::pin;
 
@@ -7,17 +7,26 @@ use delegator_adapters::{
     start::{Candidate, Reviewed},
 };
 
-use super::signals::{Signal, Signals};
+use delegator_core::SessionView;
+
+use super::{
+    signals::{Signal, Signals},
+    typing::{self, Typed},
+};
 use crate::{
     app::{App, Hub},
     hints::Done,
-    output::running::{Event, Printer},
+    output::{
+        Output,
+        running::{Event, Printer},
+    },
 };
 
-pub(super) async fn as_owner(app: &App, hub: &Hub, reviewed: Reviewed) -> Done {
+pub(super) async fn as_owner(app: &App, hub: &Hub, reviewed: Reviewed, takes_typing: bool) -> Done {
     let has_prompt = reviewed.config().prompt.is_some();
     let candidate = app.installation.approve(hub, reviewed).await?;
-    bridge(app, hub, candidate, has_prompt, Signals::catch()?).await
+    let typed = takes_typing.then(Typed::start).flatten();
+    bridge(app, hub, candidate, has_prompt, typed, Signals::catch()?).await
 }
 
 /// Starts a candidate that has its start signal, and bridges it until it ends. It fails if a signal
@@ -27,11 +36,14 @@ pub(super) async fn bridge(
     hub: &Hub,
     candidate: Candidate,
     has_prompt: bool,
+    typed: Option<Typed>,
     mut signals: Signals,
 ) -> Done {
     let started = app.installation.start(hub, candidate).await?;
-    let (handle, printer) = (started.handle(), Printer::start(app.out, started.session()));
-    printer.print(Event::Started { session: Box::new(started.session().clone()) });
+    let (handle, session) = (started.handle(), started.session().clone());
+    let printer = Printer::start(app.out, &session, typed.is_some());
+    printer.print(Event::Started { session: Box::new(session.clone()) });
+    let mut sending = Box::pin(send_typed(hub, &session, typed, &printer));
 
     let (notices, mut noticed) = tokio::sync::mpsc::unbounded_channel();
     let mut running = pin!(started.run(move |notice| drop(notices.send(notice))));
@@ -56,11 +68,16 @@ pub(super) async fn bridge(
                 handle.interrupt();
             } else {
                 is_cut_short |= has_work;
-                handle.stop();
+                match signal {
+                    Signal::CtrlC => handle.stop(),
+                    Signal::Leave => handle.leave("its bridge was told to terminate, or its terminal closed"),
+                }
             },
+            () = &mut sending => {}
             result = &mut running => break result,
         }
     };
+    drop(sending);
     std::iter::from_fn(|| noticed.try_recv().ok()).for_each(|notice| printer.notice(notice));
     if result.is_ok() {
         printer.print(Event::Ended);
@@ -68,4 +85,23 @@ pub(super) async fn bridge(
     printer.finish();
     result?;
     if is_cut_short { Err(BridgeError::CutShort.into()) } else { Ok(()) }
+}
+
+/// It never resolves.
+async fn send_typed(hub: &Hub, session: &SessionView, mut typed: Option<Typed>, printer: &Printer) {
+    while let Some(lines) = &mut typed
+        && let Some(text) = lines.next().await
+    {
+        printer.print(Event::Typed { text: text.clone() });
+        super::run::warn_of_slash_command(Output::new(false), &text);
+        if let Some(words) = typing::send(hub, session, text).await {
+            printer.print(Event::Note { words });
+        }
+    }
+    if typed.is_some() {
+        printer.print(Event::Note {
+            words: "Typed lines are no longer read. Ctrl-C twice ends the session.".into(),
+        });
+    }
+    std::future::pending().await
 }

@@ -2,7 +2,9 @@
 
 use std::net::SocketAddr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use delegator_adapters::home::{HubAddress, HubSettings, Installation, Update};
+use delegator_core::Need;
 
 use super::signals::Signals;
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--listen, --public-url and --notify are kept in the data folder's hub.toml, for every later hub."
+    after_help = "--listen, --public-url, --notify and --notify-on are kept in the data folder's hub.toml, for every later hub."
 )]
 pub(crate) struct Args {
     /// The address to listen on [default: a free port on loopback]
@@ -25,6 +27,9 @@ pub(crate) struct Args {
     /// A shell command to run for each new thing that needs you, with JSON on its input
     #[arg(long, value_name = "COMMAND")]
     notify: Option<String>,
+    /// Run it only for these kinds [default: all of them]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = need())]
+    notify_on: Vec<Need>,
     /// Forget the kept settings, apart from any given now
     #[arg(long)]
     reset: bool,
@@ -32,10 +37,15 @@ pub(crate) struct Args {
     #[arg(long)]
     detach: bool,
     /// Stop the running hub. Bridges keep their agents, and reconnect
-    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "reset", "detach"])]
+    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "notify_on", "reset", "detach"])]
     stop: bool,
     #[arg(long, hide = true)]
     background: bool,
+}
+
+fn need() -> impl TypedValueParser<Value = Need> {
+    PossibleValuesParser::new(Need::ALL.iter().map(|need| need.as_str()))
+        .try_map(|word| word.parse())
 }
 
 pub(crate) async fn run(App { installation, out }: App, args: Args) -> Done {
@@ -86,6 +96,9 @@ fn settings(installation: &Installation, args: &Args) -> Done<HubSettings> {
     settings.public_url = args.public_url.clone().or(settings.public_url);
     settings.notify =
         args.notify.clone().or(settings.notify).filter(|line| !line.trim().is_empty());
+    if !args.notify_on.is_empty() {
+        settings.notify_on = Some(args.notify_on.clone());
+    }
     Ok(settings)
 }
 

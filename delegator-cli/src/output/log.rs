@@ -1,16 +1,21 @@
 //! What the `log` commands found, for people.
 
+use std::collections::HashMap;
+
 use console::{style, truncate_str};
-use delegator_core::{Entry, Event, RecordView, Stage};
+use delegator_core::{
+    Entry, Event, Moment, RecordView, SessionId, Stage, TimelineEntry, TimelineKind,
+};
 use delegator_store::{
     Head,
-    audit::{Replay, Replayed, Verified},
+    audit::{Replay, Replayed, SearchedSession, Verified},
 };
 use serde_json::Value;
 
-use super::{record, table, text};
+use super::{permission, record, table, text, timeline};
 
 const EXCERPT_COLUMNS_MAX: usize = 100;
+const UNKNOWN_SHOWN_MAX: usize = 50;
 
 pub(crate) fn head(head: &Head) -> String {
     format!(
@@ -77,17 +82,81 @@ fn state(replayed: &Replayed) -> impl Iterator<Item = String> {
 
 fn matches(replayed: &Replayed, grep: &str) -> Vec<String> {
     let mut sections: Vec<_> = replayed.matches.iter().map(trail).collect();
-    if !replayed.matching_entries.is_empty() {
-        let entries: Vec<_> = replayed.matching_entries.iter().map(entry).collect();
-        sections.push(format!("{}\n{}", style("Other matches").bold(), entries.join("\n")));
+    sections.extend(timelines(replayed));
+    let others = replayed.matching_entries.iter().filter(|one| on_timeline(one).is_none());
+    let others: Vec<_> = others.map(entry).collect();
+    if !others.is_empty() {
+        sections.push(format!("{}\n{}", style("Other matches").bold(), others.join("\n")));
     }
     if sections.is_empty() {
-        sections.push(format!("Nothing holds \"{}\".", text::line(grep)));
+        sections.push(format!("Nothing in the log holds \"{}\".", text::line(grep)));
     }
     if replayed.truncated {
         sections.push(format!("Only the first {} matches are shown.", Replay::MATCHES_MAX));
     }
+    sections.extend(unknown(&replayed.unknown_sessions));
     sections
+}
+
+/// What an agent was told, said or did. A session's other events match by more than a timeline shows.
+fn on_timeline(entry: &Entry) -> Option<(SessionId, TimelineEntry)> {
+    TimelineEntry::of(entry).filter(|_| entry.event.subject().is_none())
+}
+
+/// The matches on each session's timeline. An action that is found with its result is shown once.
+fn timelines(replayed: &Replayed) -> Vec<String> {
+    let mut found: HashMap<SessionId, Vec<TimelineEntry>> = HashMap::new();
+    for (session, entry) in replayed.matching_entries.iter().filter_map(on_timeline) {
+        let earlier = found.entry(session).or_default();
+        let call = |entry: &TimelineEntry| entry.action.as_ref().map(|action| action.call.clone());
+        let is_its_start = |start: &TimelineEntry| {
+            start.kind == TimelineKind::Action && call(start) == call(&entry)
+        };
+        if let Some(at) =
+            earlier.iter().rposition(is_its_start).filter(|_| entry.kind == TimelineKind::Result)
+        {
+            earlier.remove(at);
+        }
+        earlier.push(entry);
+    }
+    let section = |session: &SearchedSession| {
+        let told = found.remove(&session.id)?.into_iter().map(|entry| {
+            let told = timeline::Narrator::default().tell(&entry);
+            let unfinished = if entry.kind == TimelineKind::Action {
+                "\n  The log has no result for it."
+            } else {
+                ""
+            };
+            format!("{}{unfinished}\n", told.trim_end())
+        });
+        Some(format!(
+            "{} {}\n{}",
+            style("Session").bold(),
+            named(session),
+            told.collect::<String>()
+        ))
+    };
+    replayed.matching_sessions.iter().filter_map(section).collect()
+}
+
+fn unknown(sessions: &[SearchedSession]) -> Option<String> {
+    let row = |session: &SearchedSession| {
+        let reasons: Vec<_> = session.blind_spots.iter().map(|spot| spot.explanation()).collect();
+        [named(session), reasons.join("; ")]
+    };
+    let hidden = sessions.len().saturating_sub(UNKNOWN_SHOWN_MAX);
+    let rest = if hidden > 0 {
+        format!("  and {hidden} older ones, which --json lists")
+    } else {
+        String::new()
+    };
+    let heading = style("The log cannot know all that these sessions did").bold();
+    (!sessions.is_empty())
+        .then(|| format!("{heading}\n{}{rest}", table::columns(sessions[hidden..].iter().map(row))))
+}
+
+fn named(session: &SearchedSession) -> String {
+    format!("{} ({}, project {})", session.name, session.id.0.short(), session.project)
 }
 
 /// A record in full, with the credential behind its reply, since labels need not be unique.
@@ -114,6 +183,16 @@ pub(crate) fn entry(entry: &Entry) -> String {
         Event::Posted(note) => format!("board {}: {}", note.project, excerpt(&note.text)),
         Event::Captured { session, text, .. } => {
             format!("session {} said: {}", session.0.short(), excerpt(text))
+        }
+        Event::Happened { session, moment } => {
+            let about = match &**moment {
+                Moment::Prompt(text) => excerpt(text),
+                Moment::Action(call) | Moment::Result { call, .. } => {
+                    excerpt(&permission::headline(&call.action))
+                }
+                _ => String::new(),
+            };
+            format!("session {} {}: {about}", session.0.short(), variant(moment))
         }
         other => variant(other),
     };

@@ -1,12 +1,17 @@
 //! Printing: JSON for scripts, aligned text for people, and colour only on a terminal.
 
+mod conversation;
+pub(crate) mod inbox;
 pub(crate) mod launch;
 pub(crate) mod log;
 pub(crate) mod permission;
 pub(crate) mod record;
 pub(crate) mod running;
+pub(crate) mod session;
+pub(crate) mod stop;
 pub(crate) mod table;
 pub(crate) mod text;
+pub(crate) mod timeline;
 
 use std::{
     io::{self, Write},
@@ -25,7 +30,12 @@ static LOST: OnceLock<io::Error> = OnceLock::new();
 
 /// Prints a line, and says whether it went out.
 pub(crate) fn print(line: &str) -> bool {
-    let Err(error) = writeln!(io::stdout(), "{line}") else { return true };
+    print_part(format_args!("{line}\n"))
+}
+
+/// The same for a part of a line.
+pub(crate) fn print_part(part: impl std::fmt::Display) -> bool {
+    let Err(error) = write!(io::stdout(), "{part}") else { return true };
     // A reader that has seen enough, as `head` has, is no failure.
     if error.kind() != io::ErrorKind::BrokenPipe {
         let _ = LOST.set(error);

@@ -5,7 +5,7 @@ use delegator_core::{
     Action, ActionResult, Circumstances, FileChange, PermissionView, Reply, TextKind,
 };
 
-use super::{table, text};
+use super::{table, text, timeline};
 
 /// On one line. What most changes the meaning of the action comes first, because a listing cuts the
 /// line to the terminal's width.
@@ -14,21 +14,28 @@ pub(crate) fn summary(permission: &PermissionView) -> String {
     let failed = if permission.result == Some(ActionResult::Failed) { "(failed) " } else { "" };
     let place = circumstances.elsewhere().map(|name| format!("(in {name}) ")).unwrap_or_default();
     let action = match &permission.request.action {
-        Action::Command { command, .. } => format!("run: {command}"),
-        Action::Files(files) => text::list(files.iter().map(FileChange::headline)),
-        Action::Plan(plan) => format!("plan: {plan}"),
-        Action::Access(rights) => format!("access: {rights}"),
         Action::Tool { name, input } if input.is_empty() => {
             let title = title.as_ref().map(|title| format!(", titled: {title}"));
             format!("tool: {name}, input not revealed{}", title.unwrap_or_default())
         }
-        Action::Tool { name, input } => format!("tool: {name} {input}"),
-        other => format!("{other:?}"),
+        other => headline(other),
     };
     let weighty = [&circumstances.warnings, &circumstances.rights, &circumstances.withheld];
     let has_more = weighty.iter().any(|said| !said.is_empty()) || circumstances.masked;
     let more = if has_more && permission.decision.is_none() { "(see its warnings) " } else { "" };
     text::exact(&format!("{failed}{more}{place}{action}"))
+}
+
+/// An action in few words, which may still hold any character.
+pub(super) fn headline(action: &Action) -> String {
+    match action {
+        Action::Command { command, .. } => format!("run: {command}"),
+        Action::Files(files) => text::list(files.iter().map(FileChange::headline)),
+        Action::Plan(plan) => format!("plan: {plan}"),
+        Action::Access(rights) => format!("access: {rights}"),
+        Action::Tool { name, input } => format!("tool: {name} {input}"),
+        other => format!("{other:?}"),
+    }
 }
 
 /// Everything that the owner decides on (R13). Wherever an action is shown, this is what is shown.
@@ -59,8 +66,7 @@ pub(crate) fn full(permission: &PermissionView) -> String {
 }
 
 pub(crate) fn what_happened(permission: &PermissionView) -> String {
-    let words = style(text::line(&permission.what_happened()));
-    if permission.result == Some(ActionResult::Failed) { words.red() } else { words }.to_string()
+    timeline::outcome(&permission.what_happened(), permission.result)
 }
 
 fn action(action: &Action) -> String {

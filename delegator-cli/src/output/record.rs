@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use console::{Style, style};
 use delegator_core::{
-    ActionOutcome, Field, FieldKind, Kind, Next, QuestionView, Receipt, RecordView, Stage,
+    ActionOutcome, Field, FieldKind, Kind, Next, Offer, Party, QuestionView, Receipt, RecordView,
+    Stage,
 };
 
 use super::{permission, table, text};
@@ -22,8 +23,7 @@ pub(crate) fn stage(stage: Stage) -> String {
         | Stage::Abandoned => Style::new().red(),
         _ => Style::new(),
     };
-    let words = stage.as_str().replace('_', " ");
-    look.apply_to(words[..1].to_uppercase() + &words[1..]).to_string()
+    look.apply_to(text::capitalized(stage.as_str())).to_string()
 }
 
 pub(crate) fn session_name(record: &RecordView) -> String {
@@ -133,12 +133,16 @@ pub(crate) fn heading(record: &RecordView) -> String {
 }
 
 pub(crate) fn body(record: &RecordView) -> String {
-    let mut page = record
+    let context = record
         .context
         .as_ref()
-        .map(|words| format!("The agent last said:\n{}\n", text::quoted(words)))
-        .unwrap_or_default();
-    page.extend(record.question.as_ref().map(question));
+        .map(|words| format!("The agent last said:\n{}\n", text::quoted(words)));
+    context.unwrap_or_default() + &content(record)
+}
+
+/// What was asked and replied, or sent.
+pub(super) fn content(record: &RecordView) -> String {
+    let mut page = record.question.as_ref().map(question).unwrap_or_default();
     page.extend(record.permission.as_ref().map(permission::full));
     if let Some(message) = &record.message {
         let replying = message
@@ -263,11 +267,7 @@ pub(crate) fn advice(record: &RecordView) -> String {
 pub(crate) fn next(record: &RecordView) -> Option<String> {
     let id = record.id.0.short();
     // By id, because a later session may have taken its name.
-    let (name, provider) = record
-        .session
-        .as_ref()
-        .map(|session| (session.id.0.short(), text::word(&session.provider)))
-        .unwrap_or_default();
+    let name = record.session.as_ref().map(|session| session.id.0.short()).unwrap_or_default();
     let command = |words: String| text::command(words);
     Some(match record.next? {
         Next::Answer => command(format!("questions answer {id}")),
@@ -282,9 +282,12 @@ pub(crate) fn next(record: &RecordView) -> Option<String> {
             command(format!("sessions end {name}"))
         ),
         Next::Abandon => command(format!("reconcile {id} --abandon NOTE")),
+        Next::Forward if record.is_offered(Offer::Forward) => {
+            command(format!("questions forward {id}"))
+        }
         Next::Forward => format!(
             "{}, then {}",
-            command(format!("run {provider} --resume {name}")),
+            command(format!("sessions resume {name}")),
             command(format!("questions forward {id}"))
         ),
         _ => command(format!("reconcile {id}")),
@@ -298,7 +301,14 @@ pub(crate) fn saved(what: &str, record: &RecordView) -> String {
         .session
         .as_ref()
         .is_some_and(|session| session.state == Some(delegator_core::Liveness::Unreachable));
-    let note = if away { " Its bridge is out of reach, so it waits." } else { "" };
+    let is_mail = record.message.as_ref().is_some_and(|mail| !mail.wake && mail.to != Party::Owner);
+    let note = match (is_mail, away) {
+        (true, _) => {
+            " It will not wake anyone: it waits until the agent looks at its mail. `--wake` delivers a message into the session."
+        }
+        (false, true) => " Its bridge is out of reach, so it waits.",
+        (false, false) => "",
+    };
     match record.stage {
         Stage::Answered | Stage::Saved => {
             format!("{what} is saved, not yet delivered.{note} Its receipts: {follow}")

@@ -9,34 +9,74 @@ use std::{
     thread::JoinHandle,
 };
 
-use console::style;
 use delegator_adapters::bridge::Notice;
-use delegator_core::{LaunchView, RecordView, SessionView, Stage};
+use delegator_core::{
+    Call, CallEnd, LaunchView, RecordView, SessionView, TurnEnd, limits::TEXT_BYTES_MAX,
+};
 use serde::Serialize;
 
-use super::{Output, launch, record, text};
+use super::{Output, conversation::Conversation};
 
-/// The agent's text that may wait for a slow reader. Past it, its text alone is dropped, and counted.
+/// The agent's text that may wait for a slow reader. Past it, its text and actions alone are dropped, and counted.
 const SAID_WAITING_BYTES_MAX: usize = 16 * 1024 * 1024;
 
 /// One line of a bridge's output.
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
-    Waiting { receipt: Box<LaunchView> },
-    Started { session: Box<SessionView> },
+    Waiting {
+        receipt: Box<LaunchView>,
+    },
+    Started {
+        session: Box<SessionView>,
+    },
     Ready,
-    Record { record: Box<RecordView> },
-    Said { thread: Option<String>, text: String },
+    Record {
+        record: Box<RecordView>,
+    },
+    Said {
+        thread: Option<String>,
+        text: String,
+    },
     Working,
     Idle,
-    TurnFailed { message: String },
-    Gap { bytes: u64 },
-    Disconnected { message: String },
+    TurnFailed {
+        message: String,
+    },
+    Gap {
+        bytes: u64,
+    },
+    Disconnected {
+        message: String,
+    },
     Reconnected,
-    Dropped { count: usize },
+    Dropped {
+        count: usize,
+    },
     Interrupting,
     Ended,
+    // The rest are for people alone: a script that reads these lines expects no other kind.
+    #[serde(skip)]
+    Acted {
+        call: Call,
+        end: Option<CallEnd>,
+    },
+    #[serde(skip)]
+    TurnEnded {
+        end: TurnEnd,
+    },
+    #[serde(skip)]
+    Retrying {
+        why: String,
+    },
+    #[serde(skip)]
+    Typed {
+        text: String,
+    },
+    #[serde(skip)]
+    Note {
+        words: String,
+    },
 }
 
 /// Prints on a thread of its own, so that a paused terminal holds up no delivery.
@@ -45,24 +85,32 @@ pub(crate) struct Printer {
     waiting_bytes: Arc<AtomicUsize>,
     dropped: AtomicUsize,
     thread: JoinHandle<()>,
+    is_for_people: bool,
 }
 
 impl Printer {
-    pub(crate) fn start(out: Output, session: &SessionView) -> Self {
+    pub(crate) fn start(out: Output, session: &SessionView, takes_typing: bool) -> Self {
         let ((events, to_print), waiting_bytes) =
             (mpsc::channel::<Event>(), Arc::<AtomicUsize>::default());
-        let (id, waiting) = (session.id.0.short(), waiting_bytes.clone());
+        let (mut conversation, waiting) =
+            (Conversation::new(session, takes_typing), waiting_bytes.clone());
         let thread = std::thread::spawn(move || {
             for event in to_print {
-                out.show(&event, |event| describe(event, &id));
+                out.show(&event, |event| conversation.tell(event));
                 waiting.fetch_sub(event.said_bytes(), Relaxed);
             }
         });
-        Self { events, waiting_bytes, dropped: AtomicUsize::new(0), thread }
+        Self {
+            events,
+            waiting_bytes,
+            dropped: AtomicUsize::new(0),
+            thread,
+            is_for_people: !out.json,
+        }
     }
 
     pub(crate) fn notice(&self, notice: Notice) {
-        event(notice).into_iter().for_each(|event| self.print(event));
+        event(notice, self.is_for_people).into_iter().for_each(|event| self.print(event));
     }
 
     pub(crate) fn print(&self, event: Event) {
@@ -86,11 +134,16 @@ impl Printer {
 
 impl Event {
     fn said_bytes(&self) -> usize {
-        if let Self::Said { text, .. } = self { text.len() + size_of::<Self>() } else { 0 }
+        match self {
+            Self::Said { text, .. } => text.len() + size_of::<Self>(),
+            // Few are this long, and none is much longer.
+            Self::Acted { .. } => TEXT_BYTES_MAX,
+            _ => 0,
+        }
     }
 }
 
-fn event(notice: Notice) -> Option<Event> {
+fn event(notice: Notice, is_for_people: bool) -> Option<Event> {
     Some(match notice {
         Notice::Ready => Event::Ready,
         Notice::Record(record) => Event::Record { record },
@@ -101,64 +154,10 @@ fn event(notice: Notice) -> Option<Event> {
         Notice::Gap(bytes) => Event::Gap { bytes },
         Notice::Disconnected(message) => Event::Disconnected { message },
         Notice::Reconnected => Event::Reconnected,
+        _ if !is_for_people => return None,
+        Notice::Acted { call, end, .. } => Event::Acted { call, end },
+        Notice::TurnEnded(end) => Event::TurnEnded { end },
+        Notice::Retrying(Some(why)) => Event::Retrying { why },
         _ => return None,
     })
-}
-
-pub(crate) fn describe(event: &Event, id: &str) -> String {
-    match event {
-        Event::Waiting { receipt } => launch::full(receipt),
-        Event::Started { session } => {
-            let (profile, generation) = (&session.profile, text::or_dash(session.generation));
-            let place = text::line(&format!(
-                "{}, generation {generation}, project {}, in {}",
-                profile.provider, profile.project, profile.folder
-            ));
-            let write = text::command(format!(
-                "messages send --project {} --to {} --wake TEXT",
-                text::word(&profile.project),
-                text::word(&session.name)
-            ));
-            format!("Session {} ({place})\nTo write to it: {write}", style(&session.name).bold())
-        }
-        Event::Record { record } => {
-            let mut line =
-                format!("{} {}: {}", record.kind, record.id.0.short(), record::stage(record.stage));
-            match (&record.permission, record.stage) {
-                // Whole, because the next line offers to allow it.
-                (Some(permission), Stage::Pending) => {
-                    line += &format!("\n{}", super::permission::request(permission))
-                }
-                (_, Stage::Pending | Stage::Refused) => {
-                    line += &format!("\n{}", text::quoted(&record::summary(record)))
-                }
-                _ => line += &format!("\n{}", record::outcome(record)),
-            }
-            format!("{}\n{}", line.trim_end(), record::advice(record))
-        }
-        Event::Said { thread: None, text } => text::quoted(text),
-        Event::Said { thread: Some(_), text } => {
-            format!("A sub-agent says:\n{}", text::quoted(text))
-        }
-        Event::Ready | Event::Working => String::new(),
-        Event::Idle => style("The turn has ended.").dim().to_string(),
-        Event::TurnFailed { message } => {
-            format!("{} {}", style("The turn failed:").red(), text::line(message))
-        }
-        Event::Gap { bytes } => format!(
-            "Skipped a line of {bytes} bytes from the agent, too long to read. The gap is recorded."
-        ),
-        Event::Disconnected { message } => format!(
-            "The hub is out of reach ({}). The agent is kept, and its requests wait.",
-            text::line(message)
-        ),
-        Event::Dropped { count } => format!(
-            "{count} of its replies came too fast to print. `sessions log {id}` has those captured."
-        ),
-        Event::Reconnected => "The hub is back.".into(),
-        Event::Interrupting => "\nInterrupting the turn. Ctrl-C again ends the session.".into(),
-        Event::Ended => {
-            style(format!("The session has ended. `--resume {id}` continues it.")).dim().to_string()
-        }
-    }
 }

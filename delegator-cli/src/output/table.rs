@@ -15,9 +15,16 @@ pub(crate) fn listing<const N: usize>(
 ) -> String {
     let rows: Vec<_> =
         [heading.map(|title| style(title).dim().to_string())].into_iter().chain(rows).collect();
-    let width =
-        Term::stdout().size_checked().map_or(WIDTH_WITHOUT_TERMINAL, |(_, columns)| columns.into());
-    if rows.len() == 1 { empty.into() } else { align(&rows, "", Some(width)) }
+    if rows.len() == 1 { empty.into() } else { align(&rows, "", Some(width())) }
+}
+
+/// A line, cut to fit.
+pub(crate) fn fitted(line: &str) -> String {
+    truncate_str(line, width().max(LAST_COLUMN_MIN), "…").into_owned()
+}
+
+fn width() -> usize {
+    Term::stdout().size_checked().map_or(WIDTH_WITHOUT_TERMINAL, |(_, columns)| columns.into())
 }
 
 /// Indented rows, shown whole.

@@ -95,6 +95,10 @@ pub(crate) fn minute(at: Timestamp) -> String {
     local(at, "%Y-%m-%d %H:%M")
 }
 
+pub(crate) fn second(at: Timestamp) -> String {
+    local(at, "%Y-%m-%d %H:%M:%S")
+}
+
 /// How long ago, in its largest unit.
 pub(crate) fn age(at: Timestamp) -> String {
     match delegator_adapters::mint::now().since(at).as_secs() {
@@ -118,6 +122,12 @@ pub(crate) fn word(name: impl ToString) -> String {
             .chars()
             .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character));
     if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) }
+}
+
+/// A word of JSON's, such as `in_terminal`, as the start of a sentence.
+pub(crate) fn capitalized(word: &str) -> String {
+    let (first, rest) = word.split_at_checked(1).unwrap_or_default();
+    first.to_uppercase() + &rest.replace('_', " ")
 }
 
 pub(crate) fn count(number: u64, thing: &str) -> String {

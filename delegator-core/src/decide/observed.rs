@@ -61,10 +61,14 @@ impl<'a> Deciding<'a> {
         for news in news.iter().filter(fits_status) {
             self.record_news(id, known, news)?;
         }
-        let was_in_turn = open.is_some_and(|open| matches!(open.status, Status::Working | Status::Waiting));
+        let was_in_turn =
+            open.is_some_and(|open| matches!(open.status, Status::Working | Status::Waiting));
         let says_how = news.iter().any(|news| matches!(news, News::TurnEnded(_)));
         if was_in_turn && status == Status::Idle && !says_how {
-            self.change_session(id, SessionChange::TurnEnded(TurnEnd::new(TurnOutcome::Unknown, None)));
+            self.change_session(
+                id,
+                SessionChange::TurnEnded(TurnEnd::new(TurnOutcome::Unknown, None)),
+            );
         }
         if let Some(session) = open.filter(|_| status == Status::Exited) {
             self.depart(session, EndCause::Asked, "it was quit", Vec::new());

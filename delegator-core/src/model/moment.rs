@@ -65,7 +65,11 @@ impl Call {
                 file.diff = String::new();
                 let bytes = (file.path.len() + file.change.len()).max(1);
                 let fits = bytes <= room;
-                if fits { room -= bytes } else { cut += bytes }
+                if fits {
+                    room -= bytes
+                } else {
+                    cut += bytes
+                }
                 fits
             });
             return cut;

@@ -114,18 +114,22 @@ impl PermissionView {
     }
 }
 
-pub(super) fn what_happened(outcome: ActionOutcome, result: Option<ActionResult>, detail: &str) -> String {
-        let phrase = match (outcome, result) {
-            (_, Some(ActionResult::Succeeded)) => "ran and succeeded",
-            (ActionOutcome::Ran, Some(ActionResult::Failed)) => "ran and failed",
-            (ActionOutcome::Ran, None) => "started; its result is not known",
-            (ActionOutcome::DidNotRun, Some(ActionResult::Failed)) => "failed, and did not run",
-            (ActionOutcome::DidNotRun, None) => "did not run",
-            (ActionOutcome::Unknown, Some(ActionResult::Failed)) => {
-                "failed; whether it started is not known"
-            }
-            (ActionOutcome::Unknown, None) => "unknown",
-        };
+pub(super) fn what_happened(
+    outcome: ActionOutcome,
+    result: Option<ActionResult>,
+    detail: &str,
+) -> String {
+    let phrase = match (outcome, result) {
+        (_, Some(ActionResult::Succeeded)) => "ran and succeeded",
+        (ActionOutcome::Ran, Some(ActionResult::Failed)) => "ran and failed",
+        (ActionOutcome::Ran, None) => "started; its result is not known",
+        (ActionOutcome::DidNotRun, Some(ActionResult::Failed)) => "failed, and did not run",
+        (ActionOutcome::DidNotRun, None) => "did not run",
+        (ActionOutcome::Unknown, Some(ActionResult::Failed)) => {
+            "failed; whether it started is not known"
+        }
+        (ActionOutcome::Unknown, None) => "unknown",
+    };
     if detail.is_empty() { phrase.into() } else { format!("{phrase}: {detail}") }
 }
 

@@ -91,7 +91,8 @@ impl StopView {
 
     /// The line of its text that says most. Of last words that is the last, where a question would be.
     pub fn gist(&self) -> Option<&str> {
-        let mut lines = self.text.as_deref()?.lines().map(str::trim).filter(|line| !line.is_empty());
+        let mut lines =
+            self.text.as_deref()?.lines().map(str::trim).filter(|line| !line.is_empty());
         let is_last_words = self.reason == StopReason::Finished && !self.proposes_plan;
         if is_last_words { lines.next_back() } else { lines.next() }
     }

@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
 
 use delegator_core::{
-    BlindSpot, Caller, Entry, Event, Halt, Listed, Listing, Lookup, Project, Query, RecordChange, RecordId, RecordView, Refusal,
-    SessionChange, SessionId, SessionName, SessionView, Stage, Timestamp, View, Violation, WorkingSet,
+    BlindSpot, Caller, Entry, Event, Halt, Listed, Listing, Lookup, Project, Query, RecordChange,
+    RecordId, RecordView, Refusal, SessionChange, SessionId, SessionName, SessionView, Stage,
+    Timestamp, View, Violation, WorkingSet,
 };
 use serde::Serialize;
 
@@ -122,7 +123,8 @@ impl<'a> Replayer<'a> {
     fn keep(&mut self, entry: Entry, is_match: bool) {
         let Some(entry) = self.add_to_trail(entry, is_match) else { return };
         // A title only repeats the start of a prompt.
-        let is_copy = matches!(entry.event, Event::Session { change: SessionChange::Titled(_), .. });
+        let is_copy =
+            matches!(entry.event, Event::Session { change: SessionChange::Titled(_), .. });
         if is_match && !is_copy && admit(&mut self.match_count) {
             self.matching_entries.push(entry.clone());
         }
@@ -205,7 +207,9 @@ impl<'a> Replayer<'a> {
 
 fn name_sessions(set: &mut WorkingSet, auditor: &Caller, now: Timestamp, replayed: &mut Replayed) {
     let about = |entry: &Entry| match entry.event {
-        Event::Session { id: session, .. } | Event::Captured { session, .. } | Event::Happened { session, .. } => Some(session),
+        Event::Session { id: session, .. }
+        | Event::Captured { session, .. }
+        | Event::Happened { session, .. } => Some(session),
         _ => None,
     };
     let matching: HashSet<_> = replayed.matching_entries.iter().filter_map(about).collect();
@@ -214,7 +218,9 @@ fn name_sessions(set: &mut WorkingSet, auditor: &Caller, now: Timestamp, replaye
     for (_, id) in all {
         let mut listing = Listing::of(Listed::Sessions);
         listing.session = Some(id);
-        let Ok(View::Sessions(found)) = ask(set, auditor, &Query::List(listing), now) else { continue };
+        let Ok(View::Sessions(found)) = ask(set, auditor, &Query::List(listing), now) else {
+            continue;
+        };
         for SessionView { name, profile, blind_spots, .. } in found {
             let session = SearchedSession { id, name, project: profile.project, blind_spots };
             replayed.matching_sessions.extend(matching.contains(&id).then(|| session.clone()));

@@ -2,8 +2,8 @@
 //! The races on the way are told at `delegator_core::WriteGuard`.
 
 use delegator_core::{
-    Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, Prompting, RecordId, Refusal,
-    Reply, Skipping, Source, Stage, View, Witness, Work,
+    Ask, ClaimId, Command, Evidence, Fact, Kind, Liveness, Outcome, Payload, Prompting, RecordId,
+    Refusal, Reply, Skipping, Source, Stage, View, Witness, Work,
 };
 
 use super::{Job, Phase, Relay, history::text_bytes, tracked::Tracked};
@@ -92,12 +92,23 @@ impl Relay {
             (Command::Claim { record, .. }, None) => self.write_once(record, payload),
             (Command::Claim { record, .. }, Some(refusal)) => self.claim_refused(record, &refusal),
             // A piece that is all white space is refused, and nobody misses it.
-            (Command::Capture { .. } | Command::CapturePrompt(_), Some(LinkError::Refused(Refusal::Blank { .. }))) => {}
+            (
+                Command::Capture { .. } | Command::CapturePrompt(_),
+                Some(LinkError::Refused(Refusal::Blank { .. })),
+            ) => {}
             // A hub of the first release cannot read these. Its log then never says that this bridge
             // sees every action, so a search does not count on it.
-            (Command::Tell(_) | Command::CapturePrompt(_) | Command::CaptureAction(_), Some(LinkError::Rejected(_))) => {}
-            (Command::Capture { text, .. } | Command::CapturePrompt(Prompting { text, .. }), Some(_)) => self.not_captured(text.len()),
-            (Command::CaptureAction(mut acting), Some(_)) => self.not_captured(text_bytes(&mut acting)),
+            (
+                Command::Tell(_) | Command::CapturePrompt(_) | Command::CaptureAction(_),
+                Some(LinkError::Rejected(_)),
+            ) => {}
+            (
+                Command::Capture { text, .. } | Command::CapturePrompt(Prompting { text, .. }),
+                Some(_),
+            ) => self.not_captured(text.len()),
+            (Command::CaptureAction(mut acting), Some(_)) => {
+                self.not_captured(text_bytes(&mut acting))
+            }
             (Command::ExitWithCause(_), Some(error)) => {
                 self.failure.get_or_insert(BridgeError::Unrecorded(error));
             }
@@ -204,7 +215,9 @@ impl Relay {
         }
         match payload {
             Some(Payload::Message(text)) => self.codec.message(record, &text),
-            Some(Payload::MessageEndingPlanMode(text)) => self.codec.message_ending_plan_mode(record, &text),
+            Some(Payload::MessageEndingPlanMode(text)) => {
+                self.codec.message_ending_plan_mode(record, &text)
+            }
             Some(Payload::Reply(mut reply)) => {
                 if let (Some(Ask::Question(question)), Reply::Answer(answer)) =
                     (tracked.request.as_ref().map(|request| &request.ask), &mut reply)

@@ -14,7 +14,8 @@ use crate::{
 impl Relay {
     pub(super) fn prompted(&mut self, prompt: String) {
         for piece in pieces(&prompt).filter(|_| self.captures_history) {
-            self.outbox.capture(Command::CapturePrompt(Prompting::new(self.session, piece)), piece.len());
+            self.outbox
+                .capture(Command::CapturePrompt(Prompting::new(self.session, piece)), piece.len());
         }
         self.notice(Notice::Prompted(prompt));
     }
@@ -52,7 +53,10 @@ impl Relay {
             let mut acting = Acting::new(self.session, call.clone());
             acting.end.clone_from(&end);
             acting.asked = match asked {
-                AskedBy::Request(key) => self.tracker.by_key(&key).map_or(Asked::Unknown, |asked| Asked::By(asked.record)),
+                AskedBy::Request(key) => self
+                    .tracker
+                    .by_key(&key)
+                    .map_or(Asked::Unknown, |asked| Asked::By(asked.record)),
                 AskedBy::Nothing => Asked::No,
                 AskedBy::Unknown => Asked::Unknown,
             };

@@ -10,8 +10,8 @@ mod progress;
 mod tracked;
 
 use delegator_core::{
-    Command, EndCause, Exiting, LaunchId, Process, RecordId, Scope, Scopes, SecretMask, SessionId, Timestamp, Witness,
-    Work, limits::shortened,
+    Command, EndCause, Exiting, LaunchId, Process, RecordId, Scope, Scopes, SecretMask, SessionId,
+    Timestamp, Witness, Work, limits::shortened,
 };
 
 use self::{progress::Turn, tracked::Tracker};
@@ -199,7 +199,9 @@ impl Relay {
         let (cause, failure) = match &self.failure {
             _ if self.lost_to.is_some() => (EndCause::Lost, self.lost_to.clone()),
             None | Some(BridgeError::CutShort) => (EndCause::Asked, None),
-            Some(left @ BridgeError::Exited { ready: true, .. }) => (EndCause::Lost, Some(left.to_string())),
+            Some(left @ BridgeError::Exited { ready: true, .. }) => {
+                (EndCause::Lost, Some(left.to_string()))
+            }
             Some(failure) => (EndCause::Failed, Some(failure.to_string())),
         };
         let mut exiting = Exiting::new(cause, shortened(&detail));

@@ -99,7 +99,10 @@ impl Relay {
             self.turn_failure = Some(BridgeError::CutShort);
         }
         let plan = self.turn.plan.take().filter(|_| outcome == TurnOutcome::Finished);
-        let mut end = TurnEnd::new(outcome, self.turn.words.take().filter(|_| outcome != TurnOutcome::Failed));
+        let mut end = TurnEnd::new(
+            outcome,
+            self.turn.words.take().filter(|_| outcome != TurnOutcome::Failed),
+        );
         end.proposes_plan = plan.is_some();
         end.text = plan.or(end.text);
         self.record_turn_end(end);

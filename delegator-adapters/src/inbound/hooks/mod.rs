@@ -7,8 +7,9 @@ mod payload;
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Command, Credential, NativeSession, News, Profile, Project, Prompting, Provider, Query, Reporting,
-    SessionId, SessionView, Task, TurnOutcome, limits::{NOTE_BYTES_MAX, pieces, start_of},
+    Command, Credential, NativeSession, News, Profile, Project, Prompting, Provider, Query,
+    Reporting, SessionId, SessionView, Task, TurnOutcome,
+    limits::{NOTE_BYTES_MAX, pieces, start_of},
 };
 
 use self::payload::{Happening, Payload};
@@ -120,17 +121,26 @@ fn news(happening: &Happening, with_words: bool) -> Option<News> {
             end.text.take_if(|_| !with_words && !is_error);
             Some(News::TurnEnded(end))
         }
-        Happening::Asks(Some(text)) if with_words => Some(News::AskedInTerminal(start_of(text, NOTE_BYTES_MAX))),
+        Happening::Asks(Some(text)) if with_words => {
+            Some(News::AskedInTerminal(start_of(text, NOTE_BYTES_MAX)))
+        }
         _ => None,
     }
 }
 
-async fn capture_words(link: &Arc<dyn Link>, session: SessionId, happening: Happening) -> Result<(), LinkError> {
+async fn capture_words(
+    link: &Arc<dyn Link>,
+    session: SessionId,
+    happening: Happening,
+) -> Result<(), LinkError> {
     let has_words = |piece: &&str| !piece.trim().is_empty();
     match happening {
         Happening::Prompted(Some(prompt)) => {
             for piece in pieces(&prompt).filter(has_words) {
-                match link.execute(Command::CapturePrompt(Prompting::new(session, piece)).into()).await {
+                match link
+                    .execute(Command::CapturePrompt(Prompting::new(session, piece)).into())
+                    .await
+                {
                     // A hub of the first release keeps no prompts.
                     Ok(_) | Err(LinkError::Rejected(_)) => {}
                     Err(error) => return Err(error),
@@ -139,7 +149,8 @@ async fn capture_words(link: &Arc<dyn Link>, session: SessionId, happening: Happ
         }
         Happening::TurnEnded(end) if end.outcome == TurnOutcome::Finished => {
             for piece in pieces(&end.text.unwrap_or_default()).filter(has_words) {
-                link.execute(Command::Capture { session, thread: None, text: piece.into() }.into()).await?;
+                link.execute(Command::Capture { session, thread: None, text: piece.into() }.into())
+                    .await?;
             }
         }
         _ => {}

@@ -81,20 +81,38 @@ impl Payload {
             Happening::TurnEnded(end)
         };
         Some(match (self.event()?, self.notification_type.as_deref()) {
-            _ if self.input_messages.first().is_some_and(|first| first.starts_with(TITLE_PROMPT)) => return None,
+            _ if self
+                .input_messages
+                .first()
+                .is_some_and(|first| first.starts_with(TITLE_PROMPT)) =>
+            {
+                return None;
+            }
             // History is also compacted in the middle of a turn.
             ("SessionStart", _) if text(&self.source) == Some("compact") => return None,
-            ("SessionStart", _) | ("Notification", Some("idle_prompt")) => Happening::Became(Status::Idle),
+            ("SessionStart", _) | ("Notification", Some("idle_prompt")) => {
+                Happening::Became(Status::Idle)
+            }
             ("UserPromptSubmit", _) => Happening::Prompted(self.prompt.clone()),
-            ("Stop" | "agent-turn-complete", _) => ended(TurnOutcome::Finished, self.last_assistant_message.clone()),
+            ("Stop" | "agent-turn-complete", _) => {
+                ended(TurnOutcome::Finished, self.last_assistant_message.clone())
+            }
             ("StopFailure", _) => ended(TurnOutcome::Failed, self.failure()),
             ("Interrupt", _) => ended(TurnOutcome::Interrupted, None),
-            ("PostToolUseFailure", _) if self.is_interrupt == Some(true) => ended(TurnOutcome::Interrupted, None),
-            ("PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "PostToolBatch" | "PermissionDenied" | "ElicitationResult", _) => Happening::Became(Status::Working),
+            ("PostToolUseFailure", _) if self.is_interrupt == Some(true) => {
+                ended(TurnOutcome::Interrupted, None)
+            }
+            (
+                "PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "PostToolBatch"
+                | "PermissionDenied" | "ElicitationResult",
+                _,
+            ) => Happening::Became(Status::Working),
             ("PermissionRequest", _) => Happening::Asks(self.request()),
             ("Elicitation", _) => Happening::Asks(text(&self.message).map(Into::into)),
             // It comes some seconds after the request, and says less.
-            ("Notification", Some("permission_prompt" | "elicitation_dialog")) => Happening::Asks(None),
+            ("Notification", Some("permission_prompt" | "elicitation_dialog")) => {
+                Happening::Asks(None)
+            }
             ("SessionEnd", _) => Happening::Became(Status::Exited),
             _ => return None,
         })

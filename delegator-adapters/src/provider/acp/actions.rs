@@ -26,7 +26,13 @@ pub(super) struct Sighting<'a> {
     pub(super) is_denied: bool,
 }
 
-pub(super) fn see(actions: &mut Actions, seen: Sighting<'_>, calls: &Calls, session: &Session, out: &mut Outputs) {
+pub(super) fn see(
+    actions: &mut Actions,
+    seen: Sighting<'_>,
+    calls: &Calls,
+    session: &Session,
+    out: &mut Outputs,
+) {
     let Sighting { update, is_first, thread, is_denied } = seen;
     let id = &update.tool_call_id;
     if is_first {
@@ -37,12 +43,19 @@ pub(super) fn see(actions: &mut Actions, seen: Sighting<'_>, calls: &Calls, sess
     update.description.0.iter().for_each(|new| call.update(new));
     // A pending call's input may be a placeholder, and opencode's always is.
     let has_input = session.dialect != Dialect::Opencode
-        && call.raw_input.as_ref().and_then(Value::as_object).is_some_and(|input| !input.is_empty());
+        && call
+            .raw_input
+            .as_ref()
+            .and_then(Value::as_object)
+            .is_some_and(|input| !input.is_empty());
     let has_begun = has_input || update.status.as_deref().is_some_and(|status| status != "pending");
-    let is_late = (!is_first && calls.is_over(id)) || (update.is_final() && actions.get(id).is_some());
+    let is_late =
+        (!is_first && calls.is_over(id)) || (update.is_final() && actions.get(id).is_some());
     if has_begun && !is_late {
         // opencode announces a call under its tool's name.
-        let tool = known.and_then(|known| known.first_title.as_deref()).filter(|_| session.dialect == Dialect::Opencode);
+        let tool = known
+            .and_then(|known| known.first_title.as_deref())
+            .filter(|_| session.dialect == Dialect::Opencode);
         let mut described = Call::new(id, action_of(&call, id, tool, session));
         described.thread = thread;
         actions.described(id, described, out);
@@ -69,7 +82,11 @@ fn action_of(call: &Description, id: &str, tool: Option<&str>, session: &Session
     };
     match call.kind.as_deref() {
         Some(change @ ("edit" | "delete" | "move")) if !paths.is_empty() => {
-            let file = |path: &String| FileChange { path: path.clone(), change: change.into(), diff: String::new() };
+            let file = |path: &String| FileChange {
+                path: path.clone(),
+                change: change.into(),
+                diff: String::new(),
+            };
             Action::Files(paths.into_iter().map(file).collect())
         }
         kind => Action::Tool {

@@ -164,12 +164,23 @@ impl AcpCodec {
                     self.end_speech(out);
                 }
                 let is_denied = self.requests.is_denied(&call.tool_call_id);
-                let seen = Sighting { update: call, is_first, thread: (!is_own).then_some(session), is_denied };
+                let seen = Sighting {
+                    update: call,
+                    is_first,
+                    thread: (!is_own).then_some(session),
+                    is_denied,
+                };
                 actions::see(&mut self.actions, seen, &self.calls, &self.handshake.session, out);
-                if is_first { self.calls.started(call) } else { self.calls.changed(call) }
+                if is_first {
+                    self.calls.started(call)
+                } else {
+                    self.calls.changed(call)
+                }
                 self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
             }
-            Update::ModeChanged { current_mode_id: Some(mode) } if is_own && self.is_planning && mode != "plan" => {
+            Update::ModeChanged { current_mode_id: Some(mode) }
+                if is_own && self.is_planning && mode != "plan" =>
+            {
                 self.is_planning = false;
                 out.push(Output::LeftPlanMode);
             }
@@ -193,7 +204,9 @@ impl AcpCodec {
             out.push(match prompt.failure(&outcome) {
                 Some(failure) => Output::TurnFailed(failure),
                 // Some agents end a cancelled turn as they would any other.
-                None if is_finished && !prompt.cancelled => Output::TurnEnded(TurnOutcome::Finished),
+                None if is_finished && !prompt.cancelled => {
+                    Output::TurnEnded(TurnOutcome::Finished)
+                }
                 None => Output::TurnEnded(TurnOutcome::Interrupted),
             });
         }

@@ -64,7 +64,13 @@ pub(super) fn call_of(key: &str) -> &str {
 }
 
 impl Requests {
-    pub(super) fn open(&mut self, arrival: Arrival, calls: &Calls, actions: &mut Actions, out: &mut Outputs) {
+    pub(super) fn open(
+        &mut self,
+        arrival: Arrival,
+        calls: &Calls,
+        actions: &mut Actions,
+        out: &mut Outputs,
+    ) {
         let Arrival { id, method, params, frame, session, prompt } = arrival;
         if self.open.iter().any(|known| known.native.id == *id && known.written.is_none()) {
             return;
@@ -90,7 +96,9 @@ impl Requests {
                 if let Carried::Permission(permission) = &carried {
                     let (ask, thread) = (&permission.ask(), thread.clone());
                     match call {
-                        Some(call) => actions.requested(call, call, Request { key: &key, thread, ask }, out),
+                        Some(call) => {
+                            actions.requested(call, call, Request { key: &key, thread, ask }, out)
+                        }
                         None => actions.requested_one_of_them(ask),
                     }
                 }
@@ -195,7 +203,8 @@ impl Requests {
 
     /// Whether any of this call's requests was denied.
     pub(super) fn is_denied(&self, call: &str) -> bool {
-        let its_own = self.open.iter().filter(|request| request.native.call.as_deref() == Some(call));
+        let its_own =
+            self.open.iter().filter(|request| request.native.call.as_deref() == Some(call));
         its_own.filter_map(|request| request.written.as_ref()).any(|written| {
             matches!(written.reply, Reply::Deny { .. }) && !written.progress.ignores_statuses
         })

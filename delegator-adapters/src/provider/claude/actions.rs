@@ -26,18 +26,29 @@ pub(super) struct ClaudeActions {
 
 impl ClaudeActions {
     pub(super) fn called(&mut self, used: &ToolUse, thread: Option<String>, out: &mut Outputs) {
-        let (id, tool) = (used.id.as_deref().unwrap_or_default(), used.name.as_deref().unwrap_or("(unnamed)"));
+        let (id, tool) =
+            (used.id.as_deref().unwrap_or_default(), used.name.as_deref().unwrap_or("(unnamed)"));
         // A question is a record of its own.
         if tool != question::TOOL {
-            let mut call = Call::new(id, permission::describe(tool, &used.input.clone().unwrap_or_default()).action);
+            let mut call = Call::new(
+                id,
+                permission::describe(tool, &used.input.clone().unwrap_or_default()).action,
+            );
             call.thread = thread;
             self.actions.described(id, call, out);
         }
     }
 
-    pub(super) fn requested(&mut self, key: &Key, thread: Option<String>, ask: &Ask, out: &mut Outputs) {
+    pub(super) fn requested(
+        &mut self,
+        key: &Key,
+        thread: Option<String>,
+        ask: &Ask,
+        out: &mut Outputs,
+    ) {
         // The sandbox asks for a host on behalf of a command that is running already.
-        let is_for_host = matches!(ask, Ask::Permission(asked) if matches!(asked.action, Action::Access(_)));
+        let is_for_host =
+            matches!(ask, Ask::Permission(asked) if matches!(asked.action, Action::Access(_)));
         if !is_for_host && !key.call.is_empty() {
             let request = Request { key: &key.to_string(), thread, ask };
             self.actions.requested(&key.call, &key.call, request, out);

@@ -182,7 +182,9 @@ impl ClaudeCodec {
                 self.actions.task_ended(&end, out);
                 self.requests.task_ended(&end, out);
             }
-            System::Status { permission_mode: Some(mode) } if self.is_planning && mode != "plan" => {
+            System::Status { permission_mode: Some(mode) }
+                if self.is_planning && mode != "plan" =>
+            {
                 self.is_planning = false;
                 out.push(Output::LeftPlanMode);
             }

@@ -145,7 +145,8 @@ impl CallResult {
             // An error with no decision: its input may have been refused, or it may have run and failed.
             false => Outcome { started: None, ..self.report.outcome(subject) },
         };
-        let mut end = end_of(started.map(|ran| if ran { Fact::Ran } else { Fact::DidNotRun }), result);
+        let mut end =
+            end_of(started.map(|ran| if ran { Fact::Ran } else { Fact::DidNotRun }), result);
         if matches!(subject, Subject::Command) && !self.was_denied() {
             end.output.clone_from(&self.report.text);
         }

@@ -56,7 +56,14 @@ pub(super) struct CodexActions {
 
 impl CodexActions {
     /// `label` names the thread, if it is a sub-agent's.
-    pub(super) fn item(&mut self, thread: &str, label: Option<String>, item: Item, has_ended: bool, out: &mut Outputs) {
+    pub(super) fn item(
+        &mut self,
+        thread: &str,
+        label: Option<String>,
+        item: Item,
+        has_ended: bool,
+        out: &mut Outputs,
+    ) {
         if NOT_ACTIONS.contains(&item.kind.as_str()) {
             return;
         }
@@ -71,7 +78,13 @@ impl CodexActions {
         self.actions.ended(&name, end_of(item), out);
     }
 
-    pub(super) fn requested(&mut self, key: &Key, label: Option<String>, ask: &Ask, out: &mut Outputs) {
+    pub(super) fn requested(
+        &mut self,
+        key: &Key,
+        label: Option<String>,
+        ask: &Ask,
+        out: &mut Outputs,
+    ) {
         if key.channel == Channel::Action {
             let name = name(&key.thread, &key.item);
             self.without_item.remove(&name);
@@ -83,7 +96,14 @@ impl CodexActions {
     }
 
     /// Text that is typed into a running shell can do all that a command can.
-    pub(super) fn typed(&self, thread: &str, label: Option<String>, item: &str, text: &str, out: &mut Outputs) {
+    pub(super) fn typed(
+        &self,
+        thread: &str,
+        label: Option<String>,
+        item: &str,
+        text: &str,
+        out: &mut Outputs,
+    ) {
         if text.is_empty() {
             return;
         }
@@ -92,16 +112,25 @@ impl CodexActions {
             _ => None,
         });
         let input = json!({"into": program, "text": text}).to_string();
-        let mut call = Call::new(format!("{item}/input"), Action::Tool { name: "write_stdin".into(), input });
+        let mut call =
+            Call::new(format!("{item}/input"), Action::Tool { name: "write_stdin".into(), input });
         call.thread = label;
         let end = CallEnd::new(ActionOutcome::Ran, None, "");
         out.push(Output::Acted(Box::new(Act::ended(call, end, AskedBy::Unknown))));
     }
 
-    pub(super) fn raw(&mut self, thread: &str, label: Option<String>, item: &RawItem, out: &mut Outputs) {
+    pub(super) fn raw(
+        &mut self,
+        thread: &str,
+        label: Option<String>,
+        item: &RawItem,
+        out: &mut Outputs,
+    ) {
         let (id, tool, input) = match item {
             RawItem::FunctionCall { call_id, name, arguments } => (call_id, name, arguments),
-            RawItem::CustomToolCall { call_id: Some(id), name, input: Some(input) } => (id, name, input),
+            RawItem::CustomToolCall { call_id: Some(id), name, input: Some(input) } => {
+                (id, name, input)
+            }
             RawItem::FunctionCallOutput(output) | RawItem::CustomToolCallOutput(output) => {
                 return self.raw_output(thread, output, out);
             }
@@ -113,8 +142,12 @@ impl CodexActions {
             return;
         }
         let action = match (item, serde_json::from_str(input)) {
-            (_, Ok(RawCommand { cmd, workdir })) if tool == "exec_command" => Action::Command { command: cmd, folder: workdir },
-            (RawItem::FunctionCall { .. }, _) => Action::Tool { name: tool.into(), input: input.clone() },
+            (_, Ok(RawCommand { cmd, workdir })) if tool == "exec_command" => {
+                Action::Command { command: cmd, folder: workdir }
+            }
+            (RawItem::FunctionCall { .. }, _) => {
+                Action::Tool { name: tool.into(), input: input.clone() }
+            }
             _ => Action::Tool { name: tool.into(), input: json!(input).to_string() },
         };
         let mut call = Call::new(id, action);
@@ -122,7 +155,12 @@ impl CodexActions {
         self.without_item.insert(&name(thread, id), call);
     }
 
-    fn raw_output(&mut self, thread: &str, CallOutput { call_id, output }: &CallOutput, out: &mut Outputs) {
+    fn raw_output(
+        &mut self,
+        thread: &str,
+        CallOutput { call_id, output }: &CallOutput,
+        out: &mut Outputs,
+    ) {
         let Some(name) = call_id.as_ref().map(|id| name(thread, id)) else { return };
         let Some(call) = self.without_item.remove(&name) else { return };
         let end = match (&call.action, output) {
@@ -137,14 +175,19 @@ impl CodexActions {
 fn action_of(item: &Item) -> Action {
     let mut members = Value::Object(item.rest.clone());
     match parse_named(&item.kind, &members) {
-        Ok(Some(KnownItem::CommandExecution { command, cwd })) => Action::Command { command, folder: cwd },
-        Ok(Some(KnownItem::FileChange { changes })) => {
-            Action::Files(changes.iter().map(|file| changed_file(file, Occupant::Unknown)).collect())
+        Ok(Some(KnownItem::CommandExecution { command, cwd })) => {
+            Action::Command { command, folder: cwd }
         }
-        Ok(Some(KnownItem::McpToolCall { server, tool, arguments })) => tool_call(&server, &tool, &arguments),
+        Ok(Some(KnownItem::FileChange { changes })) => Action::Files(
+            changes.iter().map(|file| changed_file(file, Occupant::Unknown)).collect(),
+        ),
+        Ok(Some(KnownItem::McpToolCall { server, tool, arguments })) => {
+            tool_call(&server, &tool, &arguments)
+        }
         Ok(None) | Err(_) => {
             if let Some(members) = members.as_object_mut() {
-                members.retain(|name, value| !NOT_INPUTS.contains(&name.as_str()) && !value.is_null());
+                members
+                    .retain(|name, value| !NOT_INPUTS.contains(&name.as_str()) && !value.is_null());
             }
             Action::Tool { name: item.kind.clone(), input: members.to_string() }
         }
@@ -168,7 +211,9 @@ fn end_of(Item { id, mut rest, .. }: Item) -> CallEnd {
 /// Codex gives the model some lines of its own, then `Output:`, and only then the command's output.
 fn end_of_raw_command(text: &str) -> CallEnd {
     let (heading, output) = text.split_once("\nOutput:\n").unwrap_or(("", text));
-    let status = heading.lines().find_map(|line| line.strip_prefix("Process exited with code ")?.parse::<i64>().ok());
+    let status = heading
+        .lines()
+        .find_map(|line| line.strip_prefix("Process exited with code ")?.parse::<i64>().ok());
     let mut end = match status {
         Some(status) => {
             let result = if status == 0 { ActionResult::Succeeded } else { ActionResult::Failed };

@@ -274,7 +274,9 @@ impl CodexCodec {
             CompletedItem::McpToolCall(item) => {
                 self.action_ended(&thread, "mcpToolCall", &item, out)
             }
-            CompletedItem::UserMessage { client_id: None } | CompletedItem::Plan { text: None } | CompletedItem::Other => {}
+            CompletedItem::UserMessage { client_id: None }
+            | CompletedItem::Plan { text: None }
+            | CompletedItem::Other => {}
         }
     }
 
@@ -411,8 +413,13 @@ impl Codec for CodexCodec {
         self.send(record.to_string(), record, None, text)
     }
 
-    fn message_ending_plan_mode(&mut self, record: RecordId, text: &str) -> Result<Vec<Output>, Undeliverable> {
-        let root = self.root.as_mut().filter(|_| self.messages.open.has_room()).ok_or_else(not_now)?;
+    fn message_ending_plan_mode(
+        &mut self,
+        record: RecordId,
+        text: &str,
+    ) -> Result<Vec<Output>, Undeliverable> {
+        let root =
+            self.root.as_mut().filter(|_| self.messages.open.has_room()).ok_or_else(not_now)?;
         if let Some(mode) = &mut root.mode {
             mode["mode"] = "default".into();
         }

@@ -14,10 +14,7 @@ use super::{
     home,
     key::{Channel, Key},
 };
-use crate::provider::{
-    agent::HistoryPlace,
-    shared::history::read_rows,
-};
+use crate::provider::{agent::HistoryPlace, shared::history::read_rows};
 
 /// What a rollout holds about one call or message. Each find comes with its citation.
 #[derive(Default)]

@@ -14,7 +14,8 @@ pub(super) const HOME_VARIABLE: &str = "CODEX_HOME";
 
 pub(super) fn find(place: &HistoryPlace) -> Result<PathBuf, String> {
     let (home, thread) = (place.home(HOME_VARIABLE, ".codex")?, place.native.as_str());
-    rollout(&home, thread).ok_or_else(|| format!("there is no rollout of thread {thread} under {}", home.display()))
+    rollout(&home, thread)
+        .ok_or_else(|| format!("there is no rollout of thread {thread} under {}", home.display()))
 }
 
 /// A thread's rollout is somewhere under `sessions/YEAR/MONTH/DAY`, and most likely on a recent day.

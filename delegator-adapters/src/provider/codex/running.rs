@@ -1,6 +1,9 @@
 //! Items that have started and not ended. A request may only refer to the action that it is about.
 
-use super::{calls::name, frames::{notifications::McpCall, requests::ChangedFile}};
+use super::{
+    calls::name,
+    frames::{notifications::McpCall, requests::ChangedFile},
+};
 use crate::provider::shared::{parse::Deferred, recent::Recent};
 
 #[derive(Default)]
@@ -67,4 +70,3 @@ impl RunningItems {
         calls.next().filter(|_| calls.next().is_none() && !self.incomplete).cloned()
     }
 }
-

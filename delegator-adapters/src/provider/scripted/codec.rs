@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use delegator_core::{ActionOutcome, Ask, Call, CallEnd, Evidence, Fact, NativeRequest, RecordId, Reply, TurnOutcome};
+use delegator_core::{
+    ActionOutcome, Ask, Call, CallEnd, Evidence, Fact, NativeRequest, RecordId, Reply, TurnOutcome,
+};
 
 use super::frames::{FromAgent, ToAgent};
 use crate::provider::codec::{Act, AskedBy, Codec, Failure, Output, Undeliverable};
@@ -72,19 +74,26 @@ impl Codec for ScriptedCodec {
             }
             Ok(FromAgent::Said(text)) => vec![Output::Said { thread: None, text }],
             Ok(FromAgent::Did(action)) => {
-                let (call, end) = (Call::new("scripted", action), CallEnd::new(ActionOutcome::Ran, None, ""));
+                let (call, end) =
+                    (Call::new("scripted", action), CallEnd::new(ActionOutcome::Ran, None, ""));
                 let acts = [Act::began(call.clone()), Act::ended(call, end, AskedBy::Nothing)];
                 acts.map(|act| Output::Acted(Box::new(act))).into()
             }
-            Ok(FromAgent::TurnEnded { completed: true }) => {
-                self.end_turn(Fact::Finished, "its turn ended as completed", Output::TurnEnded(TurnOutcome::Finished))
-            }
-            Ok(FromAgent::TurnEnded { completed: false }) => {
-                self.end_turn(Fact::Aborted, "its turn was interrupted", Output::TurnEnded(TurnOutcome::Interrupted))
-            }
-            Ok(FromAgent::TurnFailed(error)) => {
-                self.end_turn(Fact::Aborted, "its turn failed", Output::TurnFailed(Failure::Other(error)))
-            }
+            Ok(FromAgent::TurnEnded { completed: true }) => self.end_turn(
+                Fact::Finished,
+                "its turn ended as completed",
+                Output::TurnEnded(TurnOutcome::Finished),
+            ),
+            Ok(FromAgent::TurnEnded { completed: false }) => self.end_turn(
+                Fact::Aborted,
+                "its turn was interrupted",
+                Output::TurnEnded(TurnOutcome::Interrupted),
+            ),
+            Ok(FromAgent::TurnFailed(error)) => self.end_turn(
+                Fact::Aborted,
+                "its turn failed",
+                Output::TurnFailed(Failure::Other(error)),
+            ),
             Ok(FromAgent::Echo { .. }) | Err(_) => Vec::new(),
         }
     }

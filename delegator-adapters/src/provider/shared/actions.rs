@@ -30,7 +30,13 @@ impl Actions {
     }
 
     /// The agent asks about the action with this name and id. Anything but a permission is ignored.
-    pub(crate) fn requested(&mut self, name: &str, id: &str, request: Request<'_>, out: &mut Outputs) {
+    pub(crate) fn requested(
+        &mut self,
+        name: &str,
+        id: &str,
+        request: Request<'_>,
+        out: &mut Outputs,
+    ) {
         let Ask::Permission(permission) = request.ask else { return };
         let mut call = Call::new(id, permission.action.clone());
         call.thread = request.thread;

@@ -9,7 +9,10 @@ mod standard;
 use delegator_core::{Action, Ask, Circumstance};
 use serde_json::Value;
 
-pub(super) use self::{choices::{Decisions, cancelled}, standard::UNNAMED};
+pub(super) use self::{
+    choices::{Decisions, cancelled},
+    standard::UNNAMED,
+};
 use super::{
     calls::Calls,
     dialect::Dialect,
@@ -74,7 +77,8 @@ impl Permission {
 /// What a call does by its own updates, with no request to say more.
 pub(super) fn unasked(call: &Description, id: &str, session: &Session) -> Option<Action> {
     let said = &mut Vec::new();
-    let own = (session.dialect == Dialect::Gemini).then(|| gemini::action(call, Some(id), &[], &session.folder, said));
+    let own = (session.dialect == Dialect::Gemini)
+        .then(|| gemini::action(call, Some(id), &[], &session.folder, said));
     own.flatten().or_else(|| standard::action(call, said).ok())
 }
 

@@ -7,8 +7,11 @@ mod notes;
 
 use delegator_core::Action;
 
-pub(super) use self::{action::describe, notes::{captions, unpublished}};
 use self::{action::Described, notes::without_styles};
+pub(super) use self::{
+    action::describe,
+    notes::{captions, unpublished},
+};
 use super::{
     frames::requests::ToolRequest,
     outcome::Subject,

@@ -1,0 +1,197 @@
+//! `sessions resume`: the morning after.
+
+use delegator_adapters::{Problem, home::Resumed};
+use delegator_core::{
+    Command, Offer, Project, RecordView, Refusal, SessionId, SessionName, Stage, limits::tail_of,
+};
+use futures::{StreamExt, stream};
+use serde::Serialize;
+
+use crate::{
+    app::{App, Hub},
+    commands::run::{PARTLY_RESTORED, STARTS_AFRESH},
+    hints::{Done, Failure},
+    output::{record, table, text},
+};
+
+/// Agents that start at the same time.
+const STARTING_MAX: usize = 4;
+/// How much of the end of each one's last words is shown.
+const LAST_WORDS_BYTES: usize = 400;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The sessions' names or ids
+    #[arg(value_name = "NAME", required_unless_present = "lost")]
+    names: Vec<String>,
+    /// Every session that was lost
+    #[arg(long, conflicts_with = "names")]
+    lost: bool,
+    /// Only in this project
+    #[arg(long, value_name = "P")]
+    project: Option<Project>,
+    /// Pass on each saved answer and message of yours that is known not to have been delivered
+    #[arg(long)]
+    forward: bool,
+    /// Send this to each, so that it goes back to work
+    #[arg(long, value_name = "TEXT")]
+    message: Option<String>,
+}
+
+/// What became of one session.
+#[derive(Serialize)]
+struct Report {
+    id: SessionId,
+    name: SessionName,
+    /// Absent if it could not be started.
+    #[serde(flatten)]
+    resumed: Option<Resumed>,
+    /// The messages that `--forward` and `--message` saved.
+    sent: Vec<RecordView>,
+    error: Option<Problem>,
+}
+
+pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
+    if args.message.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        return Err(Refusal::Blank { what: "the message".into() }.into());
+    }
+    let sessions = chosen(app, hub, &args).await?;
+    let is_only_one = args.names.len() == 1;
+    let each = |(id, name)| resume(app, hub, &args, id, name);
+    let (mut pending, mut reports) =
+        (stream::iter(sessions).map(each).buffered(STARTING_MAX), Vec::new());
+    while let Some(report) = pending.next().await {
+        if report.resumed.is_some() || !is_only_one {
+            app.out.say(describe(&report));
+        }
+        reports.push(report);
+    }
+    let failed: Vec<_> =
+        reports.iter().filter_map(|it| Some((&it.name, it.error.clone()?))).collect();
+    let Some((_, mut problem)) = failed.first().cloned() else {
+        app.out.show(&reports, |reports| closing_words(reports).into());
+        return Ok(());
+    };
+    if !is_only_one {
+        // JSON is one value, which is then the error. So it says all that there is to know.
+        let causes = failed.iter().map(|(name, why)| format!("\n{name}: {}", why.message));
+        problem.message =
+            format!("{} of {} failed{}", failed.len(), reports.len(), causes.collect::<String>());
+    }
+    Err(Failure(problem))
+}
+
+async fn chosen(app: &App, hub: &Hub, args: &Args) -> Done<Vec<(SessionId, SessionName)>> {
+    let mut sessions = Vec::new();
+    // A mistyped name is found before anything is started.
+    for name in &args.names {
+        let session = hub.session(name, args.project.clone()).await?;
+        if sessions.iter().all(|(id, _)| *id != session.id) {
+            sessions.push((session.id, session.name));
+        }
+    }
+    if args.lost {
+        let lost = app.installation.machine.lost(hub).await?;
+        for stop in lost
+            .into_iter()
+            .filter(|stop| args.project.as_ref().is_none_or(|only| *only == stop.project))
+        {
+            sessions.push((stop.session.id, stop.session.name));
+        }
+    }
+    Ok(sessions)
+}
+
+async fn resume(app: &App, hub: &Hub, args: &Args, id: SessionId, name: SessionName) -> Report {
+    let mut report = Report { id, name, resumed: None, sent: Vec::new(), error: None };
+    let whole = async {
+        let resumed = report.resumed.insert(app.installation.resume_in_background(hub, id).await?);
+        for open in resumed.unfinished.iter().filter(|open| args.forward && is_undelivered(open)) {
+            report.sent.push(hub.act(open.id.0, Command::Forward { record: open.id }).await?);
+        }
+        if let Some(text) = &args.message {
+            report.sent.push(hub.wake(&resumed.session, text.clone()).await?);
+        }
+        Done::Ok(())
+    };
+    report.error = whole.await.err().map(|Failure(problem)| problem);
+    report
+}
+
+/// An abandoned answer may have arrived, so the owner passes that on one by one.
+fn is_undelivered(record: &RecordView) -> bool {
+    record.is_offered(Offer::Forward) && record.stage != Stage::Abandoned
+}
+
+fn describe(Report { id, name, resumed, sent, error }: &Report) -> String {
+    let mut page = match resumed {
+        Some(resumed) => what_it_awaited(*id, resumed, sent),
+        None => format!("{name} was not resumed.\n"),
+    };
+    for saved in
+        sent.iter().filter(|saved| saved.message.as_ref().is_some_and(|it| it.forwards.is_none()))
+    {
+        page += &format!("  {}\n", record::saved("Your message", saved));
+    }
+    page.extend(
+        error
+            .iter()
+            .map(|why| format!("{}  {}\n", text::quoted(&why.message), text::line(&why.hint))),
+    );
+    page
+}
+
+/// `sent` holds whatever has been forwarded just now.
+pub(in crate::commands) fn what_it_awaited(
+    earlier: SessionId,
+    resumed: &Resumed,
+    sent: &[RecordView],
+) -> String {
+    let Resumed { session, stop, unfinished, last_words, is_whole, .. } = resumed;
+    let mut page = format!(
+        "{} is running again ({}, project {}).\n",
+        session.name, session.profile.provider, session.profile.project
+    );
+    let notes = [(session.id != earlier, STARTS_AFRESH), (!is_whole, PARTLY_RESTORED)];
+    page.extend(
+        notes.iter().filter(|(holds, _)| *holds).map(|(_, note)| format!("  Note: {note}.\n")),
+    );
+    if let Some(words) = last_words {
+        page += &format!(
+            "  Its last turn ended with:\n{}",
+            text::quoted(&tail_of(words, LAST_WORDS_BYTES))
+        );
+    } else if stop.as_ref().is_some_and(|stop| stop.was_working) {
+        page += "  It was in the middle of a turn.\n";
+    }
+    for open in unfinished {
+        let forwarded = |saved: &&RecordView| {
+            saved.message.as_ref().is_some_and(|it| it.forwards == Some(open.id))
+        };
+        let step = match (sent.iter().find(forwarded), open.stage) {
+            (Some(saved), _) => record::saved("A message that passes it on", saved),
+            _ if open.is_offered(Offer::Forward) => {
+                format!("It can be forwarded: {}", record::next(open).unwrap_or_default())
+            }
+            (None, Stage::Stale) if open.message.is_none() => "The agent has to ask again.".into(),
+            _ => String::new(),
+        };
+        let (kind, id, stage) =
+            (text::capitalized(open.kind.as_str()), open.id.0.short(), record::stage(open.stage));
+        page += &format!(
+            "  {kind} {id} was open, and is now {stage}. {step}\n{}",
+            text::quoted(&table::fitted(&record::summary(open)))
+        );
+    }
+    page
+}
+
+fn closing_words(reports: &[Report]) -> &'static str {
+    match reports {
+        [] => "No session was lost.",
+        _ if reports.iter().all(|report| !report.sent.is_empty()) => "",
+        _ => {
+            "A resumed agent is idle until it is sent something: `delegator messages send --to NAME --wake TEXT`."
+        }
+    }
+}

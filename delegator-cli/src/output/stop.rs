@@ -1,0 +1,70 @@
+//! Stops, for people.
+
+use console::{Style, style};
+use delegator_core::{StopOffer, StopReason, StopView};
+
+use super::{table, text};
+
+pub(crate) fn reason(reason: StopReason) -> String {
+    let look = match reason {
+        StopReason::Failed | StopReason::Lost => Style::new().red(),
+        StopReason::InTerminal => Style::new().yellow(),
+        _ => Style::new(),
+    };
+    look.apply_to(text::capitalized(reason.as_str())).to_string()
+}
+
+/// What has happened, on one line.
+pub(crate) fn summary(stop: &StopView) -> String {
+    let gist = stop.gist().map(|gist| format!(": {gist}")).unwrap_or_default();
+    text::line(&format!("{}{gist}", stop.headline()))
+}
+
+pub(crate) fn full(stop: &StopView) -> String {
+    format!("{}\n{}\nNext: {}", heading(stop), body(stop), next(stop))
+}
+
+pub(crate) fn heading(stop: &StopView) -> String {
+    let session = &stop.session;
+    let task = stop.task.as_ref().map(|task| format!(", task {task}")).unwrap_or_default();
+    let rows = [
+        ("Session", format!("{} ({})", session.name, session.provider)),
+        ("Started in", format!("{} on {}", session.folder, session.device)),
+        ("Project", format!("{}{task}", stop.project)),
+        ("Since", text::second(stop.created_at)),
+    ];
+    let rows = table::columns(rows.map(|(name, value)| [name.into(), text::line(&value)]));
+    format!("{} {}  {}\n{rows}", style("STOP").bold(), stop.id, reason(stop.reason))
+}
+
+pub(crate) fn body(stop: &StopView) -> String {
+    let words =
+        stop.text.as_deref().map_or(".\n".into(), |words| format!(":\n{}", text::quoted(words)));
+    let unfinished = match &stop.unfinished[..] {
+        [] => String::new(),
+        ids => {
+            format!("Still open when it ended: {}\n", text::list(ids.iter().map(|id| id.0.short())))
+        }
+    };
+    format!("{} {}{words}{unfinished}", stop.session.name, stop.headline())
+}
+
+pub(crate) fn next(stop: &StopView) -> String {
+    // By id, because a later session may have taken its name.
+    let id = stop.session.id.0.short();
+    let command = |offer: &StopOffer| {
+        Some(text::command(match offer {
+            StopOffer::Reply => format!("messages send --to {id} --wake TEXT"),
+            StopOffer::ImplementPlan => format!("sessions implement {id}"),
+            StopOffer::Resume => format!("sessions resume {id}"),
+            StopOffer::Dismiss => format!("sessions dismiss {id}"),
+            _ => return None,
+        }))
+    };
+    let first = (stop.reason == StopReason::InTerminal).then(|| "answer it there".to_owned());
+    first
+        .into_iter()
+        .chain(stop.offers.iter().filter_map(command))
+        .collect::<Vec<_>>()
+        .join(", or ")
+}
