@@ -50,8 +50,8 @@ fn every_stored_variant_keeps_its_bytes() {
     }
     check_enums! {
         Event RecordChange SessionChange LaunchChange CredentialChange
-        Action Ask Body Circumstance ConfigReview Party Reply Setting
+        Action Ask Body Circumstance ConfigReview Moment Party Reply Ruling Setting
         ActionOutcome Basis Channel Compatibility Fact FieldKind Liveness Reach Route Scope Source
-        Stage Status
+        Stage Status ActionResult EndCause TurnOutcome
     }
 }

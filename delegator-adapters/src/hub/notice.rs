@@ -83,7 +83,7 @@ impl Notice {
 }
 
 fn title_of_stop(stop: &StopView) -> String {
-    format!("Session {} {}", stop.session.name, stop.headline())
+    format!("Session {} {}", stop.session.name, stop.headline)
 }
 
 fn title(record: &RecordView) -> String {

@@ -17,7 +17,7 @@ pub(crate) fn reason(reason: StopReason) -> String {
 /// What has happened, on one line.
 pub(crate) fn summary(stop: &StopView) -> String {
     let gist = stop.gist().map(|gist| format!(": {gist}")).unwrap_or_default();
-    text::line(&format!("{}{gist}", stop.headline()))
+    text::line(&format!("{}{gist}", stop.headline))
 }
 
 pub(crate) fn full(stop: &StopView) -> String {
@@ -46,7 +46,7 @@ pub(crate) fn body(stop: &StopView) -> String {
             format!("Still open when it ended: {}\n", text::list(ids.iter().map(|id| id.0.short())))
         }
     };
-    format!("{} {}{words}{unfinished}", stop.session.name, stop.headline())
+    format!("{} {}{words}{unfinished}", stop.session.name, stop.headline)
 }
 
 pub(crate) fn next(stop: &StopView) -> String {

@@ -6,7 +6,7 @@ use crate::{
     id::{RecordId, StopId},
     model::{
         session::Session,
-        stop::{StopReason, TurnOutcome},
+        stop::{Stop, StopReason, TurnOutcome},
     },
     name::{Project, Task},
     query::record::SessionRef,
@@ -40,7 +40,9 @@ pub struct StopView {
     pub id: StopId,
     /// Why the agent has stopped.
     pub reason: StopReason,
-    /// When it did.
+    /// What has happened, in Delegator's own words, to follow the session's name.
+    pub headline: String,
+    /// When it stopped.
     pub created_at: Timestamp,
     /// Its project.
     pub project: Project,
@@ -76,6 +78,7 @@ impl StopView {
         Some(Self {
             id: stop.id(session.id),
             reason: stop.reason,
+            headline: headline(stop, session.progress.last_turn).into(),
             created_at: stop.at,
             project: session.profile.project.clone(),
             task: session.profile.task.clone(),
@@ -96,20 +99,19 @@ impl StopView {
         let is_last_words = self.reason == StopReason::Finished && !self.proposes_plan;
         if is_last_words { lines.next_back() } else { lines.next() }
     }
+}
 
-    /// What has happened, in Delegator's own words. They follow the session's name.
-    pub fn headline(&self) -> &'static str {
-        match (self.reason, self.last_turn) {
-            (StopReason::Finished, _) if self.proposes_plan => "proposes a plan",
-            (StopReason::Finished, Some(TurnOutcome::Unknown)) => {
-                "ended its turn, with no word on how it went"
-            }
-            (StopReason::Finished, _) => "finished its turn",
-            (StopReason::Failed, Some(TurnOutcome::Interrupted)) => "was interrupted",
-            (StopReason::Failed, _) => "failed",
-            (StopReason::Lost, _) if self.was_working => "was lost in the middle of a turn",
-            (StopReason::Lost, _) => "was lost",
-            (StopReason::InTerminal, _) => "waits for you in its own terminal",
+fn headline(stop: &Stop, last_turn: Option<TurnOutcome>) -> &'static str {
+    match (stop.reason, last_turn) {
+        (StopReason::Finished, _) if stop.proposes_plan => "proposes a plan",
+        (StopReason::Finished, Some(TurnOutcome::Unknown)) => {
+            "ended its turn, with no word on how it went"
         }
+        (StopReason::Finished, _) => "finished its turn",
+        (StopReason::Failed, Some(TurnOutcome::Interrupted)) => "was interrupted",
+        (StopReason::Failed, _) => "failed",
+        (StopReason::Lost, _) if stop.was_working => "was lost in the middle of a turn",
+        (StopReason::Lost, _) => "was lost",
+        (StopReason::InTerminal, _) => "waits for you in its own terminal",
     }
 }

@@ -343,11 +343,11 @@ impl Turn<'_> {
 
     fn progress(&mut self) -> Move {
         let (Transport { session, .. }, bridge, _) = self.generation();
-        match self.below(16) {
+        match self.below(17) {
             0..=4 => (bridge, self.news().into()),
             5..=6 => (bridge, Command::Activity { working: self.one_in(2) }),
             7 => (None, Command::Dismiss(AboutStop::new(self.session(), None))),
-            8 => (None, Command::ImplementPlan(AboutStop::new(session, None))),
+            8 | 16 => self.plan(session, bridge),
             9 => (bridge, Command::ExitWithCause(Exiting::new(self.pick(EndCause::ALL), "gone"))),
             10 => (bridge, Command::CapturePrompt(Prompting::new(session, self.text()))),
             11 => {
@@ -367,6 +367,16 @@ impl Turn<'_> {
                 (None, Command::ReportWithNews(Box::new(report)))
             }
         }
+    }
+
+    /// The next step toward carrying out a plan, which chance alone would hardly ever reach.
+    fn plan(&mut self, id: SessionId, bridge: Option<CredentialId>) -> Move {
+        let stop = self.scenario.state().session(id).and_then(|found| found.progress.stop.as_ref());
+        if stop.is_some_and(|stop| stop.proposes_plan) || self.one_in(4) {
+            return (None, Command::ImplementPlan(AboutStop::new(id, None)));
+        }
+        let end = TurnEnd { proposes_plan: true, ..TurnEnd::new(TurnOutcome::Finished, None) };
+        (bridge, News::TurnEnded(end).into())
     }
 
     fn identity(&mut self) -> Identity {

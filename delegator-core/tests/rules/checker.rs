@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use delegator_core::{
-    Checker, Command, Entry, Event, Fact, RecordChange, RecordId, Reply, Rule, Source, Stage, Step,
+    Checker, Command, Entry, Event, Fact, Manner, News, RecordChange, RecordId, Reply, Rule,
+    Source, Stage, Step,
     testing::{self, commands, seeded},
 };
 use proptest::prelude::*;
@@ -27,6 +28,7 @@ proptest! {
 /// A question's whole trail, then an exit with another pending, then a resume.
 fn honest_log() -> Vec<Entry> {
     let (mut scene, ada) = started();
+    scene.given(&ada.bridge, Command::from(News::Announced(Manner::default())));
     let record = scene.ask(&ada, testing::question());
     scene.given(&owner(), answer(record));
     scene.given(&ada.bridge, claim(record));
@@ -70,7 +72,7 @@ fn break_rule(rule: Rule, log: &mut Vec<Entry>) {
         }
         Rule::R7 => log[asked].by = log[answered].by.clone(),
         Rule::R8 => log[answered].by = log[asked].by.clone(),
-        Rule::R9 => drop(log.drain(ended..ended + 2)),
+        Rule::R9 => drop(log.drain(ended..ended + 3)),
         Rule::R10 => log.insert(asked, log[asked].clone()),
         Rule::R11 => {
             *parts(&mut log[cancelled]).2 = Some(Step { stage: Stage::Cancelled, open: false })
@@ -83,6 +85,7 @@ fn break_rule(rule: Rule, log: &mut Vec<Entry>) {
             *step = None;
             log.insert(claimed, late);
         }
+        Rule::R14 => drop(log.remove(find(log, "Departed"))),
         _ => panic!("{rule} has no edit here"),
     }
 }

@@ -20,4 +20,7 @@ mod scene;
 mod scopes;
 mod stages;
 mod starting;
+mod stops;
+mod tidying;
+mod timeline;
 mod watching;

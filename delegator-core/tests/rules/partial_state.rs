@@ -1,28 +1,31 @@
 //! Deciding on the working set equals deciding on the whole state.
 
 use delegator_core::{
-    Entry, Halt, Key, Lookup, Query, Refusal, State, WorkingSet,
+    Entry, Halt, Key, Lookup, Query, Refusal, Session, State, WorkingSet,
     testing::{Attempt, commands, seeded},
 };
 use proptest::{prelude::*, sample::Index};
 
-use crate::scene::owner;
+use crate::scene::{owner, stops};
+
+/// The entries that a store would give for this lookup.
+pub(crate) fn filed(log: &[Entry], lookup: &Lookup) -> Vec<Entry> {
+    let Lookup::Filed { key, span } = *lookup else { return Vec::new() };
+    let within = |entry: &&Entry| span.after < entry.seq && entry.seq < span.before;
+    let is_filed = |entry: &&Entry| match key {
+        // The same, but without deriving every topic of every entry.
+        Key::Subject(id) => entry.event.subject() == Some(id),
+        _ => entry.keys().any(|filed| filed == key),
+    };
+    let mut filed: Vec<_> = log.iter().filter(within).filter(is_filed).cloned().collect();
+    filed.drain(..if span.newest { filed.len().saturating_sub(span.limit) } else { 0 });
+    filed.truncate(span.limit);
+    filed
+}
 
 fn supply(set: &mut WorkingSet, log: &[Entry], lookup: Lookup) {
     match lookup {
-        Lookup::Filed { key, span } => {
-            let within = |entry: &&Entry| span.after < entry.seq && entry.seq < span.before;
-            let is_filed = |entry: &&Entry| match key {
-                // The same, but without deriving every topic of every entry.
-                Key::Subject(id) => entry.event.subject() == Some(id),
-                _ => entry.keys().any(|filed| filed == key),
-            };
-            let filed = log.iter().filter(within).filter(is_filed);
-            let mut filed: Vec<_> = filed.cloned().collect();
-            filed.drain(..if span.newest { filed.len().saturating_sub(span.limit) } else { 0 });
-            filed.truncate(span.limit);
-            set.supply(key, span, filed);
-        }
+        Lookup::Filed { key, span } => set.supply(key, span, filed(log, &lookup)),
         Lookup::Prefix { prefix, limit } => {
             let ids = log.iter().filter_map(|entry| entry.event.subject());
             let ids: std::collections::BTreeSet<_> =
@@ -130,10 +133,14 @@ proptest! {
     }
 
     #[test]
-    fn memory_holds_open_things_alone(story in commands(80)) {
+    fn memory_holds_open_things_and_stops_alone(story in commands(80)) {
         let mut pair = Pair::default();
         pair.play(&story, 3);
         assert!(pair.set.state().records().eq(pair.whole.records().filter(|record| record.open)));
-        assert!(pair.set.state().sessions().eq(pair.whole.sessions().filter(|s| s.is_open())));
+        let stopped = stops(&pair.log, story.last().unwrap().at);
+        let is_kept = |session: &&Session| {
+            session.is_open() || stopped.iter().any(|stop| stop.session.id == session.id)
+        };
+        assert!(pair.set.state().sessions().eq(pair.whole.sessions().filter(is_kept)));
     }
 }

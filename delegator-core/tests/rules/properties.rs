@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use delegator_core::{
     ActionOutcome, ActionResult, Ask, Circumstance, Command, Event, Fact, Kind, Liveness, Payload,
-    Query, Record, RecordChange, RecordId, RecordView, Refusal, Reply, Request, Scope, Source,
-    Stage, State, WorkingSet, judge,
+    Query, Record, RecordChange, RecordId, RecordView, Refusal, Reply, Request, Scope,
+    SessionChange, Source, Stage, State, Status, StopReason, WorkingSet, judge,
     testing::{Attempt, commands, delivery, evidence, seeded},
 };
 use proptest::prelude::*;
 
-use crate::scene::{Moment, close_everything, owner, tag, walk};
+use crate::scene::{Moment, close_everything, owner, stops, tag, walk};
 
 fn story() -> impl Strategy<Value = Vec<Attempt>> {
     commands(160)
@@ -179,7 +179,7 @@ proptest! {
                     assert!(["answer", "decline", "allow", "deny", "cancel"].contains(&&*command));
                 }
                 if was.is_some_and(|was| was.stage == Stage::Pending) {
-                    assert!(!["presence", "activity", "report", "gap"].contains(&&*command));
+                    assert!(!["presence", "activity", "report", "gap", "tell", "dismiss", "tidy"].contains(&&*command));
                 }
             }
         });
@@ -242,6 +242,7 @@ proptest! {
                 }
                 Command::Observe { evidence, .. } => evidence.detail.push('!'),
                 Command::Exit { detail } => detail.push('!'),
+                Command::ExitWithCause(exiting) => exiting.detail.push('!'),
                 other => *other = Command::Gap { bytes: 5 },
             }
             let other = Request { id: request.id.clone(), command };
@@ -312,6 +313,41 @@ proptest! {
                 assert_eq!(view.result == Some(ActionResult::Failed), saw(is, Fact::Failed));
                 assert_eq!(view.what_happened().contains("failed"), saw(is, Fact::Failed));
                 assert!(view.result != Some(ActionResult::Succeeded) || saw(is, Fact::Succeeded));
+            }
+        });
+    }
+
+    #[test]
+    fn r14_no_turn_and_no_generation_ends_in_silence(story in story()) {
+        let mut log = Vec::new();
+        walk(&story, |moment| {
+            log.extend(moment.result.iter().flat_map(|(made, _)| made.entries()).cloned());
+            let changes = || moment.events().filter_map(|event| match event {
+                Event::Session { id, change } => Some((*id, change)),
+                _ => None,
+            });
+            let Some((id, _)) = changes().next() else { return };
+            let (Some(was), Some(is)) = (moment.before.session(id), moment.after.session(id)) else {
+                return;
+            };
+            let stop = || stops(&log, moment.attempt.at).into_iter().find(|stop| stop.session.id == id);
+            if was.is_open() && !is.is_open() {
+                assert!(changes().any(|(_, change)| matches!(change, SessionChange::Departed(_))));
+                if matches!(moment.command(), Command::ProcessGone { .. }) {
+                    let was_fenced = was.generations.last().unwrap().liveness == Liveness::Fenced;
+                    assert_eq!(stop().map(|stop| stop.reason), (!was_fenced).then_some(StopReason::Lost));
+                }
+            }
+            if was.is_open() && is.is_open() && (was.status, is.status) == (Status::Working, Status::Idle) {
+                let since_it_began = log.iter().rev().filter_map(|entry| match &entry.event {
+                    Event::Session { id: of, change } if *of == id => Some(change),
+                    _ => None,
+                });
+                let mut in_this_turn = since_it_began.skip(1).take_while(|change| {
+                    !matches!(change, SessionChange::Seen { status: Status::Idle, .. })
+                });
+                let is_turn_end = |change: &SessionChange| matches!(change, SessionChange::TurnEnded(_));
+                assert!(changes().any(|(_, change)| is_turn_end(change)) || in_this_turn.any(is_turn_end));
             }
         });
     }

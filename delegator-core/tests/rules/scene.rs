@@ -3,9 +3,10 @@
 use std::fmt::Debug;
 
 use delegator_core::{
-    Answer, Caller, ClaimId, Command, CredentialId, Decision, Evidence, Fact, Id, Identity,
-    Outcome, Query, RecordId, RecordView, Refusal, Request, Resume, Scope, Source, State, Status,
-    Terms, View, WorkingSet,
+    Answer, Caller, ClaimId, Command, CredentialId, Decision, Entry, Evidence, Fact, Id, Identity,
+    InboxItem, Listed, Listing, News, Outcome, Query, RecordId, RecordView, Refusal, Request,
+    Resume, Scope, Source, State, Status, StopView, Terms, Timestamp, TurnEnd, TurnOutcome, View,
+    WorkingSet,
     testing::{self, Attempt, Running, Scenario},
 };
 
@@ -103,6 +104,29 @@ pub(crate) fn read<T: TryFrom<View, Error: Debug>>(
     Ok(view.try_into().unwrap())
 }
 
+/// The stops that the owner's inbox shows after this log.
+pub(crate) fn stops(log: &[Entry], now: Timestamp) -> Vec<StopView> {
+    let mut whole = WorkingSet::default();
+    log.iter().for_each(|entry| whole.apply(entry));
+    let query = Query::List(Listing::of(Listed::InboxWithStops));
+    let inbox = Vec::<InboxItem>::try_from(whole.query(&owner(), &query, now).unwrap()).unwrap();
+    let stop = |item| if let InboxItem::Stop(stop) = item { Some(*stop) } else { None };
+    inbox.into_iter().filter_map(stop).collect()
+}
+
+/// Gives an agent one whole turn, which ends so.
+pub(crate) fn turn(scene: &mut Scenario, agent: &Running, end: TurnEnd) {
+    scene.given(&agent.bridge, Command::Activity { working: true });
+    scene.given(&agent.bridge, Command::from(News::TurnEnded(end)));
+    scene.given(&agent.bridge, Command::Activity { working: false });
+}
+
+pub(crate) fn proposing(plan: &str) -> TurnEnd {
+    let mut end = TurnEnd::new(TurnOutcome::Finished, Some(plan.into()));
+    end.proposes_plan = true;
+    end
+}
+
 pub(crate) fn record_of(outcome: Outcome) -> RecordId {
     RecordView::try_from(outcome.view).unwrap().id
 }
@@ -134,7 +158,7 @@ pub(crate) fn walk(story: &[Attempt], mut look: impl FnMut(Moment<'_>)) -> State
 }
 
 /// Closes every open record with the owner's commands alone.
-pub(crate) fn close_everything(state: &mut State, at: delegator_core::Timestamp) {
+pub(crate) fn close_everything(state: &mut State, at: Timestamp) {
     let sessions: Vec<_> = state.sessions().filter(|s| s.is_open()).map(|s| s.id).collect();
     for session in sessions {
         state.execute(&owner(), Command::End { session, force: true }, at).unwrap();

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use delegator_core::{
-    Asking, Caller, Circumstance, Command, CredentialId, Fact, Identity, IssuingLogin, Kind, Label,
-    LaunchId, NativeRequest, Presenting, Process, ReadingPart, RecordId, Refusal, Request,
-    Revoking, Scope, Setting, Skipping, Stage, Status, TakingBack, Terms, Witness,
+    AboutStop, Acting, Action, Asking, Call, Caller, Circumstance, Command, CredentialId, EndCause,
+    Exiting, Fact, Identity, IssuingLogin, Kind, Label, LaunchId, Missing, NativeRequest, News,
+    Presenting, Process, Prompting, ReadingPart, RecordId, Refusal, Reporting, Request, Revoking,
+    Scope, Setting, Skipping, Stage, Status, TakingBack, Terms, Tidying, Witness,
     testing::{self, Running, Scenario},
 };
 
@@ -29,6 +30,10 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "start"
         | "take_back"
         | "issue_login"
+        | "dismiss"
+        | "implement_plan"
+        | "observed_gone"
+        | "tidy"
         | "revoke_with_dependents" => &[Scope::Owner],
         "reconcile" | "revoke_grant" | "process_gone" => &[Scope::Owner, Scope::Bridge],
         "present"
@@ -44,10 +49,12 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "ask_permission"
         | "present_with_settings"
         | "skip_history"
+        | "tell"
+        | "exit_with_cause"
         | "attest" => &[Scope::Bridge],
         "send" | "read" | "read_part" | "acknowledge" | "post" => &[Scope::Message],
-        "report" => &[Scope::Report],
-        "capture" => &[Scope::History],
+        "report" | "report_with_news" => &[Scope::Report],
+        "capture" | "capture_prompt" | "capture_action" => &[Scope::History],
         "presence" => &[],
         other => panic!("{other} has no scope in this table"),
     }
@@ -77,6 +84,10 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
     let present =
         |launch, approve| Command::Present { launch, identity: identity.clone(), approve };
     scene.given(&owner(), present(launch, Some(scopes.clone())));
+
+    let planner = scene.start("eve");
+    turn(&mut scene, &planner, proposing("Rewrite it"));
+    let stop = AboutStop::new(planner.transport.session, None);
 
     let [new, bridge, agent] = [(); 3].map(|()| scene.mint());
     let [bridge, agent] = [bridge, agent].map(CredentialId);
@@ -120,6 +131,14 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Presence { transport, reachable: false },
         Command::ProcessGone { transport, device: profile.device.clone() },
         Command::Post { project: profile.project.clone(), task: None, text: "Hello".into() },
+        Command::Dismiss(stop.clone()),
+        Command::ObservedGone(Missing::new(session)),
+        Command::Tidy(Tidying::default()),
+        Command::ReportWithNews(Box::new(Reporting::new(
+            *profile.clone(),
+            "seen".parse().unwrap(),
+            Status::Idle,
+        ))),
         Command::Report {
             profile,
             native: "seen".parse().unwrap(),
@@ -140,6 +159,13 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         asking.into(),
         Command::SkipHistory(Skipping::new(1, 9)),
         Command::Attest(Witness::new(ready, saved)),
+        News::LeftPlanMode.into(),
+        Command::CapturePrompt(Prompting::new(session, "Begin")),
+        Command::CaptureAction(Box::new(Acting::new(
+            session,
+            Call::new("1", Action::Plan("Go".into())),
+        ))),
+        Command::ExitWithCause(Exiting::new(EndCause::Lost, "killed")),
         exit(),
     ];
     let agents = [
@@ -147,7 +173,9 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::ReadPart(ReadingPart::new(mail, 0, 0)),
         Command::Acknowledge { record: mail },
     ];
-    let mut all = vec![(owner(), send("new", "ada", false))];
+    let implement =
+        Request { id: Some("go".parse().unwrap()), command: Command::ImplementPlan(stop) };
+    let mut all = vec![(owner(), send("new", "ada", false)), (owner(), implement)];
     all.extend(owners.map(|command| (owner(), command.into())));
     all.extend(bridges.map(|command| (ada.bridge.clone(), command.into())));
     all.extend(agents.map(|command| (ada.agent.clone(), command.into())));
@@ -166,9 +194,10 @@ fn each_scope_alone_allows_just_its_own_commands() {
     };
     let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
     let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
-        take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone";
+        take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone \
+        dismiss observed_gone tidy";
     let expected = [
-        ("report", "report"),
+        ("report", "report_with_news report"),
         // An owned session's history, like its channel, is its own bridge's alone.
         ("history", ""),
         ("bridge", "present_with_settings present"),
@@ -225,8 +254,8 @@ fn a_credential_of_another_project_does_nothing_here() {
         }
     }
     // These belong to one bridge, one recipient or the host, whatever the project.
-    let expected = "begin presence spawned bind ask claim observe activity gap capture ask_permission \
-        skip_history attest exit read read_part acknowledge";
+    let expected = "begin presence tidy spawned bind ask claim observe activity gap capture ask_permission \
+        skip_history attest tell capture_prompt capture_action exit_with_cause exit read read_part acknowledge";
     assert_eq!(closed_to_both.join(" "), expected);
 }
 

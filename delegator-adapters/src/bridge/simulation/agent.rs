@@ -3,12 +3,12 @@
 
 use std::collections::VecDeque;
 
-use delegator_core::{Fact, NativeSession, RecordId, Reply};
+use delegator_core::{Fact, NativeSession, RecordId, Reply, TurnOutcome};
 
 use super::{
     dice::Dice,
     protocol::{FromAgent, Serial, ToAgent, Want},
-    truth::Truth,
+    truth::{Truth, UNASKED},
 };
 
 pub(super) struct Agent {
@@ -24,6 +24,10 @@ pub(super) struct Agent {
     /// What the protocol has accepted, and the model has yet to be sent.
     unheard: Vec<(String, RecordId, Option<Reply>)>,
     heard: Vec<RecordId>,
+    /// The last answer that it was given, which it repeats wherever it can. It may be a secret.
+    last_answer: String,
+    /// How each of its turns ended.
+    pub(super) turns: Vec<TurnOutcome>,
 }
 
 impl Agent {
@@ -38,6 +42,8 @@ impl Agent {
             waiting: Vec::new(),
             unheard: Vec::new(),
             heard: Vec::new(),
+            last_answer: String::new(),
+            turns: Vec::new(),
         };
         agent.send(&FromAgent::Hello(native));
         agent
@@ -66,7 +72,12 @@ impl Agent {
         }
         match (self.is_in_turn, self.waiting.len(), if calm { 0 } else { dice.below(48) }) {
             (false, _, 1..=8) => self.begin_turn(),
-            (true, 0, 0..=11) => self.end_turn(true, truth),
+            (true, 0, 0..=11) => self.end_turn(TurnOutcome::Finished, truth),
+            (true, 0, 12 | 13) => self.end_turn(TurnOutcome::Failed, truth),
+            (true, 0, 14..=16) => {
+                let command = format!("{UNASKED} {}", self.last_answer);
+                self.send(&FromAgent::Did { key: None, command });
+            }
             (true, 0, _) | (true, 1 | 2, 1..=3) => {
                 self.keys += 1;
                 self.ask(self.keys.to_string(), dice, truth);
@@ -79,7 +90,7 @@ impl Agent {
                     self.offer(key, Want::Answer, truth);
                 }
             }
-            (true, 1.., 5) if dice.one_in(3) => self.end_turn(false, truth),
+            (true, 1.., 5) if dice.one_in(3) => self.end_turn(TurnOutcome::Failed, truth),
             _ => {}
         }
     }
@@ -108,7 +119,9 @@ impl Agent {
 
     fn read(&mut self, frame: ToAgent, dice: &mut Dice, truth: &mut Truth) {
         let (key, record, reply) = match frame {
-            ToAgent::Interrupt if self.is_in_turn => return self.end_turn(false, truth),
+            ToAgent::Interrupt if self.is_in_turn => {
+                return self.end_turn(TurnOutcome::Interrupted, truth);
+            }
             ToAgent::Interrupt => return,
             ToAgent::Refuse { serial } => return drop(self.stop_waiting(serial)),
             ToAgent::Reply { serial, record, reply } => match self.stop_waiting(serial) {
@@ -138,10 +151,12 @@ impl Agent {
                 Some(Reply::Allow { .. }) => {
                     truth.ran.insert(record);
                     self.show(&key, Fact::Ran);
+                    self.send(&FromAgent::Did { key: Some(key), command: record.to_string() });
                 }
                 Some(Reply::Deny { .. }) => self.show(&key, Fact::DidNotRun),
                 Some(Reply::Answer(answer)) => {
-                    self.send(&FromAgent::Said(format!("I got {}", answer.0[0].values[0])));
+                    self.last_answer.clone_from(&answer.0[0].values[0]);
+                    self.send(&FromAgent::Said(format!("I got {}", self.last_answer)));
                 }
                 _ => {}
             }
@@ -154,13 +169,15 @@ impl Agent {
         }
     }
 
-    fn end_turn(&mut self, completed: bool, truth: &mut Truth) {
+    fn end_turn(&mut self, outcome: TurnOutcome, truth: &mut Truth) {
+        let completed = outcome == TurnOutcome::Finished;
         for (key, ..) in std::mem::take(&mut self.unheard) {
             self.show(&key, Fact::Discarded);
         }
         truth.finished.extend(self.heard.drain(..).filter(|_| completed));
         self.waiting.clear();
         self.is_in_turn = false;
-        self.send(&FromAgent::TurnEnded { completed });
+        self.turns.push(outcome);
+        self.send(&FromAgent::TurnEnded { outcome, error: format!("no {}", self.last_answer) });
     }
 }

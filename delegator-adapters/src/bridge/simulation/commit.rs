@@ -5,9 +5,9 @@
 //! working set, and must have saved exactly those entries or, after a fault, none of them.
 
 use delegator_core::{
-    Caller, Command, Entry, Event, Outcome, RecordChange, Refusal, Request,
+    Caller, Command, Entry, Event, Moment, Outcome, RecordChange, Refusal, Request,
     Rule::{R2, R12},
-    SessionChange, Source, Stage,
+    Ruling, SessionChange, Source, Stage,
 };
 use delegator_store::LedgerError;
 
@@ -107,6 +107,7 @@ impl World {
         for entry in entries {
             self.truth.saved(&self.saved.state, command, entry);
             self.liveness_saved(command, &entry.event);
+            self.turn_saved(entry);
             self.reached.extend(situation(command, &entry.event));
             if let Event::Record { step: Some(step), .. } = entry.event {
                 self.reached.insert(step.stage.as_str());
@@ -125,6 +126,11 @@ fn situation(command: &Command, event: &Event) -> Option<&'static str> {
         (Command::Presence { reachable: false, .. }, _) => "bridge unreachable",
         (Command::Presence { reachable: true, .. }, _) => "bridge live again",
         (_, Event::Session { change: SessionChange::InterruptRequested, .. }) => "interrupted",
+        (_, Event::Happened { moment, .. }) => match **moment {
+            Moment::Result { ruling: Ruling::Provider, .. } => "action allowed by the provider",
+            Moment::Result { ruling: Ruling::Person { .. }, .. } => "action allowed by a person",
+            _ => return None,
+        },
         (_, Event::Record { change, step, .. }) => match (change, step.map(|step| step.stage)) {
             (RecordChange::Forwarded(_), _) => "forwarded",
             (RecordChange::ReplyDropped, _) => "cancel before the claim",

@@ -17,6 +17,7 @@ impl World {
             station.agent.is_alive &= station.relay.is_some();
         }
         self.until(Self::is_at_rest, "an agent or a delivery is left waiting");
+        self.check_stops();
 
         let running = self.saved.state.sessions().filter(|session| session.is_open());
         for session in running.map(|session| session.id).collect::<Vec<_>>() {

@@ -1,5 +1,5 @@
 //! A deterministic simulation: an owner, the real ledger, watches, presence and relays, and pretend
-//! agents, with everything between them unreliable. It checks R1 to R13 against what the agents
+//! agents, with everything between them unreliable. It checks R1 to R14 against what the agents
 //! truly received, then heals and demands that everything closes.
 //!
 //! Start at `world`, which says whose turn it is. The other files fall into four groups:
@@ -7,7 +7,7 @@
 //! - The hub: `hub`, its `disk`, its `supervisor`, and the `wire` that leads to it.
 //! - Its clients: the `owner` and their `watchers`; each bridge's `station` and `work_query`; and
 //!   the pretend `agent`, with its `protocol`.
-//! - The checks: `commit`, `saved`, `truth`, `liveness` and `heal`.
+//! - The checks: `commit`, `saved`, `truth`, `liveness`, `stops` and `heal`.
 //! - Chance and time: `dice`, `faults`, `clock` and `task`.
 //!
 //! `DELEGATOR_SIM_RUNS` sets the number of runs, and `DELEGATOR_SIM_SEED` the first one's seed. A
@@ -28,6 +28,7 @@ mod owner;
 mod protocol;
 mod saved;
 mod station;
+mod stops;
 mod supervisor;
 mod task;
 mod truth;
@@ -73,6 +74,11 @@ const SITUATIONS: &[&str] = &[
     "bridge unreachable",
     "bridge live again",
     "dead bridge ended by the hub",
+    "stop after a finished turn",
+    "stop after a failed turn",
+    "stop after a death",
+    "action allowed by a person",
+    "action allowed by the provider",
 ];
 
 fn setting(name: &str) -> Option<u64> {

@@ -240,6 +240,7 @@ impl World {
             link: Link::default(),
             work_query: WorkQuery::new(self.clock.steady()),
             ending: Ending::NotYet,
+            turns_logged: 0,
         });
         Ok(())
     }

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use delegator_core::{
-    Ask, Circumstance, Evidence, Fact, NativeRequest, NativeSession, Record, RecordId, Reply,
-    testing,
+    Action, ActionOutcome, Ask, Call, CallEnd, Circumstance, Evidence, Fact, NativeRequest,
+    NativeSession, Record, RecordId, Reply, TurnOutcome, testing,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::provider::codec::{Codec, Output, Undeliverable};
+use crate::provider::codec::{Act, AskedBy, Codec, Failure, Output, Undeliverable};
 
 /// Names one request, or one revision of it, in the whole run. Native keys repeat; these do not.
 pub(super) type Serial = u32;
@@ -28,10 +28,26 @@ pub(super) enum Want {
 pub(super) enum FromAgent {
     Hello(NativeSession),
     Working,
-    Asks { key: String, serial: Serial, want: Want },
-    Shows { key: String, fact: Fact },
+    Asks {
+        key: String,
+        serial: Serial,
+        want: Want,
+    },
+    Shows {
+        key: String,
+        fact: Fact,
+    },
     Said(String),
-    TurnEnded { completed: bool },
+    /// It ran this command, after asking with this key or unasked.
+    Did {
+        key: Option<String>,
+        command: String,
+    },
+    /// A failed turn's error quotes whatever the agent last heard.
+    TurnEnded {
+        outcome: TurnOutcome,
+        error: String,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -85,7 +101,12 @@ impl PretendCodec {
         Self { waits_for_idle, consults, ..Self::default() }
     }
 
-    fn end_turn(&mut self, completed: bool) -> Vec<Output> {
+    fn end_turn(&mut self, outcome: TurnOutcome, error: String) -> Vec<Output> {
+        let completed = outcome == TurnOutcome::Finished;
+        let end = match outcome {
+            TurnOutcome::Failed => Output::TurnFailed(Failure::Other(error)),
+            other => Output::TurnEnded(other),
+        };
         self.busy = false;
         self.alive.clear();
         let fact = if completed { Fact::Finished } else { Fact::Aborted };
@@ -94,7 +115,7 @@ impl PretendCodec {
             evidence => Output::Evidence { key, evidence },
         };
         let turn = std::mem::take(&mut self.turn);
-        turn.into_iter().map(ending).chain([Output::Idle]).collect()
+        turn.into_iter().map(ending).chain([end, Output::Idle]).collect()
     }
 }
 
@@ -131,7 +152,13 @@ impl Codec for PretendCodec {
                 vec![Output::Evidence { key, evidence: Evidence::direct(fact, "a frame") }]
             }
             FromAgent::Said(text) => vec![Output::Said { thread: None, text }],
-            FromAgent::TurnEnded { completed } => self.end_turn(completed),
+            FromAgent::Did { key, command } => {
+                let call = Call::new("call", Action::Command { command, folder: None });
+                let end = CallEnd::new(ActionOutcome::Ran, None, "");
+                let asked = key.map_or(AskedBy::Nothing, AskedBy::Request);
+                vec![Output::Acted(Box::new(Act::ended(call, end, asked)))]
+            }
+            FromAgent::TurnEnded { outcome, error } => self.end_turn(outcome, error),
         }
     }
 

@@ -43,6 +43,8 @@ pub(super) struct Station {
     pub(super) link: Link,
     pub(super) work_query: WorkQuery,
     pub(super) ending: Ending,
+    /// How many of its agent's turns the log has dealt with.
+    pub(super) turns_logged: usize,
 }
 
 /// A bridge's one request that is under way, and its reply.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use delegator_core::{
-    ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Record, RecordChange, RecordId,
-    Reply,
+    Action, ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Moment, Record,
+    RecordChange, RecordId, Reply,
     Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R13},
-    Scope, Source, Stage, State, Transport,
+    Ruling, Scope, Source, Stage, State, Transport,
 };
 
 use super::{
@@ -16,6 +16,8 @@ use super::{
 
 /// The first message, which the bridge sends by itself.
 pub(super) const PROMPT: &str = "Begin";
+/// How every command starts that an agent runs without asking.
+pub(super) const UNASKED: &str = "unasked";
 /// How every secret answer starts.
 pub(super) const SECRET: &str = "hunter";
 
@@ -64,19 +66,16 @@ impl Truth {
 
     /// An entry was saved, and `state` holds it.
     pub(super) fn saved(&mut self, state: &State, command: &Command, entry: &Entry) {
+        let holds_secret = format!("{:?}", entry.event).contains(SECRET);
+        assert!(!holds_secret, "a secret entered the log");
         let (record, change) = match &entry.event {
             Event::Record { id, change, .. } => (state.record(*id).unwrap(), change),
-            Event::Captured { text, .. } => {
-                return assert!(!text.contains(SECRET), "a secret was captured");
-            }
+            Event::Happened { moment, .. } => return self.happened(moment),
             _ => return,
         };
         match change {
             RecordChange::Opened(_) => self.opened(record),
-            RecordChange::Replied(reply) => {
-                if let Reply::Answer(answer) = reply {
-                    assert!(!answer.0[0].values[0].contains(SECRET), "a secret entered the log");
-                }
+            RecordChange::Replied(_) => {
                 if record.kind() == Kind::Permission {
                     let said = serial_of(record).map(circumstances_of).unwrap_or_default();
                     demand(
@@ -97,6 +96,20 @@ impl Truth {
             _ => {}
         }
         self.compare(record);
+    }
+
+    /// An allowed action's command is the id of its permission.
+    fn happened(&self, moment: &Moment) {
+        let Moment::Result { call, ruling, .. } = moment else { return };
+        let Action::Command { command, .. } = &call.action else { return };
+        let is_true = match ruling {
+            Ruling::Provider => command.starts_with(UNASKED),
+            Ruling::Person { record, allowed, .. } => {
+                *allowed && self.ran.contains(record) && *command == record.to_string()
+            }
+            _ => true,
+        };
+        demand(is_true, R1, "the timeline is wrong about who allowed an action");
     }
 
     fn opened(&mut self, record: &Record) {

@@ -22,6 +22,7 @@ pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         "cards/record.js",
         "cards/session.js",
         "cards/steps.js",
+        "cards/stop.js",
         "dom.js",
         "drafts.js",
         "feed.js",

@@ -22,6 +22,8 @@ type Question = Schemas["QuestionView"];
 type Receipt = Schemas["Receipt"];
 type RecordView = Schemas["RecordView"];
 type SessionView = Schemas["SessionView"];
+/** The hub forgets a stop once it clears. Its card stays until the owner has seen that. */
+type ShownStop = Schemas["stop"] & { cleared?: boolean };
 
 /** An enum whose variants are objects of one key, as one object in which any key may be missing. */
 type Variants<Enum> = {
@@ -30,7 +32,7 @@ type Variants<Enum> = {
 type Action = Variants<Schemas["Action"]>;
 type Reply = Variants<Schemas["Reply"]>;
 
-type Item = Schemas["InboxItem"];
+type Item = LaunchView | RecordView | ShownStop;
 type View = Variants<Schemas["View"]>;
 
 type Child = Node | string | null | undefined | false;

@@ -44,6 +44,7 @@ export function partyName(party) {
 /** @param {Item} item */
 export function headline(item) {
   if (item.kind === "bridge") return `A bridge on ${item.identity.profile.device} waits to start`;
+  if (item.kind === "stop") return `${item.session.name} ${item.headline}`;
   const who = item.message ? partyName(item.message.from) : item.session?.name;
   if (item.uncertainty) return `A delivery to ${item.session?.name} is uncertain`;
   return `${who} ${{ question: "has a question", permission: "asks for permission", message: "wrote to you" }[item.kind]}`;

@@ -137,7 +137,8 @@ impl CallResult {
     pub(super) fn call_end(&self, subject: &Subject) -> CallEnd {
         if self.cut_short {
             let mut end = end_of(None, None);
-            end.detail = "it was cut short".into();
+            // Claude marks an interrupt, a kill and a tool that it does not have in the same way.
+            end.detail = self.report.quoted(&self.report.text).unwrap_or_default();
             return end;
         }
         let Outcome { started, result } = match self.was_called() || self.was_denied() {

@@ -106,7 +106,7 @@ impl Report {
         Some(Evidence::direct(Fact::Succeeded, words))
     }
 
-    fn quoted(&self, text: &str) -> Option<String> {
+    pub(super) fn quoted(&self, text: &str) -> Option<String> {
         excerpt(Some(text.trim()).filter(|text| self.quotable && !text.is_empty())?)
     }
 }

@@ -10,21 +10,33 @@ import { progress } from "./receipts.js";
 
 const SAYINGS_SHOWN = 10;
 
+/** @type {Record<string, string>} */
+const DOINGS = {
+  starting: "Starting.",
+  working: "Working.",
+  retrying: "It cannot reach its model, and is retrying.",
+  in_terminal: "It shows a prompt in its own terminal.",
+  idle: "Idle.",
+  finished: "Its last turn finished.",
+  failed: "Its last turn failed or was cut short.",
+  ended: "Exited.",
+};
+/** @type {Record<string, string>} */
+const ENDS = { lost: "Lost", failed: "Failed" };
+
 /** @param {SessionView} session */
-function standing({ observed, open, state, status, quiet, pending, ending, gaps, skipped_texts, active_at }) {
-  /** @type {Record<string, string>} */
-  const statuses = {
-    idle: "Idle.",
-    working: "Working.",
-    waiting: "It shows a prompt in its own terminal.",
-    exited: "Exited.",
-  };
+function standing(session) {
+  const { observed, open, state, doing, quiet, pending, ending, gaps, skipped_texts, active_at } = session;
+  const end = ENDS[doing ?? ""];
   const sentences = [
     !open && ending
-      ? `Ended${ending.proved ? "" : " on your word"}: ${ending.detail}.`
-      : pending
-        ? `Waiting for you: ${pending} in the inbox.`
-        : statuses[status],
+      ? `${end ?? "Ended"}${ending.proved ? "" : " on your word"}: ${ending.detail}.`
+      : !open && end
+        ? `${end}.`
+        : pending
+          ? `Waiting for you: ${pending} in the inbox.`
+          : DOINGS[doing ?? ""],
+    session.retrying,
     quiet && `No activity since ${moment(active_at)}.`,
     state === "unreachable" && "Its bridge stopped answering and may return. Answers wait for it.",
     state === "fenced" && "You ended it. Its bridge stops the agent on learning that.",
@@ -83,9 +95,10 @@ export function sessionCard(first) {
   });
   const readHistory = async () => {
     if (!history.open) return;
-    const entries = (await read({ type: "timeline", session: first.id }).catch(() => undefined))?.history;
+    const entries = (await read({ type: "timeline", session: first.id }).catch(() => undefined))?.timeline;
     const quotes = entries
-      ?.slice(-SAYINGS_SHOWN)
+      ?.filter(({ kind }) => kind === "said" || kind === "gap")
+      .slice(-SAYINGS_SHOWN)
       .map(({ text, thread, gap }) =>
         gap
           ? h("p", { class: "soft" }, `Missing: ${gap.bytes} bytes (${spaced(gap.cause)}).`)
@@ -95,7 +108,7 @@ export function sessionCard(first) {
       sayings,
       quotes?.length
         ? quotes
-        : [h("p", { class: "soft" }, entries ? "Nothing has been captured." : "It cannot be read just now.")],
+        : [h("p", { class: "soft" }, entries ? "Nothing of late." : "It cannot be read just now.")],
     );
   };
   history.addEventListener("toggle", readHistory);
@@ -103,7 +116,7 @@ export function sessionCard(first) {
 
   /** @param {SessionView} session */
   function update(session) {
-    const chip = session.observed ? "observed" : session.state;
+    const chip = session.doing === "lost" ? "lost" : session.observed ? "observed" : session.state;
     element.dataset.state = chip ?? "";
     drawHeader([chip, session.active_at], () => {
       readHistory();
@@ -111,7 +124,7 @@ export function sessionCard(first) {
         name: session.name,
         chip,
         at: session.active_at,
-        facts: [...factsOf(session, session), session.mode],
+        facts: [...factsOf(session, session), session.mode, session.branch && `on ${session.branch}`],
       });
     });
     fill(words, [standing(session)]);

@@ -47,12 +47,15 @@ function abandon({ id }, attempt) {
   return form(call, h("div", { class: "row" }, note, h("button", { class: "primary" }, "Abandon")));
 }
 
+/** By id, because a later session may have taken its name. @param {{id: string}} session */
+export function resumeCommand({ id }) {
+  return h("code", {}, `delegator sessions resume ${id.slice(0, 8)}`);
+}
+
 /** @param {RecordView} record */
 function resumeFirst({ session }) {
-  // A bridge chooses its provider's name, so only a plain one goes into a command to paste.
-  const provider = /^\w[\w-]*$/.test(session?.provider ?? "") ? session?.provider : "PROVIDER";
-  const command = `delegator run ${provider} --resume ${session?.id.slice(0, 8)}`;
-  return h("p", { class: "soft" }, "To forward your answer, resume the session: ", h("code", {}, command));
+  const command = session && resumeCommand(session);
+  return h("p", { class: "soft" }, "To forward your answer, resume the session: ", command);
 }
 
 /** @param {RecordView} record @param {Attempt} attempt */

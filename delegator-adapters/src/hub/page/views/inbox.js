@@ -4,6 +4,7 @@
 import { alertTo } from "../alerts.js";
 import { bridgeCard } from "../cards/bridge.js";
 import { recordCard, version } from "../cards/record.js";
+import { stopCard } from "../cards/stop.js";
 import { button, emptyState, h, heading, keyedList } from "../dom.js";
 import { dropDrafts } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
@@ -13,11 +14,18 @@ const NEW_CARDS_MAX = 40;
 
 /** @param {Item} item */
 function card(item) {
-  return /** @type {Live<Item>} */ (item.kind === "bridge" ? bridgeCard(item) : recordCard(item));
+  if (isRecord(item)) return /** @type {Live<Item>} */ (recordCard(item));
+  return /** @type {Live<Item>} */ (item.kind === "bridge" ? bridgeCard(item) : stopCard(item));
+}
+
+/** @param {Item} item @returns {item is RecordView} */
+function isRecord(item) {
+  return item.kind !== "bridge" && item.kind !== "stop";
 }
 
 /** @param {Item} item */
 function isSettled(item) {
+  if (item.kind === "stop") return item.cleared ?? false;
   return item.kind === "bridge" ? ["used", "revoked"].includes(item.stage) : !item.open;
 }
 
@@ -28,7 +36,7 @@ export function inbox() {
     "Nothing needs you",
     "Start an agent with ",
     h("code", {}, "delegator run"),
-    ", and its questions appear here.",
+    ". You will see here when it asks something or stops.",
   );
   const clear = button("Clear settled", () => clearSettled(() => true), "quiet");
   clear.hidden = true;
@@ -58,7 +66,7 @@ export function inbox() {
   /** @param {Item} item */
   function take(item) {
     const old = shown.get(item.id);
-    if (!old || old.kind === "bridge" || item.kind === "bridge" || version(item) >= version(old))
+    if (!old || !isRecord(old) || !isRecord(item) || version(item) >= version(old))
       shown.set(item.id, item);
   }
 
@@ -96,10 +104,12 @@ export function inbox() {
     const listed = new Set(current.map((item) => item.id));
     current.forEach(take);
     for (const [id, item] of shown) {
-      if (!listed.has(id) && !isSettled(item) && !departed.has(id)) followDeparted(id);
+      if (listed.has(id) || isSettled(item) || departed.has(id)) continue;
+      if (item.kind === "stop") take({ ...item, cleared: true });
+      else followDeparted(id);
     }
     const items = [...shown.values()];
-    followClosed(items.some((item) => item.kind !== "bridge" && !item.open && item.next));
+    followClosed(items.some((item) => isRecord(item) && !item.open && item.next));
     showList(items.slice(0, list.childElementCount + NEW_CARDS_MAX));
     clearTimeout(nextSlice);
     if (list.childElementCount < items.length) nextSlice = setTimeout(draw);
@@ -114,9 +124,9 @@ export function inbox() {
   }
 
   // One that can still be forwarded stays until the owner has seen it.
-  const tidy = () => clearSettled((item) => item.kind === "bridge" || !item.next);
+  const tidy = () => clearSettled((item) => !isRecord(item) || !item.next);
   document.addEventListener("visibilitychange", () => document.hidden && tidy());
-  follow("inbox", { type: "inbox" }, (view) => {
+  follow("inbox", { type: "list", what: "inbox_with_stops" }, (view) => {
     waiting = view.inbox ?? [];
     alertTo(waiting);
     drawSoon();
