@@ -1,10 +1,10 @@
 //! Stands in for the bridge and the ledger: it carries out a codec's outputs and judges each one.
 
 use delegator_adapters::provider::{
-    Agent, Codec, Failure, HistoryPlace, Output, RunSettings, Undeliverable,
+    Act, Agent, AskedBy, Codec, Failure, HistoryPlace, Output, RunSettings, Undeliverable,
 };
 use delegator_core::{
-    ActionOutcome, Answer, Ask, Circumstance, Delivery, Evidence, Fact, FieldAnswer, Id,
+    Action, ActionOutcome, Answer, Ask, Circumstance, Delivery, Evidence, Fact, FieldAnswer, Id,
     NativeRequest, NativeSession, Permission, Question, Reach, Record, RecordId, Reply, Stage,
     judge,
 };
@@ -21,6 +21,8 @@ pub(crate) struct Desk {
     pub(crate) idles: usize,
     pub(crate) turn_failures: Vec<Failure>,
     pub(crate) failure: Option<Failure>,
+    /// What a timeline would show of each action's end and each turn's, a line each.
+    pub(crate) timeline: Vec<String>,
     /// Reads history when the codec asks for that.
     pub(crate) history: History,
     /// The circumstances of the request that is asked next.
@@ -70,6 +72,7 @@ impl Desk {
             idles: 0,
             turn_failures: Vec::new(),
             failure: None,
+            timeline: Vec::new(),
             history: Box::new(|_| Vec::new()),
             described: None,
         };
@@ -180,7 +183,17 @@ impl Desk {
                 self.working = false;
                 self.idles += 1;
             }
-            Output::TurnFailed(failure) => self.turn_failures.push(failure),
+            Output::TurnFailed(failure) => {
+                self.timeline.push(format!("turn failed: {failure}"));
+                self.turn_failures.push(failure);
+            }
+            Output::TurnEnded(outcome) => self.timeline.push(format!("turn {outcome}")),
+            Output::ProposedPlan(_) => self.timeline.push("proposed a plan".into()),
+            Output::LeftPlanMode => self.timeline.push("left plan mode".into()),
+            Output::Retrying(why) => {
+                self.timeline.extend(why.map(|why| format!("retrying: {why}")))
+            }
+            Output::Acted(act) => self.timeline.extend(line_of(&act)),
             Output::Failed(failure) => self.failure = Some(failure),
             other => panic!("the desk does not know {other:?}"),
         }
@@ -189,6 +202,23 @@ impl Desk {
     fn slip(&mut self, key: &str) -> &mut Slip {
         self.slips.iter_mut().rfind(|slip| slip.key == key).expect("evidence names a known key")
     }
+}
+
+fn line_of(Act { call, end, asked, .. }: &Act) -> Option<String> {
+    let action = match &call.action {
+        Action::Command { command, .. } => format!("`{command}`"),
+        Action::Tool { name, .. } => name.clone(),
+        Action::Files(files) => files.iter().map(|file| file.headline()).collect(),
+        Action::Plan(_) => "plan".into(),
+        _ => "access".into(),
+    };
+    let asked = match asked {
+        AskedBy::Request(_) => "asked",
+        AskedBy::Nothing => "unasked",
+        _ => "perhaps asked",
+    };
+    let thread = if call.thread.is_some() { "sub-agent " } else { "" };
+    Some(format!("{thread}{action}, {asked}: {}", end.as_ref()?.what_happened()))
 }
 
 impl Slip {

@@ -13,12 +13,17 @@ pub(crate) type Case<'a> = (&'a str, &'a [Reply], &'a [&'a str]);
 
 /// Checks that the codec writes the recorded replies, and what follows from them.
 pub(crate) fn check(agent: &dyn Agent, cases: &[Case]) {
+    let mut timelines = String::new();
     for (name, replies, states) in cases {
         let player = Player::play(agent, name, replies);
         assert_eq!(player.differences, Vec::new(), "{name}");
         assert_eq!(player.desk.states(), *states, "{name}");
         assert!(!player.desk.working, "{name} ends idle");
+        let has_turn_end = player.desk.timeline.iter().any(|line| line.starts_with("turn "));
+        assert!(has_turn_end, "{name} ends in silence (R14)");
+        timelines += &format!("{name}\n  {}\n", player.desk.timeline.join("\n  "));
     }
+    insta::assert_snapshot!(format!("{}_from_{}", agent.provider(), cases[0].0), timelines);
 }
 
 /// For a recording whose client wrote something else: the agent then "mishears" the codec.

@@ -22,4 +22,5 @@ mod logins;
 mod permissions;
 mod queue;
 mod sections;
+mod stops;
 mod text;

@@ -19,7 +19,7 @@ fn a_session_is_interrupted_written_to_and_ended() {
     browser.click("summary", "What it has said");
     browser.find("blockquote", "Thinking");
     browser.press(&session, "Interrupt");
-    browser.find(&card(&session), "Idle.");
+    browser.find(&card(&session), "Its last turn failed or was cut short.");
 
     browser.write("textarea", r#"[{"say":"Woken"}]"#);
     browser.click_times("button", "Send", 2);

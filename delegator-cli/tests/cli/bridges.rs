@@ -185,6 +185,30 @@ fn an_executable_swapped_after_its_grant_starts_nothing() {
 }
 
 #[test]
+fn an_executable_whose_digest_was_noted_cannot_be_swapped_either() {
+    let operator = Operator::tested();
+    // A digest is noted only for a file that has been left alone for three seconds.
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    let (mut bridge, receipt) = operator.granted();
+    let notes = fs::read_dir(operator.world.home().join("checked/files")).unwrap();
+    assert_eq!(notes.count(), 1);
+    // It keeps its inode, its size and the time of its last write.
+    let edit = "touch -r \"$1\" \"$1.time\" && text=$(sed 's/^env >/env>>/' \"$1\") \
+        && printf '%s\\n' \"$text\" > \"$1\" && touch -r \"$1.time\" \"$1\"";
+    let mut shell = std::process::Command::new("sh");
+    assert!(
+        shell
+            .args(["-c", edit, "sh"])
+            .arg(operator.world.path("agent"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    operator.world.json(&["grants", "start", &receipt]);
+    operator.refused_unstarted(&bridge.fails(), "identity_changed", "executable");
+}
+
+#[test]
 fn a_revoked_grant_starts_nothing() {
     let operator = Operator::tested();
     let (mut bridge, receipt) = operator.granted();

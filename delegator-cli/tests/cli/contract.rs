@@ -48,6 +48,7 @@ fn json_fields() {
     note("record", world.json(&["questions", "answer", &ids[0], "Postgres"]));
     note("record", world.json(&["permissions", "allow", &ids[1]]));
     ids.iter().for_each(|id| note("record", world.reach(id, "completed")));
+    note("stop", world.stop_of("scripted"));
     note("record", world.json(&["messages", "send", "--to", "scripted", "Hello"]));
     note("sessions list", world.json(&["sessions", "list"]));
     note("sessions log", world.json(&["sessions", "log", "scripted"]));

@@ -58,7 +58,9 @@ fn what_an_absent_hub_missed_is_marked_in_its_place_and_counted() {
     run.succeeds();
 
     let (mut next, mut missing) = (0, 0);
-    for entry in world.json(&["sessions", "log", "scripted", "--timeline"]).as_array().unwrap() {
+    let timeline = world.json(&["sessions", "log", "scripted", "--timeline"]);
+    let is_said_or_missing = |entry: &&Value| entry["kind"] == "said" || entry["kind"] == "gap";
+    for entry in timeline.as_array().unwrap().iter().filter(is_said_or_missing) {
         let Some(count) = entry["gap"]["count"].as_u64() else {
             assert_eq!(number(entry), next);
             next += 1;
@@ -83,7 +85,7 @@ fn a_line_that_was_too_long_is_marked_in_its_place() {
     agent(&world, &steps, &["--once"]).succeeds();
     let text = world.text(&["sessions", "log", "scripted"]);
     let places =
-        ["Before", "Missing: a line of 9437184 bytes", "After"].map(|part| text.find(part));
+        ["│ Before", "Missing: a line of 9437184 bytes", "│ After"].map(|part| text.find(part));
     assert!(places[0].is_some() && places.is_sorted(), "{text}");
     assert_eq!(world.json(&["sessions", "log", "scripted"]).as_array().unwrap().len(), 2);
 }

@@ -16,17 +16,25 @@ mod free_text;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod history;
+mod hooks;
+#[cfg(target_os = "linux")]
+mod live_queue;
 mod log;
 mod mail;
 #[cfg(target_os = "linux")]
 mod process;
+#[cfg(target_os = "linux")]
+mod pty;
 mod questions;
 mod restore;
 mod revoking;
 mod routing;
 mod scripts;
 mod shown;
+mod stops;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod timeline;
 #[cfg(unix)]
 mod versions;
+mod worktrees;

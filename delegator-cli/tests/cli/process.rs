@@ -221,3 +221,15 @@ fn the_token_file_of_another_hubs_bridge_is_removed_only_on_that_hubs_word() {
     device.env = own;
     assert!(!file.exists());
 }
+
+#[test]
+fn a_process_is_still_seen_after_the_host_is_renamed() {
+    use delegator_adapters::os::process::{identify, is_running};
+
+    let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    let mut process = identify(child.id()).unwrap();
+    process.realm = format!("old-name/{}", process.realm.split_once('/').unwrap().1);
+    assert_eq!(is_running(&process), Some(true));
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(is_running(&process), Some(false));
+}

@@ -289,7 +289,9 @@ fn an_option_that_holds_an_earlier_secret_is_hidden_and_still_delivered() {
     world.json(&["questions", "answer", &second, "[secret]-15"]);
     run.succeeds();
     assert_eq!(world.json(&["show", &second])["stage"], "completed");
-    assert!(!world.text(&["log", "export"]).contains("postgres"));
+    // The agent's script is its prompt, which was saved before the word was a secret.
+    let export = world.text(&["log", "export"]);
+    assert!(!export.split_once("replied").unwrap().1.contains("postgres"));
 }
 
 #[test]

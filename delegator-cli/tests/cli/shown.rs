@@ -15,7 +15,8 @@ fn every_invisible_character_of_a_command_is_spelled_out() {
     let run = agent(&world, &[ask(permission(&format!("rm {}", String::from_iter(hidden))))], &[]);
     let asked = world.next_pending();
     for command in [&["inbox"][..], &["show", &asked], &["log", "replay", "--grep", "rm "]] {
-        let text = world.text(command);
+        // What follows a search's records is the prompt, which is prose.
+        let text = world.text(command).split("Prompt:").next().unwrap().to_owned();
         assert!(
             text.contains(r"rm \u{200c}\u{3164}\u{e0100}\u{a0}") && !text.contains(hidden),
             "{text}"

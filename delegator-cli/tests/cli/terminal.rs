@@ -1,33 +1,20 @@
-//! The hidden prompt, on a real terminal device.
+//! The hidden prompt, and lines that are typed at `run`, on a real terminal device.
 
-use std::{
-    fs::File,
-    io::{Read, Write},
-    os::unix::fs::OpenOptionsExt,
-};
+use std::io::{Read, Write};
 
+use delegator_adapters::provider::scripted::Step;
 use delegator_core::FieldKind;
-use rustix::{
-    fs::OFlags,
-    pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt},
-    termios::{LocalModes, tcgetattr},
-};
+use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::{
-    scripts::{agent, ask, form},
+    pty::{self, Terminal},
+    scripts::{agent, ask, form, script},
     support::World,
 };
 
 /// Sends the keys once the prompt is up. Gives the exit status and what the terminal showed after it.
 fn type_at_prompt(world: &World, args: &[&str], keys: &str) -> (Option<i32>, String) {
-    let mut keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::CLOEXEC).unwrap());
-    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-    let terminal = File::options()
-        .read(true)
-        .write(true)
-        .custom_flags(OFlags::NOCTTY.bits().cast_signed())
-        .open(ptsname(&keyboard, []).unwrap().to_str().unwrap())
-        .unwrap();
+    let (mut keyboard, terminal) = pty::open();
     let mut child =
         world.command(args).stdin(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
 
@@ -69,4 +56,30 @@ fn ctrl_c_leaves_the_question_pending_and_the_echo_on() {
         assert!(shown.contains("no answer was given"), "{shown}");
         assert_eq!(world.json(&["show", &id])["stage"], "pending");
     }
+}
+
+#[test]
+fn a_typed_line_is_a_message_and_the_screen_shows_the_conversation() {
+    let world = World::new();
+    let mut terminal = Terminal::run(world.command(&["run", "scripted"]));
+    world.session("scripted");
+    terminal.press(&(script(&[Step::Say("Hello there".into())]) + "\r"));
+    assert_eq!(world.stop_of("scripted")["text"], "Hello there");
+    let screen = terminal.shows("│ Hello there");
+    assert!(!screen.contains("Submitted") && !screen.contains("acknowledged"), "{screen}");
+    let sent = world.json(&["messages", "list"]);
+    world.reach(sent[0]["id"].as_str().unwrap(), "completed");
+    terminal.press("\u{3}");
+    terminal.succeeds();
+}
+
+#[test]
+fn a_line_that_is_typed_while_a_secret_is_asked_for_is_not_sent() {
+    let world = World::new();
+    let steps = script(&[ask(form(&[FieldKind::Secret]))]);
+    let mut terminal = Terminal::run(world.command(&["run", "scripted", &steps]));
+    world.next_pending();
+    terminal.press("hunter2\r");
+    terminal.shows("Not sent");
+    assert!(!world.stores("hunter2"));
 }

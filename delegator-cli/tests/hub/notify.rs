@@ -45,31 +45,52 @@ fn it_runs_once_for_each_new_thing_and_never_for_a_restart() {
     world.json(&["questions", "answer", &asked, "This"]);
     world.reach(&asked, "submitted");
     signal("KILL", run.pid());
-    notices(&world, 3);
+    notices(&world, 4);
 
     let (_bridge, receipt) = world.waiting_bridge("");
-    notices(&world, 4);
+    notices(&world, 5);
     world.json(&["grants", "issue", &receipt, "--scope", "bridge"]);
     signal("KILL", world.hub()["process"]["pid"].as_u64().unwrap());
     world.json(&["messages", "send", "--to", "owner", "Last"]);
 
     let all = eventually("the last notice", || {
-        Some(notices(&world, 5)).filter(|all| all.last().unwrap()["summary"] == "Last")
+        Some(notices(&world, 6)).filter(|all| all.last().unwrap()["summary"] == "Last")
     });
-    let told: Vec<_> = all
+    let mut told: Vec<_> = all
         .iter()
         .map(|notice| format!("{} {}", notice["kind"], notice["stage"]).replace('"', ""))
         .collect();
+    // The kill caused two, whose commands ran side by side.
+    told[2..4].sort();
     assert_eq!(
         told,
         [
             "permission pending",
             "question pending",
             "question uncertain",
+            "stop lost",
             "bridge waiting",
             "message saved"
         ]
     );
+}
+
+#[test]
+fn only_the_chosen_kinds_notify_and_the_choice_is_kept() {
+    let world = World::new();
+    world.json(&["serve", "--detach", "--notify", "cat >> ~/notices", "--notify-on", "failed"]);
+    world.json(&["serve", "--stop"]);
+    let _fine = agent(&world, &[Step::Say("Done".into())], &["--name", "fine"]);
+    let _asking = agent(&world, &[ask(question("Which?"))], &["--name", "asking"]);
+    world.stop_of("fine");
+    world.next_pending();
+    let _failing = agent(&world, &[Step::Fail("429".into())], &["--name", "failing"]);
+    world.stop_of("failing");
+    // A hub that is stopping first tells of whatever came last.
+    world.json(&["serve", "--stop"]);
+    let all = notices(&world, 1);
+    assert_eq!(all.len(), 1, "{all:?}");
+    assert_eq!([&all[0]["title"], &all[0]["summary"]], ["Session failing failed", "429"]);
 }
 
 #[test]

@@ -58,6 +58,7 @@ calls! {
     Machine::reconcile(any(), any(), any());
     Machine::recover(any(), any());
     Machine::resume(any(), any(), any());
+    Machine::lost(any(), any());
     doctor::check(any(), any());
     Rehearsal::candidate(any(), any(), any());
     delegator_adapters::scripted_model::ScriptedModel::requested(any(), any());
@@ -78,6 +79,9 @@ calls! {
     Installation::run_in_background(any(), any());
     Installation::approve(any(), any(), any());
     Installation::start(any(), any(), any());
+    Installation::resume_in_background(any(), any(), any());
+    Installation::await_release(any(), any());
+    Installation::serve_mail_tools(any());
     Serving::until(any(), async {});
     any::<Arc<dyn Link>>().read::<RecordView>(any());
     any::<Arc<dyn Link>>().find::<RecordView>(any(), any());
@@ -91,6 +95,11 @@ calls! {
     any::<Arc<dyn Link>>().submit_under::<RecordView>(any(), any());
     any::<Arc<dyn Link>>().execute_with_retries(any(), any());
     any::<Arc<dyn Link>>().settle(any(), any());
+    any::<Arc<dyn Link>>().session_by_id(any());
+    any::<Arc<dyn Link>>().stops();
+    any::<Arc<dyn Link>>().stop(any());
+    any::<Arc<dyn Link>>().wake(any(), any());
+    any::<Arc<dyn Link>>().timeline_start(any(), any());
     delegator_store::testing::assert_holds(any::<&MemoryStore>(), any());
     delegator_store::testing::conformance(async || MemoryStore::new());
 }

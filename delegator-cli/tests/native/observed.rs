@@ -2,10 +2,11 @@
 
 use std::{io::Write, process::Stdio};
 
+use delegator_adapters::scripted_model::Step;
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{ANSWER, Rig, ask},
+    rig::{ANSWER, Rig, ask, assert_holds},
     support::{DELEGATOR, eventually, id},
 };
 
@@ -78,6 +79,30 @@ fn claude_reports_through_its_hooks() {
     // Waiting closes its input, which ends it.
     claude.wait().unwrap();
     is_taken_over_only_on_request(&rig, &session);
+}
+
+#[test]
+fn an_observed_claude_whose_turn_fails_has_a_stop() {
+    let rig = Rig::new("claude");
+    let command = format!("payload=$(cat); {}", report(&rig, ""));
+    let hook = json!([{"hooks": [{"type": "command", "command": command}]}]);
+    let events = ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure"];
+    rig.set_claude_settings(
+        &json!({"hooks": Value::from_iter(events.map(|on| (on, hook.clone())))}),
+    );
+    rig.hub();
+    rig.model.play([Step::fail_turn()]);
+    let flags = "-p --verbose --input-format stream-json --output-format stream-json";
+    let mut claude = rig.by_itself();
+    claude.args(flags.split(' ')).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut claude = claude.spawn().unwrap();
+    let prompt = json!({"type": "user", "message": {"role": "user", "content": "Begin."}});
+    writeln!(claude.stdin.as_mut().unwrap(), "{prompt}").unwrap();
+
+    let stop = eventually("a stop", || rig.stops().pop());
+    assert_eq!(stop["reason"], "failed");
+    assert_holds(&stop["text"], "scripted");
+    claude.wait().unwrap();
 }
 
 #[test]

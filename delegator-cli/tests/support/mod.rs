@@ -121,6 +121,26 @@ impl World {
         id(&self.pending(1)[0])
     }
 
+    pub(crate) fn stops(&self) -> Vec<Value> {
+        let mut items = self.json(&["inbox", "--stops"]).as_array().unwrap().clone();
+        items.retain(|item| item["kind"] == "stop");
+        items
+    }
+
+    /// The stop of the session with this name, once it has one.
+    #[track_caller]
+    pub(crate) fn stop_of(&self, name: &str) -> Value {
+        eventually(&format!("a stop of {name}"), || {
+            self.stops().into_iter().find(|stop| stop["session"]["name"] == name)
+        })
+    }
+
+    /// The stop of the session with this name, once it has this reason.
+    #[track_caller]
+    pub(crate) fn stop_for(&self, name: &str, reason: &str) -> Value {
+        eventually(reason, || Some(self.stop_of(name)).filter(|stop| stop["reason"] == reason))
+    }
+
     /// A record, once it has a receipt of this stage.
     #[track_caller]
     pub(crate) fn reach(&self, id: &str, stage: &str) -> Value {

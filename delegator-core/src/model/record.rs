@@ -311,10 +311,16 @@ impl Record {
         self.open && (matches!(self.stage, Stage::Pending | Stage::Uncertain) || is_owners_mail())
     }
 
-    /// Whether it is on its way to an agent, which will then have work to do.
-    pub(crate) fn brings_work(&self) -> bool {
+    /// Whether it is on its way to an agent, which will then have work to do. That agent's last turn ended
+    /// at this position.
+    pub(crate) fn brings_work(&self, last_turn_seq: u64) -> bool {
         match self.stage {
             _ if !self.open || self.opening.transport.is_none() => false,
+            // A message waits for the turn's end. A reply does not, so one that a turn has outlived may
+            // never be heard of again, and must not hide the stop.
+            Stage::Submitted if self.kind() != Kind::Message => {
+                self.receipts.last().is_some_and(|claimed| claimed.seq > last_turn_seq)
+            }
             Stage::Saved | Stage::Answered | Stage::Submitted => true,
             // An allowed command may run on in the background long after its turn.
             Stage::NativeAcknowledged => self.kind() == Kind::Message,

@@ -199,6 +199,8 @@ pub(crate) struct Progress {
     pub(crate) last_turn: Option<TurnOutcome>,
     /// The provider's id for the last turn that ended.
     pub(crate) last_turn_id: Option<String>,
+    /// The position of the entry that ended its last turn; 0 if it has had none since it opened.
+    pub(crate) last_turn_seq: u64,
     pub(crate) retrying: Option<String>,
     /// Why it closed; none while it is open, or if a hub of the first release closed it.
     pub(crate) cause: Option<EndCause>,

@@ -25,9 +25,10 @@ impl State {
     }
 
     pub(crate) fn is_at_rest(&self, session: &Session) -> bool {
+        let brings_work = |record: &Record| record.brings_work(session.progress.last_turn_seq);
         session.status != Status::Working
             && !session.is_starting()
-            && !self.open_of(Some(session.id)).any(Record::brings_work)
+            && !self.open_of(Some(session.id)).any(brings_work)
     }
 
     pub(super) fn fold_session(&mut self, entry: &Entry, id: SessionId, change: &SessionChange) {
@@ -158,6 +159,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.was_observed |= observed;
             progress.left_plan_mode = false;
             progress.cause = None;
+            progress.last_turn_seq = 0;
             progress.last_turn = None;
             progress.retrying = None;
         }
@@ -191,6 +193,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                 Some(Stop { proposes_plan: end.proposes_plan, ..stop(reason, end.text.clone()) });
             progress.last_turn = Some(end.outcome);
             progress.last_turn_id.clone_from(&end.turn);
+            progress.last_turn_seq = entry.seq;
             progress.retrying = None;
             progress.has_worked = true;
         }
@@ -225,6 +228,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.cause = Some(departure.cause);
             progress.last_turn = departure.last_turn;
             progress.has_worked = departure.has_worked;
+            progress.last_turn_seq = 0;
             progress.last_turn_id = None;
             progress.retrying = None;
         }

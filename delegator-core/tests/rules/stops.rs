@@ -1,9 +1,9 @@
 //! When a session has a stop, what it says, and what clears it (R14).
 
 use delegator_core::{
-    AboutStop, Command, Doing, EndCause, Exiting, Identity, InboxItem, Manner, Missing, News,
-    Query, Refusal, Reporting, Request, Scope, SessionView, Stage, Status, StopOffer, StopReason,
-    StopView, TurnEnd, TurnOutcome,
+    AboutStop, Command, Doing, EndCause, Exiting, Identity, InboxItem, LaunchId, Manner, Missing,
+    News, Query, Refusal, Reporting, Request, Scope, SessionView, Stage, Status, StopOffer,
+    StopReason, StopView, TurnEnd, TurnOutcome,
     testing::{self, Running, Scenario},
 };
 
@@ -103,6 +103,17 @@ fn a_stop_comes_back_if_the_message_that_cleared_it_is_cancelled() {
 }
 
 #[test]
+fn a_reply_that_is_never_heard_of_again_hides_no_stop() {
+    let (mut scene, ada) = started();
+    let record = scene.ask(&ada, testing::question());
+    scene.given(&owner(), answer(record));
+    scene.given(&ada.bridge, claim(record));
+    turn(&mut scene, &ada, ended(TurnOutcome::Finished, "Done"));
+    assert_eq!(scene.record(record).stage, Stage::Submitted);
+    assert!(stop(&scene).is_some());
+}
+
+#[test]
 fn what_was_meant_for_one_stop_never_touches_the_next() {
     let (mut scene, ada) = started();
     turn(&mut scene, &ada, proposing("The first plan"));
@@ -148,15 +159,17 @@ fn a_lost_session_names_what_was_open_and_stays_lost_until_it_is_ready_again() {
     assert_eq!(lost.offers, [StopOffer::Resume, StopOffer::Dismiss]);
     assert_eq!(session(&scene).doing, Some(Doing::Lost));
 
-    let failed = scene.begin(resuming(&ada)).unwrap();
-    scene.given(&failed.bridge, Command::ExitWithCause(Exiting::new(EndCause::Failed, "no key")));
+    let (launch, identity) = (LaunchId(scene.mint()), Box::new(resuming(&ada)));
+    let approve = Some(identity.scopes.clone());
+    scene.given(&owner(), Command::Present { launch, identity: identity.clone(), approve });
+    let [(bridge, never_ready), (agent, _)] = [scene.token(), scene.token()];
+    scene.given(&owner(), Command::Begin { launch, identity, bridge, agent, process: None });
+    scene.given(&never_ready, Command::ExitWithCause(Exiting::new(EndCause::Failed, "no key")));
     let lost = stop(&scene).unwrap();
     assert_eq!(lost.text.as_deref(), Some("it could not be resumed: no key"));
     assert_eq!((lost.reason, lost.unfinished), (StopReason::Lost, vec![question]));
 
-    let again = scene.begin(resuming(&ada)).unwrap();
-    let native = session(&scene).native.unwrap();
-    scene.given(&again.bridge, Command::Bind { native, history: None });
+    scene.begin(resuming(&ada)).unwrap();
     assert_eq!(stop(&scene), None);
     scene.verify().unwrap();
 }

@@ -97,7 +97,6 @@ fn a_session_says_why_its_timeline_may_lack_something() {
 
     let identity = Identity { scopes: [Scope::Bridge].into(), ..testing::identity("bob") };
     let bob = scene.begin(identity).unwrap();
-    scene.given(&bob.bridge, Command::Bind { native: "bob".parse().unwrap(), history: None });
     assert_eq!(ada_as_it_stands(&scene, &bob).blind_spots, [BlindSpot::NoHistory]);
     let refusal = scene.when(&bob.bridge, ran(&bob, Asked::No));
     assert_eq!(refusal, Err(Refusal::MissingScope { scope: Scope::History }));
@@ -140,7 +139,7 @@ fn opening_an_ended_session_reads_no_more_for_having_had_more_turns() {
         for _ in 0..turns {
             turn(&mut scene, &ada, TurnEnd::new(TurnOutcome::Finished, None));
         }
-        scene.given(&ada.bridge, Command::ExitWithCause(asked_to_exit()));
+        scene.given(&ada.bridge, exit());
         let query = Query::Timeline(Timeline::new(ada.transport.session, None));
         let (mut set, count) =
             (caught_up(WorkingSet::default(), scene.log()), std::cell::Cell::new(0));
@@ -155,8 +154,4 @@ fn opening_an_ended_session_reads_no_more_for_having_had_more_turns() {
         count.get()
     };
     assert_eq!(entries_read(300), entries_read(900));
-}
-
-fn asked_to_exit() -> delegator_core::Exiting {
-    delegator_core::Exiting::new(delegator_core::EndCause::Asked, "exit status 0")
 }
