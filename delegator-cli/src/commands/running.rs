@@ -29,6 +29,8 @@ pub(super) async fn as_owner(app: &App, hub: &Hub, reviewed: Reviewed, takes_typ
     bridge(app, hub, candidate, has_prompt, typed, Signals::catch()?).await
 }
 
+const NOTHING_TO_INTERRUPT: &str = "It has no turn to interrupt. Ctrl-C again ends the session.";
+
 /// Starts a candidate that has its start signal, and bridges it until it ends. It fails if a signal
 /// ends it with work undone.
 pub(super) async fn bridge(
@@ -64,7 +66,10 @@ pub(super) async fn bridge(
                 printer.notice(notice);
             }
             signal = signals.next() => if signal == Signal::CtrlC && !std::mem::replace(&mut interrupted, true) {
-                printer.print(Event::Interrupting);
+                printer.print(match has_work || app.out.json {
+                    true => Event::Interrupting,
+                    false => Event::Note { words: NOTHING_TO_INTERRUPT.into() },
+                });
                 handle.interrupt();
             } else {
                 is_cut_short |= has_work;

@@ -70,6 +70,8 @@ fn a_typed_line_is_a_message_and_the_screen_shows_the_conversation() {
     let sent = world.json(&["messages", "list"]);
     world.reach(sent[0]["id"].as_str().unwrap(), "completed");
     terminal.press("\u{3}");
+    terminal.shows("no turn to interrupt");
+    terminal.press("\u{3}");
     terminal.succeeds();
 }
 

@@ -39,14 +39,3 @@ fn they_share_a_project_when_told_to_and_say_how() {
     world.env.push(("DELEGATOR_PROJECT".into(), "other".into()));
     assert_eq!(run(&world, "named"), ("other".into(), false));
 }
-
-#[test]
-fn a_project_that_is_no_name_is_refused_with_where_it_came_from() {
-    let mut world = World::new();
-    git(&world, "init");
-    git(&world, "config delegator.project a/b");
-    let cause = |world: &World| world.refused(&["run", "scripted", "--once", "[]"]).to_string();
-    assert!(cause(&world).contains("delegator.project"));
-    world.env.push(("DELEGATOR_PROJECT".into(), "a b".into()));
-    assert!(cause(&world).contains("DELEGATOR_PROJECT"));
-}

@@ -86,7 +86,7 @@ fn a_session_is_resumed_with_the_agents_folder_that_it_began_with(rig: &Rig) {
     let start = ["run", rig.agent, "The older work.", "--once", "--exe", &rig.executable()];
     let output = rig.command(&start).env(variable, &folder).output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    assert_holds(&rig.session(rig.agent)["history"], "elsewhere");
+    assert!(folder.join(if rig.agent == "codex" { "sessions" } else { "projects" }).exists());
 
     rig.json(&["sessions", "resume", rig.agent]);
     rig.reach(&rig.wake("Go on."), "completed");

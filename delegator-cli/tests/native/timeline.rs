@@ -54,6 +54,7 @@ fn a_sub_agents_action_is_there_too(rig: &Rig) {
     assert_holds(&own[0]["action"]["action"], "touch made");
     assert_eq!(own[0]["action"]["allowed_by"], "provider");
     assert_holds(&own[1]["action"]["action"], "no_such_tool");
+    assert_ne!(own[1]["action"]["detail"], "it was cut short");
 }
 
 fn an_allowed_and_a_denied_action_name_who_decided(rig: &Rig) {

@@ -41,7 +41,8 @@ function notify(title, tag) {
 export function alertTo(inbox) {
   showCount(inbox.length);
   tabs.postMessage(inbox.length);
-  const key = (/** @type {Item} */ item) => item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
+  const key = (/** @type {Item} */ item) =>
+    item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
   const arrivals = inbox.filter((item) => known && !known.has(key(item)));
   known = new Set(inbox.map(key));
   if (arrivals.length > NOTIFICATIONS_MAX) {

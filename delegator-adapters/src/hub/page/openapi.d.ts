@@ -153,6 +153,25 @@ export interface components {
         ActionOutcome: "unknown" | "ran" | "did_not_run";
         /** @description How an action ended, by its provider's account. It is a fact apart from the outcome (R1). */
         ActionResult: "succeeded" | "failed";
+        /** @description An action on a timeline. */
+        ActionView: {
+            /** @description What it does. */
+            action: components["schemas"]["Action"];
+            /** @description Who allowed it; none if it was denied, or nothing shows who did. */
+            allowed_by?: components["schemas"]["AllowedBy"] | null;
+            /** @description The provider's id, which an action shares with its result. */
+            call: string;
+            /** @description That person. If `allowed_by` is none, they denied it. */
+            decided_by?: components["schemas"]["Actor"] | null;
+            /** @description The provider's words or exit status. */
+            detail: string;
+            /** @description Whether it started. */
+            outcome: components["schemas"]["ActionOutcome"];
+            /** @description The permission that a person replied to. */
+            permission?: components["schemas"]["RecordId"] | null;
+            /** @description How it ended, if the provider says. */
+            result?: components["schemas"]["ActionResult"] | null;
+        };
         /** @description Who caused an event. */
         Actor: {
             /** @description The way that the command came in. */
@@ -171,6 +190,8 @@ export interface components {
             /** @description Sessions whose agents are running. */
             sessions: components["schemas"]["SessionView"][];
         };
+        /** @description Who let an action go ahead. */
+        AllowedBy: "person" | "provider";
         /** @description The owner's answer: one entry for each field, in order. `Debug` hides the text. */
         Answer: components["schemas"]["FieldAnswer"][];
         /** @description What an agent asks of its owner. */
@@ -186,8 +207,14 @@ export interface components {
                 reason: string;
             };
         };
+        /** @description Whether an agent asked before it acted. Who replied, and how, is for the log to say. */
+        Asked: "unknown" | "no" | {
+            by: components["schemas"]["RecordId"];
+        };
         /** @description How closely a frame shows a fact (R5). */
         Basis: "direct" | "inferred";
+        /** @description A reason why the log cannot know everything that a session's agent did. */
+        BlindSpot: "no_history" | "observed" | "unreported_actions" | "gap" | "cut_off";
         /** @description What a record is about. */
         Body: {
             request: {
@@ -205,7 +232,27 @@ export interface components {
             message: components["schemas"]["Message"];
         };
         /** @description Something that the ledger keeps in memory, and so has only so much of. */
-        Bounded: "open_records" | "bytes_of_open_records" | "waiting_bridges" | "running_sessions" | "observed_sessions" | "credentials" | "generations_of_one_session" | "pieces_of_evidence_for_one_record" | "lines_on_one_trail";
+        Bounded: "open_records" | "bytes_of_open_records" | "waiting_bridges" | "running_sessions" | "observed_sessions" | "credentials" | "generations_of_one_session" | "pieces_of_evidence_for_one_record" | "lines_on_one_trail" | "stops_of_ended_sessions";
+        /** @description One command, change of files or use of a tool. */
+        Call: {
+            /** @description What it does. A bridge leaves the diffs out, and keeps the paths. */
+            action: components["schemas"]["Action"];
+            /** @description The provider's id for it, which ties a result to its action. */
+            id: string;
+            /** @description The sub-agent that made it; none for the main thread. */
+            thread?: string | null;
+        };
+        /** @description What the provider reports of a call's end. */
+        CallEnd: {
+            /** @description The provider's words or exit status. */
+            detail: string;
+            /** @description Whether it started. */
+            outcome: components["schemas"]["ActionOutcome"];
+            /** @description The end of a command's output. */
+            output: string;
+            /** @description How it ended, if the provider says. */
+            result?: components["schemas"]["ActionResult"] | null;
+        };
         /** @description The way that a command came in. Clients name it themselves, so it grants nothing. */
         Channel: "library" | "cli" | "page" | "api" | "bridge" | "mcp" | "hook" | "hub";
         /** @description One native way to allow an action. */
@@ -338,7 +385,7 @@ export interface components {
             /** @constant */
             type: "abandon";
         } | {
-            /** @description The question. */
+            /** @description The question or the message. */
             record: components["schemas"]["RecordId"];
             /** @constant */
             type: "forward";
@@ -574,6 +621,11 @@ export interface components {
             identity: components["schemas"]["Identity"];
             /** @description The identity receipt's id. */
             launch: components["schemas"]["LaunchId"];
+            /**
+             * @description The bridge's process, so that a hub on its machine withdraws the receipt if it dies.
+             * @default null
+             */
+            process?: components["schemas"]["Process"] | null;
             /** @description How it would be run. An empty list says that nothing is set. */
             settings: components["schemas"]["Setting"][];
             /** @constant */
@@ -618,6 +670,75 @@ export interface components {
             seq: number;
             /** @constant */
             type: "attest";
+        } | {
+            /** @description The news. */
+            news: components["schemas"]["News"];
+            /** @constant */
+            type: "tell";
+        } | {
+            /** @description Where the provider keeps its history. */
+            history?: string | null;
+            /** @description The provider's id for it. */
+            native: components["schemas"]["NativeSession"];
+            /** @description What else is new. */
+            news: components["schemas"]["News"][];
+            /** @description Its process, if known. */
+            process?: components["schemas"]["Process"] | null;
+            /** @description Where it runs. */
+            profile: components["schemas"]["Profile"];
+            /** @description What it is doing. */
+            status: components["schemas"]["Status"];
+            /** @constant */
+            type: "report_with_news";
+        } | {
+            /** @description Why it ended. For a generation that its owner has fenced, the cause is always that. */
+            cause: components["schemas"]["EndCause"];
+            /** @description How its process ended. */
+            detail: string;
+            /** @description What went wrong, if that says more than `detail`. */
+            failure?: string | null;
+            /** @constant */
+            type: "exit_with_cause";
+        } | {
+            /** @description Its session. */
+            session: components["schemas"]["SessionId"];
+            /** @description The prompt. */
+            text: string;
+            /** @constant */
+            type: "capture_prompt";
+        } | {
+            /** @description Whether the agent asked first. */
+            asked: components["schemas"]["Asked"];
+            /** @description The action. */
+            call: components["schemas"]["Call"];
+            /** @description What came of it; none as it begins. */
+            end?: components["schemas"]["CallEnd"] | null;
+            /** @description Its session. */
+            session: components["schemas"]["SessionId"];
+            /** @constant */
+            type: "capture_action";
+        } | {
+            /** @description The session. */
+            session: components["schemas"]["SessionId"];
+            /** @description The stop that the owner saw, so that no later one is meant; none for whichever it has. */
+            stop?: components["schemas"]["StopId"] | null;
+            /** @constant */
+            type: "dismiss";
+        } | {
+            /** @description The session. */
+            session: components["schemas"]["SessionId"];
+            /** @description The stop that the owner saw, so that no later one is meant; none for whichever it has. */
+            stop?: components["schemas"]["StopId"] | null;
+            /** @constant */
+            type: "implement_plan";
+        } | {
+            /** @description The session. */
+            session: components["schemas"]["SessionId"];
+            /** @constant */
+            type: "observed_gone";
+        } | {
+            /** @constant */
+            type: "tidy";
         };
         /** @description Why an executable may be trusted to speak the protocol that its codec expects. */
         Compatibility: "tested" | "checked" | "allowed_untested" | "unknown";
@@ -634,6 +755,11 @@ export interface components {
         };
         /** @description An issued credential. */
         Credential: {
+            /**
+             * @description Whether it has been closed because its time ran out.
+             * @default false
+             */
+            expired?: boolean;
             /** @description The hash of its token. */
             id: components["schemas"]["CredentialId"];
             /** @description When it was issued. */
@@ -668,6 +794,10 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         Device: string;
+        /** @description Where a session's work stands. Dismissing a stop does not change it. */
+        Doing: "starting" | "working" | "retrying" | "asking" | "in_terminal" | "idle" | "finished" | "failed" | "lost" | "ended";
+        /** @description Why a session's agent is gone. */
+        EndCause: "asked" | "failed" | "lost";
         /** @description How a generation ended. */
         Ending: {
             /** @description What happened, in words. */
@@ -762,7 +892,7 @@ export interface components {
             cause: components["schemas"]["GapCause"];
             /**
              * Format: uint64
-             * @description How many lines or texts.
+             * @description How many lines or entries.
              */
             count: number;
         };
@@ -779,8 +909,6 @@ export interface components {
         HistoryEntry: {
             /** @description When it was captured. */
             at: components["schemas"]["Timestamp"];
-            /** @description In a timeline: what is missing at this place. The text is then empty. */
-            gap?: components["schemas"]["Gap"] | null;
             /**
              * Format: uint64
              * @description Its position in the log.
@@ -810,7 +938,7 @@ export interface components {
             scopes: components["schemas"]["Scope"][];
         };
         /** @description Something that needs the owner. In JSON, `kind` tells them apart. */
-        InboxItem: components["schemas"]["RecordView"] | components["schemas"]["bridge"];
+        InboxItem: components["schemas"]["RecordView"] | components["schemas"]["bridge"] | components["schemas"]["stop"];
         /** @description The three kinds of record. An unsupported request counts as a question. */
         Kind: "question" | "permission" | "message";
         /**
@@ -855,13 +983,20 @@ export interface components {
             seconds: number;
         };
         /** @description What a [`Listing`] lists. */
-        Listed: "inbox" | "requests" | "messages" | "open_sessions" | "sessions";
+        Listed: "inbox" | "requests" | "messages" | "open_sessions" | "sessions" | "inbox_with_stops";
         /** @description Where one run of a native process stands. */
         Liveness: "live" | "unreachable" | "fenced" | "ended";
         /** @description A login. */
         Login: {
             /** @description Its bearer token, given only now. */
             token: string;
+        };
+        /** @description What a generation's bridge says of itself as it starts. */
+        Manner: {
+            /** @description Whether it ends when its first turn's work is done. */
+            once: boolean;
+            /** @description Whether its agent tells it of every action. */
+            sees_every_action: boolean;
         };
         /** @description A message, with its route as the first send pinned it. */
         Message: {
@@ -893,8 +1028,25 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         NativeSession: string;
+        /** @description Something that a bridge or a hook has learned about its session. A long text is cut. */
+        News: {
+            announced: components["schemas"]["Manner"];
+        } | {
+            turn_ended: components["schemas"]["TurnEnd"];
+        } | {
+            retrying: string | null;
+        } | {
+            asked_in_terminal: string;
+        } | {
+            on_branch: string | null;
+        } | "left_plan_mode";
         /** @description The owner's next step. It is never to send something again. */
         Next: "answer" | "decide" | "acknowledge" | "reconcile" | "wait_or_end" | "abandon" | "forward";
+        /** @description A session has no plan that waits to be carried out. */
+        NoPlan: {
+            /** @description The session. */
+            name: components["schemas"]["SessionName"];
+        };
         /** @description A note on a board. */
         NoteView: {
             /** @description When it was posted. */
@@ -977,6 +1129,8 @@ export interface components {
             message: string;
         } | {
             concealed: components["schemas"]["RecordId"];
+        } | {
+            message_ending_plan_mode: string;
         };
         /** @description An agent's request to do something. No answer can settle one (R6). */
         Permission: {
@@ -1208,9 +1362,15 @@ export interface components {
         } | {
             /**
              * Format: uint64
-             * @description Gives the entries after this position. With none, the latest.
+             * @description Gives the first entries after this position. With none, the latest.
              */
             after?: number | null;
+            /**
+             * Format: uint64
+             * @description Gives only entries before this position, to page back.
+             * @default null
+             */
+            before?: number | null;
             /** @description The session. */
             session: components["schemas"]["SessionId"];
             /** @constant */
@@ -1264,6 +1424,11 @@ export interface components {
         Reach: "once" | "turn" | "session" | "lasting";
         /** @description A reply or message that waits for its bridge's claim. */
         Ready: {
+            /**
+             * @description Whether it is a message that was still waiting when the owner interrupted, and so is dropped.
+             * @default false
+             */
+            is_interrupted?: boolean;
             /** @description Its kind. */
             kind: components["schemas"]["Kind"];
             /** @description The record. */
@@ -1308,6 +1473,11 @@ export interface components {
             circumstances?: components["schemas"]["Circumstance"][];
             /** @description The one claim that may write it (R3). */
             claim?: components["schemas"]["ClaimId"] | null;
+            /**
+             * @description Whether this message takes its agent out of plan mode.
+             * @default false
+             */
+            ends_plan_mode?: boolean;
             /** @description The message that passed its answer on. */
             forwarded_as?: components["schemas"]["RecordId"] | null;
             /** @description Its id. */
@@ -1633,7 +1803,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"];
+        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -1724,12 +1894,37 @@ export interface components {
             active_at: components["schemas"]["Timestamp"];
             /** @description Its agent's process. */
             agent_process?: components["schemas"]["Process"] | null;
+            /**
+             * @description Why its timeline may lack something that its agent did.
+             * @default []
+             */
+            blind_spots?: components["schemas"]["BlindSpot"][];
+            /**
+             * @description The git branch on which its folder was last seen.
+             * @default null
+             */
+            branch?: string | null;
             /** @description Its bridge's process. */
             bridge_process?: components["schemas"]["Process"] | null;
             /** @description The machine. */
             device: components["schemas"]["Device"];
+            /**
+             * @description Where its work stands, in a word; none from a hub of the first release.
+             * @default null
+             */
+            doing?: components["schemas"]["Doing"] | null;
+            /**
+             * @description Why it closed, if it has and the log says.
+             * @default null
+             */
+            end_cause?: components["schemas"]["EndCause"] | null;
             /** @description How that generation ended. */
             ending?: components["schemas"]["Ending"] | null;
+            /**
+             * @description The start of its first prompt, if that was captured and the caller may read history.
+             * @default null
+             */
+            first_prompt?: string | null;
             /** @description The working folder. */
             folder: string;
             /**
@@ -1742,12 +1937,27 @@ export interface components {
              * @description Its latest generation's number; none if it is observed.
              */
             generation?: number | null;
+            /**
+             * @description Whether it has ever had a turn.
+             * @default false
+             */
+            has_worked?: boolean;
             /** @description Where the provider keeps its history. */
             history?: string | null;
             /** @description Its id. */
             id: components["schemas"]["SessionId"];
+            /**
+             * @description How its last turn ended, until it works again.
+             * @default null
+             */
+            last_turn?: components["schemas"]["TurnOutcome"] | null;
             /** @description That generation's identity receipt and grant. */
             launch?: components["schemas"]["LaunchId"] | null;
+            /**
+             * @description Whether its agent has left the plan mode that it was last started in.
+             * @default false
+             */
+            left_plan_mode?: boolean;
             /** @description The provider's sandbox or permission mode, if one was named. */
             mode?: string | null;
             /** @description Its name. */
@@ -1774,6 +1984,11 @@ export interface components {
              * @default null
              */
             ready_launch?: components["schemas"]["LaunchId"] | null;
+            /**
+             * @description Why its agent cannot reach its model, while it tries again.
+             * @default null
+             */
+            retrying?: string | null;
             /** @description What that generation was granted. */
             scopes: components["schemas"]["Scope"][];
             /**
@@ -1792,6 +2007,11 @@ export interface components {
             state?: components["schemas"]["Liveness"] | null;
             /** @description What it was last seen doing. */
             status: components["schemas"]["Status"];
+            /**
+             * @description Its stop, if it has one.
+             * @default null
+             */
+            stop?: components["schemas"]["stop"] | null;
             /** @description Its task, if any. */
             task?: components["schemas"]["Task"] | null;
         };
@@ -1828,6 +2048,12 @@ export interface components {
         Stage: "pending" | "answered" | "saved" | "submitted" | "native_acknowledged" | "completed" | "uncertain" | "stale" | "withdrawn" | "refused" | "not_delivered" | "cancelled" | "abandoned" | "read" | "acknowledged";
         /** @description What an agent was last seen doing. No status makes a question or a permission (R7). */
         Status: "idle" | "working" | "waiting" | "exited";
+        /** @description Names one stop of one session. */
+        StopId: components["schemas"]["Id"];
+        /** @description Something that a stop's owner can do about it now. */
+        StopOffer: "reply" | "implement_plan" | "resume" | "dismiss";
+        /** @description Why an agent is no longer working. */
+        StopReason: "finished" | "failed" | "lost" | "in_terminal";
         /** @description The kinds of thing that have an id. */
         Subject: "record" | "session" | "launch" | "credential";
         /**
@@ -1849,6 +2075,34 @@ export interface components {
             /** @description The one session that it acts as, if any. */
             session?: components["schemas"]["SessionId"] | null;
         };
+        /** @description One entry of a session's timeline. */
+        TimelineEntry: {
+            /** @description The action, and for a result what came of it. */
+            action?: components["schemas"]["ActionView"] | null;
+            /** @description When it was recorded. */
+            at: components["schemas"]["Timestamp"];
+            /** @description Why the session closed. */
+            cause?: components["schemas"]["EndCause"] | null;
+            /** @description What is missing. */
+            gap?: components["schemas"]["Gap"] | null;
+            /** @description What it is. */
+            kind: components["schemas"]["TimelineKind"];
+            /** @description The question, permission or message, as it stands now. */
+            record?: components["schemas"]["RecordView"] | null;
+            /**
+             * Format: uint64
+             * @description Its position in the log.
+             */
+            seq: number;
+            /** @description Its text, which may be empty. */
+            text: string;
+            /** @description The sub-agent; none for the main thread. */
+            thread?: string | null;
+            /** @description How the turn ended. */
+            turn?: components["schemas"]["TurnOutcome"] | null;
+        };
+        /** @description What a [`TimelineEntry`] is, and so which of its fields are set. */
+        TimelineKind: "started" | "prompt" | "message" | "said" | "question" | "permission" | "action" | "result" | "turn_end" | "ended" | "gap";
         /**
          * Format: date-time
          * @description In UTC, from 1970 on.
@@ -1874,6 +2128,25 @@ export interface components {
             /** @description The session. */
             session: components["schemas"]["SessionId"];
         };
+        /** @description The end of one turn of an agent's main thread. */
+        TurnEnd: {
+            /** @description How it ended. */
+            outcome: components["schemas"]["TurnOutcome"];
+            /**
+             * @description Whether the agent proposes a plan, and waits to be told to carry it out.
+             * @default false
+             */
+            proposes_plan?: boolean;
+            /**
+             * @description The provider's error, or else the agent's last words or plan, which need `history`. A long one
+             *     is cut.
+             */
+            text?: string | null;
+            /** @description The provider's id for the turn. Until the agent works again, a second report of it changes nothing. */
+            turn?: string | null;
+        };
+        /** @description How a turn ended. */
+        TurnOutcome: "finished" | "failed" | "interrupted" | "unknown";
         /** @description What an Uncertain record does and does not establish, in words. */
         Uncertainty: {
             /** @description What is known. */
@@ -1921,6 +2194,8 @@ export interface components {
             work: components["schemas"]["Work"];
         } | {
             revocation: components["schemas"]["Revocation"];
+        } | {
+            timeline: components["schemas"]["TimelineEntry"][];
         };
         /** @description A query, and perhaps a wait for its view to change. */
         Watch: {
@@ -1981,6 +2256,8 @@ export interface components {
             identity: components["schemas"]["Identity"];
             /** @constant */
             kind: "bridge";
+            /** @description The process of the bridge that waits, if it named one. */
+            process?: components["schemas"]["Process"] | null;
             /**
              * @description How its agent would be run; none if the bridge did not say.
              * @default null
@@ -1990,6 +2267,40 @@ export interface components {
             stage: components["schemas"]["LaunchStage"];
             /** @description The generation that used it. */
             transport?: components["schemas"]["Transport"] | null;
+        };
+        /**
+         * @description An agent that is no longer working, and may want its owner. It is never a question or a permission
+         *     (R7, R14). In JSON, its `kind` is `stop`.
+         */
+        stop: {
+            /** @description When it stopped. */
+            created_at: components["schemas"]["Timestamp"];
+            /** @description What has happened, in Delegator's own words, to follow the session's name. */
+            headline: string;
+            /** @description Its id. The session's next stop has another. */
+            id: components["schemas"]["StopId"];
+            /** @constant */
+            kind: "stop";
+            /** @description How its last turn ended; none if it was in the middle of one, or has had none. */
+            last_turn?: components["schemas"]["TurnOutcome"] | null;
+            /** @description What its owner can do about it now. */
+            offers: components["schemas"]["StopOffer"][];
+            /** @description Its project. */
+            project: components["schemas"]["Project"];
+            /** @description Whether the text is a plan that it waits to carry out. */
+            proposes_plan: boolean;
+            /** @description Why the agent has stopped. */
+            reason: components["schemas"]["StopReason"];
+            /** @description The session. */
+            session: components["schemas"]["SessionRef"];
+            /** @description Its task. */
+            task?: components["schemas"]["Task"] | null;
+            /** @description The agent's last words or plan, the provider's error, how it was lost, or what its terminal asks. */
+            text?: string | null;
+            /** @description For an ended session: the requests and messages that were still open. */
+            unfinished: components["schemas"]["RecordId"][];
+            /** @description Whether an ended session was in the middle of a turn. */
+            was_working: boolean;
         };
     };
     responses: never;

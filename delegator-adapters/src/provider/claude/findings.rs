@@ -137,8 +137,11 @@ impl CallResult {
     pub(super) fn call_end(&self, subject: &Subject) -> CallEnd {
         if self.cut_short {
             let mut end = end_of(None, None);
-            // Claude marks an interrupt, a kill and a tool that it does not have in the same way.
-            end.detail = self.report.quoted(&self.report.text).unwrap_or_default();
+            // After an interrupt Claude's own words say that the call was rejected, even if it ran.
+            end.detail = match self.was_denied() {
+                true => "it was cut short".into(),
+                false => self.report.quoted(&self.report.text).unwrap_or_default(),
+            };
             return end;
         }
         let Outcome { started, result } = match self.was_called() || self.was_denied() {

@@ -17,6 +17,9 @@ use crate::provider::shared::{
     parse::{parse, shown},
 };
 
+/// The mode in which Claude asks before it acts.
+const ASKING_MODE: &str = "default";
+
 pub(super) struct Handshake {
     wanted: Wanted,
     /// By the run's settings, or by one of its further arguments.
@@ -54,16 +57,22 @@ impl Handshake {
             out.fail(why);
             return false;
         }
+        let mode = self.started.current_permission_mode.as_deref().filter(|_| !self.mode_is_named);
         // In `auto` a model decides in the owner's place. It stays only if the user chose it.
-        let in_unnamed_auto =
-            self.started.current_permission_mode.as_deref() == Some("auto") && !self.mode_is_named;
+        let in_unnamed_auto = mode == Some("auto");
+        // Resumed with no mode, Claude goes back into the plan mode that its history ends in.
+        let in_restored_plan = mode == Some("plan") && self.resumes;
+        let users_mode = (step == "get_settings").then(|| users_mode(&response.body));
         match step {
             "get_status" => return true,
-            "initialize" if in_unnamed_auto || self.wanted.model.is_some() => {
+            "initialize" if in_unnamed_auto || in_restored_plan || self.wanted.model.is_some() => {
                 self.send("get_settings", json!({}), out);
             }
-            "get_settings" if in_unnamed_auto && !user_chose_auto(&response.body) => {
-                self.send("set_permission_mode", json!({"mode": "default"}), out);
+            "get_settings"
+                if (in_unnamed_auto || in_restored_plan) && users_mode.as_deref() != mode =>
+            {
+                let next = users_mode.filter(|_| in_restored_plan).unwrap_or(ASKING_MODE.into());
+                self.send("set_permission_mode", json!({"mode": next}), out);
             }
             // Unasked, Claude names its session only once it has been given a message.
             _ if self.resumes => self.send("get_status", json!({}), out),
@@ -113,7 +122,7 @@ impl Handshake {
     }
 }
 
-fn user_chose_auto(body: &Value) -> bool {
-    parse::<Settings>(body)
-        .is_ok_and(|settings| settings.effective.permissions.default_mode == "auto")
+/// The mode that the user's settings start a session in.
+fn users_mode(body: &Value) -> String {
+    parse::<Settings>(body).map_or(ASKING_MODE.into(), |it| it.effective.permissions.default_mode)
 }

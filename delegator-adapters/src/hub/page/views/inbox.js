@@ -66,8 +66,7 @@ export function inbox() {
   /** @param {Item} item */
   function take(item) {
     const old = shown.get(item.id);
-    if (!old || !isRecord(old) || !isRecord(item) || version(item) >= version(old))
-      shown.set(item.id, item);
+    if (!old || !isRecord(old) || !isRecord(item) || version(item) >= version(old)) shown.set(item.id, item);
   }
 
   /** @param {string} id */
