@@ -102,7 +102,7 @@ impl Hub {
         Ok(())
     }
 
-    fn command(&self, args: &[&str]) -> Result<()> {
+    pub fn command(&self, args: &[&str]) -> Result<()> {
         let output = delegator(&self.home)?.args(args).output()?;
         ensure!(output.status.success(), "{args:?} failed: {output:?}");
         Ok(())
@@ -121,12 +121,15 @@ impl Hub {
         Ok(seconds)
     }
 
-    fn peak_mebibytes(&self) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
-        Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+    pub fn peak_mebibytes(&self) -> Result<f64> {
+        peak_mebibytes(&self.child)
     }
+}
+
+pub fn peak_mebibytes(process: &Child) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+    Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
 }
 
 impl Drop for Hub {
@@ -136,7 +139,7 @@ impl Drop for Hub {
     }
 }
 
-fn delegator(home: &Path) -> Result<Command> {
+pub fn delegator(home: &Path) -> Result<Command> {
     let mut command = Command::new(executable()?);
     command.env_clear().env("DELEGATOR_HOME", home).stdin(Stdio::null());
     Ok(command)

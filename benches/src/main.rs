@@ -4,11 +4,13 @@ mod commits;
 mod delivery;
 mod history;
 mod hub;
+mod one_turn;
 mod open_work;
 mod peers;
 mod replay;
 mod report;
 mod scale;
+mod timeline;
 
 use std::{env, process::ExitCode};
 
@@ -16,7 +18,8 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 7] = ["commits", "writers", "hub", "scale", "open", "replay", "delivery"];
+const GROUPS: [&str; 9] =
+    ["commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "turn"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -41,6 +44,8 @@ async fn main() -> Result<ExitCode> {
             "scale" => scale::run(&mut histories, &mut report).await?,
             "open" => open_work::run(scratch, &mut report).await?,
             "hub" => hub::run(&mut histories, &mut report).await?,
+            "timeline" => timeline::run(scratch, &mut report).await?,
+            "turn" => one_turn::run(scratch, &mut report).await?,
             _ => delivery::run(scratch, &mut report).await?,
         }
     }

@@ -213,7 +213,7 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
         UncertainDelivery { record } => {
             let id = record.0.short();
             return Some(format!(
-                "Run `delegator reconcile {id}`. If that proves nothing, `delegator reconcile {id} --abandon NOTE` closes it."
+                "Run `delegator reconcile {id}`. If that proves nothing, `delegator reconcile {id} --abandon NOTE` closes it, and so does `sessions resume` with that flag."
             ));
         }
         IncompatibleExecutable { .. } => {

@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
-    AboutStop, Command, Query, RecordView, Refusal, SessionId, SessionView, StopView, Timeline,
-    TimelineEntry, TimelineKind,
+    AboutStop, Command, Next, Query, RecordView, Refusal, SessionId, SessionView, StopView,
+    Timeline, TimelineEntry, TimelineKind,
 };
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
@@ -38,20 +38,24 @@ pub struct Resumed {
 
 impl Installation {
     /// Recovers an ended session and starts its agent again, as
-    /// [`run_in_background`](Self::run_in_background) does. It sends the agent nothing.
+    /// [`run_in_background`](Self::run_in_background) does. It sends the agent nothing. With an
+    /// `abandon_note`, it first closes each delivery that history cannot settle, under that note.
     ///
     /// # Errors
     ///
-    /// If it is running, was only observed or ran elsewhere, if history cannot settle one of its
-    /// deliveries, or if its agent does not become ready.
+    /// If it is running, was only observed or ran elsewhere, if one of its deliveries stays
+    /// Uncertain, or if its agent does not become ready.
     pub async fn resume_in_background(
         &self,
         link: &Arc<dyn Link>,
         session: SessionId,
+        abandon_note: Option<&str>,
     ) -> Result<Resumed, HomeError> {
         let resumption = self.machine.resume(link, session).await?;
-        if let Some(record) = resumption.unsettled() {
-            return Err(Refusal::UncertainDelivery { record: record.id }.into());
+        let is_unsettled = |record: &&RecordView| record.next == Some(Next::Abandon);
+        for record in resumption.reconciled.iter().filter(is_unsettled).map(|record| record.id) {
+            let note = abandon_note.ok_or(Refusal::UncertainDelivery { record })?.into();
+            link.submit::<RecordView>(Command::Abandon { record, note }).await?;
         }
         let before = link.session_by_id(session).await?;
         let last_words = last_words(link, &before).await?;

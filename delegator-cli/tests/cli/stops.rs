@@ -116,6 +116,27 @@ fn resuming_the_lost_says_what_each_awaited_and_leaves_the_ended_alone() {
 }
 
 #[test]
+fn an_uncertain_delivery_holds_back_only_its_own_session_until_it_is_abandoned() {
+    let world = World::new();
+    let silent = agent(&world, &[Step::GoSilent, ask(question("Which?"))], &["--name", "silent"]);
+    let asked = world.next_pending();
+    world.json(&["questions", "answer", &asked, "This"]);
+    world.reach(&asked, "submitted");
+    drop((silent, agent(&world, &[], &["--name", "other"])));
+    for name in ["silent", "other"] {
+        world.stop_for(name, "lost");
+    }
+
+    let refusal = world.refused(&["sessions", "resume", "--lost"]);
+    assert!(refusal["hint"].as_str().unwrap().contains("--abandon"), "{refusal}");
+    assert_eq!(["silent", "other"].map(|name| world.session(name)["open"].take()), [false, true]);
+    let resumed =
+        world.json(&["sessions", "resume", "--lost", "--abandon", "rebooted", "--forward"]);
+    assert_eq!(resumed[0]["unfinished"][0]["stage"], "abandoned");
+    assert_eq!(resumed[0]["sent"], json!([]), "it may have arrived");
+}
+
+#[test]
 fn a_waiting_bridge_that_is_killed_leaves_the_inbox_and_cannot_be_granted() {
     let world = World::new();
     let (bridge, receipt) = world.waiting_bridge("");

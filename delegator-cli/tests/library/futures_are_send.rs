@@ -79,7 +79,7 @@ calls! {
     Installation::run_in_background(any(), any());
     Installation::approve(any(), any(), any());
     Installation::start(any(), any(), any());
-    Installation::resume_in_background(any(), any(), any());
+    Installation::resume_in_background(any(), any(), any(), any());
     Installation::await_release(any(), any());
     Installation::serve_mail_tools(any());
     Serving::until(any(), async {});

@@ -43,6 +43,12 @@ fn eight_killed_agents_are_working_again_after_two_commands(rig: &Rig) {
         rig.stop_for(name, "finished");
     }
     let wake = |name| rig.json(&["messages", "send", "--to", name, "--wake", "More."]);
+    // It ends with its folder, since a command can outlive its agent.
+    rig.model.play([Step::run("long", "touch began; while [ -e began ]; do sleep 0.1; done")]);
+    wake("agent3");
+    let permission = rig.next_pending();
+    rig.json(&["permissions", "allow", &permission]);
+    eventually("the command", || rig.file("began").exists().then_some(()));
     rig.model.play([ask("db")]);
     wake("agent1");
     let question = rig.next_pending();
@@ -59,7 +65,9 @@ fn eight_killed_agents_are_working_again_after_two_commands(rig: &Rig) {
     let inbox = rig.text(&["inbox"]);
     assert_eq!(inbox.matches("was lost").count(), 8, "{inbox}");
     assert_holds(inbox, "sessions resume --lost");
-    let said = rig.text(&["sessions", "resume", "--lost", "--forward", "--message", "Carry on."]);
+    let resume = ["sessions", "resume", "--lost", "--forward", "--abandon", "rebooted"];
+    let said = rig.text(&[&resume[..], &["--message", "Carry on."]].concat());
+    assert_holds(&said, &permission[..8]);
     assert_holds(&said, "Which database?");
 
     assert_eq!(before.len(), 8);

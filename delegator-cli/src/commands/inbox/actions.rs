@@ -145,7 +145,7 @@ async fn on_stop(app: &App, hub: &Hub, stop: &StopView, act: Act) -> Done<String
         }
         Act::Resume => resume::what_it_awaited(
             session,
-            &app.installation.resume_in_background(hub, session).await?,
+            &app.installation.resume_in_background(hub, session, None).await?,
             &[],
         ),
         _ => {

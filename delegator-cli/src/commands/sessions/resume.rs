@@ -33,6 +33,10 @@ pub(crate) struct Args {
     /// Pass on each saved answer and message of yours that is known not to have been delivered
     #[arg(long)]
     forward: bool,
+    /// Close, with this note, each delivery that the agent's history cannot settle. One that stays
+    /// Uncertain keeps its session from starting
+    #[arg(long, value_name = "NOTE")]
+    abandon: Option<String>,
     /// Send this to each, so that it goes back to work
     #[arg(long, value_name = "TEXT")]
     message: Option<String>,
@@ -105,7 +109,8 @@ async fn chosen(app: &App, hub: &Hub, args: &Args) -> Done<Vec<(SessionId, Sessi
 async fn resume(app: &App, hub: &Hub, args: &Args, id: SessionId, name: SessionName) -> Report {
     let mut report = Report { id, name, resumed: None, sent: Vec::new(), error: None };
     let whole = async {
-        let resumed = report.resumed.insert(app.installation.resume_in_background(hub, id).await?);
+        let resuming = app.installation.resume_in_background(hub, id, args.abandon.as_deref());
+        let resumed = report.resumed.insert(resuming.await?);
         for open in resumed.unfinished.iter().filter(|open| args.forward && is_undelivered(open)) {
             report.sent.push(hub.act(open.id.0, Command::Forward { record: open.id }).await?);
         }
