@@ -84,7 +84,8 @@ async fn write(home: &Path, entries: u64) -> Result<()> {
     for name in SESSIONS {
         let bridge = begin_with_history(&ledger, name).await?;
         let query = Query::Session { name: name.into(), project: None };
-        let session = SessionView::try_from(ledger.query(&bridge.owner, query).await?)?.id;
+        let found = SessionView::try_from(ledger.query(&bridge.owner, query).await?);
+        let session = found.ok().context("that is no session")?.id;
         for _ in 0..entries / ENTRIES_PER_TURN / TURNS_PER_COMMIT {
             let turns = (0..TURNS_PER_COMMIT).flat_map(|_| turn(session));
             try_join_all(turns.map(|command| ledger.execute(&bridge.caller, command))).await?;

@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
-    AboutStop, Command, Next, Query, RecordView, Refusal, SessionId, SessionView, StopView,
-    Timeline, TimelineEntry, TimelineKind,
+    AboutStop, Command, Listed, Listing, Next, Page, Query, RecordId, RecordView, Refusal,
+    SessionId, SessionView, Stage, StopView, Timeline, TimelineEntry, TimelineKind,
 };
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
@@ -64,13 +64,10 @@ impl Installation {
             link.submit::<SessionView>(Command::Dismiss(AboutStop::new(session, None))).await?;
         }
         let mut ids: Vec<_> = before.stop.iter().flat_map(|stop| stop.unfinished.clone()).collect();
-        let others: Vec<_> = resumption
-            .reconciled
-            .iter()
-            .map(|record| record.id)
-            .filter(|id| !ids.contains(id))
-            .collect();
-        ids.extend(others);
+        let settled = resumption.reconciled.iter().map(|record| record.id);
+        for id in settled.chain(gone_stale(link, &before).await?) {
+            ids.extend((!ids.contains(&id)).then_some(id));
+        }
         let mut unfinished = Vec::new();
         for id in ids {
             unfinished.push(link.read(Query::Record { id }).await?);
@@ -96,6 +93,27 @@ impl Installation {
             sleep(RELEASE_PAUSE).await;
         }
     }
+}
+
+/// What its last generation left unsent. A session that was ended, or dismissed, has no stop to say that.
+async fn gone_stale(
+    link: &Arc<dyn Link>,
+    session: &SessionView,
+) -> Result<Vec<RecordId>, LinkError> {
+    let mut ids = Vec::new();
+    for what in [Listed::Requests, Listed::Messages] {
+        let mut listing = Listing::of(what);
+        listing.session = Some(session.id);
+        let page: Page = link.read(Query::List(listing)).await?;
+        let is_its_own = |record: &RecordView| {
+            let to = record.session.as_ref();
+            to.is_some_and(|to| (to.id, to.generation) == (session.id, session.generation))
+        };
+        let stale =
+            page.records.into_iter().filter(|it| it.stage == Stage::Stale && is_its_own(it));
+        ids.extend(stale.map(|record| record.id));
+    }
+    Ok(ids)
 }
 
 async fn last_words(

@@ -12,10 +12,13 @@ impl dyn Link {
     ///
     /// # Errors
     ///
-    /// As `read`.
+    /// As `read`. A hub of the first release keeps no stops, and refuses.
     pub async fn stops(&self) -> Result<Vec<StopView>, LinkError> {
-        let inbox: Vec<InboxItem> =
-            self.read(Query::List(Listing::of(Listed::InboxWithStops))).await?;
+        // With a bound, which the inbox ignores, an older hub is not asked for its plain inbox instead.
+        // That would say that nobody has stopped.
+        let mut listing = Listing::of(Listed::InboxWithStops);
+        listing.before = Some(u64::MAX);
+        let inbox: Vec<InboxItem> = self.read(Query::List(listing)).await?;
         let stop = |item| if let InboxItem::Stop(stop) = item { Some(*stop) } else { None };
         Ok(inbox.into_iter().filter_map(stop).collect())
     }

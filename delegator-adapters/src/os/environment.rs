@@ -25,6 +25,7 @@ impl Environment {
     }
 
     /// The value of a variable; empty if it is not set.
+    #[cfg(feature = "home")]
     pub(crate) fn get(&self, name: &str) -> OsString {
         self.0
             .iter()

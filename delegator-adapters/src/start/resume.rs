@@ -77,19 +77,26 @@ impl Machine {
         Ok(())
     }
 
-    /// The stops of the sessions that were lost and can be resumed, oldest first. It first ends each
+    /// The stops of the sessions that were lost on this machine and can be resumed, oldest first. It first ends each
     /// generation whose bridge has died on this machine, so that none is missed.
     ///
     /// # Errors
     ///
-    /// If the ledger refuses or is out of reach.
+    /// If the ledger refuses, is out of reach, or is of a release that keeps no stops.
     pub async fn lost(&self, link: &Arc<dyn Link>) -> Result<Vec<StopView>, LinkError> {
         self.reap_all(link).await?;
-        let mut stops = link.stops().await?;
-        stops.retain(|stop| {
-            stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume)
-        });
-        Ok(stops)
+        let mut lost = Vec::new();
+        for stop in link.stops().await? {
+            if stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume) {
+                // A session whose config is here ran here, whatever the machine was called then.
+                let is_here = stop.session.device == self.device
+                    || last_config(link, &link.session_by_id(stop.session.id).await?)
+                        .await
+                        .is_some();
+                lost.extend(is_here.then_some(stop));
+            }
+        }
+        Ok(lost)
     }
 
     /// Recovers one session, and gives the settings that continue it. It starts nothing.

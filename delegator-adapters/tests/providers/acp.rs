@@ -254,6 +254,15 @@ fn a_call_that_changes_while_it_waits_is_asked_again() {
     assert_eq!(desk.last_written()["result"]["outcome"]["outcome"], "cancelled");
 }
 
+#[test]
+fn the_timeline_has_the_call_as_it_was_last_asked() {
+    let mut desk = asking(json!({"kind": "execute", "rawInput": {"command": "ls"}}));
+    update(&mut desk, json!({"rawInput": {"command": "rm a"}}));
+    desk.reply(1, desk.allow(1, 0)).unwrap();
+    update(&mut desk, json!({"status": "completed"}));
+    assert_eq!(desk.timeline, ["`rm a`, asked: ran and succeeded"]);
+}
+
 /// An opencode whose request has overtaken its call's input.
 fn overtaken(version: &str) -> Desk {
     let mut desk = Desk::open(&Acp, &settings());

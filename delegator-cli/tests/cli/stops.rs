@@ -116,6 +116,20 @@ fn resuming_the_lost_says_what_each_awaited_and_leaves_the_ended_alone() {
 }
 
 #[test]
+fn a_saved_answer_is_forwarded_even_after_its_stop_was_dismissed() {
+    let world = World::new();
+    let asking = agent(&world, &[ask(question("Which?"))], &[]);
+    let asked = world.next_pending();
+    signal("STOP", asking.pid());
+    world.json(&["questions", "answer", &asked, "Postgres"]);
+    drop(asking);
+    world.stop_for("scripted", "lost");
+    world.json(&["sessions", "dismiss", "--all"]);
+    let resumed = world.json(&["sessions", "resume", "scripted", "--forward"]);
+    assert_eq!(resumed[0]["sent"][0]["message"]["forwards"], asked);
+}
+
+#[test]
 fn an_uncertain_delivery_holds_back_only_its_own_session_until_it_is_abandoned() {
     let world = World::new();
     let silent = agent(&world, &[Step::GoSilent, ask(question("Which?"))], &["--name", "silent"]);

@@ -31,6 +31,11 @@ fn the_new_command_uses_a_released_hub_in_the_foreground() {
 
     world.switch_to(&new());
     use_the_everyday_commands(&world);
+    // It keeps no stops, so none of these may say that all is well.
+    for command in [&["sessions", "wait", "ada"][..], &["sessions", "resume", "--lost"]] {
+        assert_eq!(world.refused(command)["code"], "rejected");
+    }
+    assert_holds(world.text(&["sessions", "log", "ada"]), "keeps no actions");
     assert_eq!(world.hub()["process"], hub, "a hub in someone's terminal is left running");
     assert_eq!(world.json(&["serve", "--stop"])["stopped"], true);
     serve.succeeds();

@@ -71,7 +71,7 @@ impl<'a> Deciding<'a> {
             );
         }
         if let Some(session) = open.filter(|_| status == Status::Exited) {
-            self.depart(session, EndCause::Asked, "it was quit", Vec::new());
+            self.leave_by_itself(session, "it was quit");
         }
         Ok(Some(id.0))
     }
@@ -118,8 +118,17 @@ impl<'a> Deciding<'a> {
             (true, Status::Working | Status::Waiting) => {
                 (EndCause::Lost, "its process went away in the middle of a turn")
             }
-            (true, _) => (EndCause::Asked, "its process is gone"),
+            (true, _) => return self.leave_by_itself(session, "its process is gone"),
             (false, _) => (EndCause::Asked, "the owner declared it ended"),
+        };
+        self.depart(session, cause, text, Vec::new());
+    }
+
+    /// An agent that runs one turn exits as soon as that has failed, which must not hide the failure.
+    fn leave_by_itself(&mut self, session: &Session, how: &str) {
+        let (cause, text) = match session.unheeded_failure() {
+            Some(stop) => (EndCause::Failed, stop.text.as_deref().unwrap_or(how)),
+            None => (EndCause::Asked, how),
         };
         self.depart(session, cause, text, Vec::new());
     }

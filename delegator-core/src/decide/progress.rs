@@ -95,6 +95,10 @@ impl<'a> Deciding<'a> {
             observed_process: session.observed_process.clone(),
             last_turn: session.progress.last_turn,
             has_worked: session.progress.has_worked,
+            stopped_since: session
+                .unheeded_failure()
+                .filter(|_| session.observed && cause == EndCause::Failed)
+                .map(|stop| stop.seq),
         };
         self.change_session(session.id, SessionChange::Departed(Box::new(departure)));
         if cause == EndCause::Asked {

@@ -254,6 +254,11 @@ impl Session {
         self.is_open() || self.progress.stop.is_some()
     }
 
+    /// The stop of its last turn, if that failed and the owner has not dismissed it.
+    pub(crate) fn unheeded_failure(&self) -> Option<&Stop> {
+        self.progress.stop.as_ref().filter(|_| self.progress.last_turn == Some(TurnOutcome::Failed))
+    }
+
     /// Whether a generation runs whose agent has yet to become ready.
     pub(crate) fn is_starting(&self) -> bool {
         let has_shown_life = self.status == Status::Working || self.progress.last_turn.is_some();

@@ -122,6 +122,8 @@ pub struct Departure {
     pub last_turn: Option<TurnOutcome>,
     /// Whether it ever had a turn.
     pub has_worked: bool,
+    /// The position of the entry that raised a stop which outlasts the session, and so keeps its id.
+    pub stopped_since: Option<u64>,
 }
 
 /// The latest reason for which a session may want its owner.

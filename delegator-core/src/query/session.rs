@@ -205,14 +205,14 @@ impl SessionView {
         }
     }
 
-    /// Whether its work has come to an end, and if so, whether it finished. One that is starting, is
-    /// at work, asks something, or has yet to be given a turn has not.
+    /// Whether its work has come to an end, and if so, whether its last turn is known to have finished.
+    /// One that is starting, is at work, asks something, or has yet to be given a turn has not.
     pub fn has_finished(&self) -> Option<bool> {
         match self.doing {
-            Some(Doing::Finished) => Some(true),
+            _ if self.pending > 0 => None,
             Some(Doing::Failed | Doing::Lost) => Some(false),
-            Some(Doing::Ended) => {
-                Some(matches!(self.last_turn, Some(TurnOutcome::Finished | TurnOutcome::Unknown)))
+            Some(Doing::Finished | Doing::Ended) => {
+                Some(self.last_turn == Some(TurnOutcome::Finished))
             }
             _ => None,
         }

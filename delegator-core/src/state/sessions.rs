@@ -216,6 +216,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                 EndCause::Lost => Some(StopReason::Lost),
             };
             progress.stop = reason.map(|reason| Stop {
+                seq: departure.stopped_since.unwrap_or(entry.seq),
                 unfinished: departure.unfinished.clone(),
                 was_working: matches!(departure.status, Status::Working | Status::Waiting)
                     && departure.last_turn.is_none(),

@@ -52,6 +52,7 @@ fn each_way_for_a_turn_to_end_leaves_one_stop_that_says_so() {
         assert_eq!((stop.reason, &*stop.headline), (reason, headline));
         assert_eq!(stop.text.as_deref(), Some("Shall I go on?"));
         assert_eq!(stop.offers, [StopOffer::Reply, StopOffer::Dismiss]);
+        assert_eq!(session(&scene).has_finished(), Some(outcome == TurnOutcome::Finished));
         assert!(!ids.contains(&stop.id));
         ids.push(stop.id);
     }
@@ -198,6 +199,14 @@ fn mail_waits_for_a_lost_session_and_closes_with_one_that_is_over() {
 }
 
 #[test]
+fn a_session_whose_question_outlives_its_turn_has_not_finished() {
+    let (mut scene, ada) = started();
+    scene.ask(&ada, testing::question());
+    turn(&mut scene, &ada, ended(TurnOutcome::Finished, "I have asked"));
+    assert_eq!(session(&scene).has_finished(), None);
+}
+
+#[test]
 fn retrying_is_a_status_and_no_stop() {
     let (mut scene, ada) = started();
     scene.given(&ada.bridge, Command::Activity { working: true });
@@ -217,8 +226,19 @@ fn an_observed_session_stops_in_the_same_ways_and_takes_no_reply() {
     assert_eq!(asked.offers, [StopOffer::Dismiss]);
 
     report_with(&mut scene, Status::Idle, Some(News::TurnEnded(ended(TurnOutcome::Failed, "429"))));
-    assert_eq!(stop(&scene).unwrap().reason, StopReason::Failed);
+    let failed = stop(&scene).unwrap();
+    assert_eq!(failed.reason, StopReason::Failed);
+    // The same stop outlasts an exit, and so is not news a second time.
+    let mut exited = scene.clone();
+    report_with(&mut exited, Status::Exited, None);
+    assert_eq!(stop(&exited).map(|stop| (stop.id, stop.text)), Some((failed.id, failed.text)));
 
+    report_with(&mut scene, Status::Working, None);
+    report_with(
+        &mut scene,
+        Status::Idle,
+        Some(News::TurnEnded(ended(TurnOutcome::Finished, "Done"))),
+    );
     let gone = Command::ObservedGone(Missing::new(asked.session.id));
     let mut quit = scene.clone();
     quit.given(&owner(), gone.clone());

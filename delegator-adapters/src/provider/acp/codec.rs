@@ -176,7 +176,13 @@ impl AcpCodec {
                 } else {
                     self.calls.changed(call)
                 }
-                self.requests.call_updated(call, &self.calls, &self.handshake.session, out);
+                self.requests.call_updated(
+                    call,
+                    &self.calls,
+                    &self.handshake.session,
+                    &mut self.actions,
+                    out,
+                );
             }
             Update::ModeChanged { current_mode_id: Some(mode) }
                 if is_own && self.is_planning && mode != "plan" =>

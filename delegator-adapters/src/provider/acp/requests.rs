@@ -216,13 +216,14 @@ impl Requests {
         update: &CallUpdate,
         calls: &Calls,
         session: &Session,
+        actions: &mut Actions,
         out: &mut Outputs,
     ) {
         let concerns = |native: &Native| native.call.as_ref() == Some(&update.tool_call_id);
         let is_denied = self.is_denied(&update.tool_call_id);
         self.open.follow(concerns, |request| {
             if request.written.is_none() && !update.is_final() {
-                request.native.revise(&request.key, update, calls, session, out)
+                request.native.revise(&request.key, update, calls, session, actions, out)
             } else {
                 see_update(request, update, is_denied, session.dialect, out)
             }
@@ -252,12 +253,22 @@ impl Native {
         update: &CallUpdate,
         calls: &Calls,
         session: &Session,
+        actions: &mut Actions,
         out: &mut Outputs,
     ) -> Then {
         let Carried::Permission(permission) = &mut self.carried else { return Then::Keep };
         let changes = update.description.0.as_ref().ok();
         match permission.revise(changes, &update.tool_call_id, calls, session) {
-            Ok(true) => self.carried.ask(key, self.thread.clone(), out),
+            Ok(true) => {
+                let (call, ask) = (&update.tool_call_id, &permission.ask());
+                actions.requested(
+                    call,
+                    call,
+                    Request { key, thread: self.thread.clone(), ask },
+                    out,
+                );
+                self.carried.ask(key, self.thread.clone(), out);
+            }
             Ok(false) => {}
             Err(reason) => return self.withdraw(key, &reason, out),
         }

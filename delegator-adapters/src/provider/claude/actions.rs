@@ -46,13 +46,13 @@ impl ClaudeActions {
         ask: &Ask,
         out: &mut Outputs,
     ) {
-        // The sandbox asks for a host on behalf of a command that is running already.
+        // The sandbox asks for a host on behalf of a command that is running already, and names none.
         let is_for_host =
             matches!(ask, Ask::Permission(asked) if matches!(asked.action, Action::Access(_)));
         if !is_for_host && !key.call.is_empty() {
             let request = Request { key: &key.to_string(), thread, ask };
             self.actions.requested(&key.call, &key.call, request, out);
-        } else if !is_for_host {
+        } else {
             self.actions.requested_one_of_them(ask);
         }
     }

@@ -92,6 +92,8 @@ impl CodexActions {
             self.actions.requested(&name, &key.item, request, out);
         } else if key.item.is_empty() {
             self.actions.requested_one_of_them(ask);
+        } else {
+            self.actions.requested_part_of(&name(&key.thread, &key.item), ask);
         }
     }
 

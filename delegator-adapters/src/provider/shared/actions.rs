@@ -55,6 +55,16 @@ impl Actions {
         }
     }
 
+    /// The agent asks about one step of this action. The reply decides that step and not the whole, which
+    /// then cannot be said to have gone ahead unasked either.
+    pub(crate) fn requested_part_of(&mut self, name: &str, ask: &Ask) {
+        if let (Some((_, asked @ AskedBy::Nothing)), Ask::Permission(_)) =
+            (self.0.get_mut(name), ask)
+        {
+            *asked = AskedBy::Unknown;
+        }
+    }
+
     pub(crate) fn forget(&mut self, name: &str) {
         self.0.remove(name);
     }

@@ -71,7 +71,10 @@ pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
         (Ok(()), _) if is_array => _ = output::print("]"),
         // The array is left open, so that nothing takes it for the whole, and the error gets a line.
         (Err(_), 1..) if is_array => _ = output::print(""),
-        (Ok(()), _) if !app.out.json => app.out.show(&session, |it| closing_words(it, printed)),
+        (Ok(()), _) if !app.out.json => {
+            // It may have gained a blind spot while it was followed.
+            app.out.show(&hub.session_by_id(session.id).await?, |it| closing_words(it, printed));
+        }
         _ => {}
     }
     result
@@ -87,7 +90,9 @@ fn json(app: &App, entry: &TimelineEntry, whole: bool) -> Option<String> {
 }
 
 fn closing_words(session: &SessionView, printed: u64) -> String {
-    let reasons: Vec<_> = session.blind_spots.iter().map(|spot| spot.explanation()).collect();
+    let mut reasons: Vec<_> = session.blind_spots.iter().map(|spot| spot.explanation()).collect();
+    reasons
+        .extend(session.doing.is_none().then_some("the hub is of a release that keeps no actions"));
     let mut words = Vec::from_iter((printed == 0).then(|| "Nothing is recorded.".to_owned()));
     words.extend(
         (!reasons.is_empty())

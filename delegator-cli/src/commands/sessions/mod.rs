@@ -175,10 +175,19 @@ async fn wait(app: &App, name: &str, timeout: Option<Duration>) -> Done {
     let first_look = async {
         let hub = app.connect().await?;
         let found = hub.session(name, None).await?;
+        if found.doing.is_none() {
+            let why = "the hub is of an older release, which does not record how a turn ends";
+            return Err(Failure::new(
+                Code::Rejected,
+                why,
+                "Restart the hub with this `delegator`.",
+            ));
+        }
         Ok((hub, by_id(found.id), found))
     };
     let is_awaited = |now: &SessionView| {
-        let doing = now.doing.map_or(now.status.as_str(), Doing::as_str).replace('_', " ");
+        let doing = now.doing.filter(|_| now.pending == 0).unwrap_or(Doing::Asking);
+        let doing = doing.as_str().replace('_', " ");
         (now.open && now.has_finished().is_none()).then(|| format!("{} is still {doing}", now.name))
     };
     let latest = waiting::until(first_look, is_awaited, timeout, &hint).await?;
@@ -192,7 +201,7 @@ async fn wait(app: &App, name: &str, timeout: Option<Duration>) -> Done {
         }
         (_, Some(Doing::Lost)) => (Code::AgentExited, "was lost"),
         (_, Some(Doing::Failed)) => (Code::AgentFailed, "failed"),
-        _ => (Code::CutShort, "ended, and its last turn is not known to have finished"),
+        _ => (Code::CutShort, "has stopped, and its last turn is not known to have finished"),
     };
     let what = latest.stop.as_deref().map_or(fallback.into(), stop::summary);
     Err(Failure::new(code, format!("{} {what}", latest.name), hint))

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The sessions' names or ids
     #[arg(value_name = "NAME", required_unless_present = "lost")]
     names: Vec<String>,
-    /// Every session that was lost
+    /// Every session that was lost on this machine
     #[arg(long, conflicts_with = "names")]
     lost: bool,
     /// Only in this project
@@ -193,7 +193,7 @@ pub(in crate::commands) fn what_it_awaited(
 
 fn closing_words(reports: &[Report]) -> &'static str {
     match reports {
-        [] => "No session was lost.",
+        [] => "No session on this machine was lost.",
         _ if reports.iter().all(|report| !report.sent.is_empty()) => "",
         _ => {
             "A resumed agent is idle until it is sent something: `delegator messages send --to NAME --wake TEXT`."
