@@ -107,9 +107,15 @@ impl Config {
     /// The project that a folder is in: `DELEGATOR_PROJECT`, else what `git config delegator.project`
     /// says there, else its git root's name, else its own.
     pub fn project_of(folder: &Path) -> Project {
+        project_in_environment()
+            .map_or_else(|| Self::project_by_folder(folder), |name| Project::lossy(&name))
+    }
+
+    /// As [`project_of`](Self::project_of), whatever the environment says.
+    pub(crate) fn project_by_folder(folder: &Path) -> Project {
         let root = git::root(folder).unwrap_or(folder);
         let name = || root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
-        Project::lossy(&chosen_project(folder).unwrap_or_else(name))
+        Project::lossy(&git::setting(folder, PROJECT_SETTING).unwrap_or_else(name))
     }
 
     /// Whether a new session would be in a linked git worktree, and in a project named after that
@@ -117,7 +123,8 @@ impl Config {
     pub fn is_alone_in_worktree(&self) -> bool {
         self.project.is_none()
             && git::is_linked_worktree(&self.folder)
-            && chosen_project(&self.folder).is_none()
+            && project_in_environment().is_none()
+            && git::setting(&self.folder, PROJECT_SETTING).is_none()
     }
 
     /// What this agent is started with, on a machine that has this environment.
@@ -175,10 +182,11 @@ impl Config {
     }
 }
 
-fn chosen_project(folder: &Path) -> Option<String> {
-    let named =
-        std::env::var_os("DELEGATOR_PROJECT").map(|name| name.to_string_lossy().trim().to_owned());
-    named.filter(|name| !name.is_empty()).or_else(|| git::setting(folder, "delegator.project"))
+const PROJECT_SETTING: &str = "delegator.project";
+
+fn project_in_environment() -> Option<String> {
+    let name = std::env::var_os("DELEGATOR_PROJECT")?.to_string_lossy().trim().to_owned();
+    Some(name).filter(|name| !name.is_empty())
 }
 
 /// Settings that have passed review.

@@ -88,8 +88,13 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
-pub(super) fn saved_decision(saved: &RecordView) -> String {
-    let what = match saved
+fn saved_decision(saved: &RecordView) -> String {
+    record::saved(&decision(saved), saved)
+}
+
+/// It in words, to start a sentence.
+pub(super) fn decision(saved: &RecordView) -> String {
+    match saved
         .permission
         .as_ref()
         .map(|permission| (&permission.decision, permission.request.passes_reason))
@@ -99,6 +104,5 @@ pub(super) fn saved_decision(saved: &RecordView) -> String {
             "This agent takes no reason, so yours is only recorded. Your denial".into()
         }
         _ => "Your denial".into(),
-    };
-    record::saved(&what, saved)
+    }
 }

@@ -2,7 +2,7 @@
 
 use delegator_core::{InboxItem, Kind};
 
-use super::{launch, record, stop, text};
+use super::{launch, permission, record, stop, table, text};
 
 /// Its row under [`record::HEADING`].
 pub(crate) fn row(item: &InboxItem) -> Option<[String; 7]> {
@@ -49,13 +49,26 @@ pub(crate) fn next(item: &InboxItem) -> Option<String> {
     }
 }
 
-/// All that the owner needs in order to deal with it.
-pub(crate) fn whole(item: &InboxItem) -> String {
-    match item {
+/// All that the owner needs in order to deal with it: what they decide on, and then whatever else helps.
+pub(crate) fn whole(item: &InboxItem) -> [String; 2] {
+    let matter = match item {
         InboxItem::Record(found) if found.uncertainty.is_some() => record::full(found),
-        InboxItem::Record(found) => format!("{}\n{}", record::heading(found), record::body(found)),
+        InboxItem::Record(found) => {
+            let Some(asked) = &found.permission else {
+                return [
+                    format!("{}\n{}", record::heading(found), record::body(found)),
+                    String::new(),
+                ];
+            };
+            let choices = table::columns(permission::choices(asked));
+            return [
+                format!("{}\n{}", record::heading(found), permission::request(asked)),
+                format!("\n{choices}\n{}", record::last_words(found)).trim_end().into(),
+            ];
+        }
         InboxItem::Stop(found) => format!("{}\n{}", stop::heading(found), stop::body(found)),
         InboxItem::Bridge(found) => launch::full(found),
         _ => next(item).unwrap_or_default(),
-    }
+    };
+    [matter, String::new()]
 }

@@ -55,14 +55,17 @@ pub(crate) fn full(permission: &PermissionView) -> String {
         Some(_) => "denied".into(),
         None => "none".into(),
     };
-    let choices = (1..).zip(&permission.request.choices).map(|(number, choice)| {
+    let ending = [["Decision".into(), decided], ["Outcome".into(), what_happened(permission)]];
+    request(permission) + "\n" + &table::columns(choices(permission).chain(ending))
+}
+
+pub(super) fn choices(permission: &PermissionView) -> impl Iterator<Item = [String; 2]> {
+    (1..).zip(&permission.request.choices).map(|(number, choice)| {
         [
             format!("Choice {number}"),
             format!("{} (reach: {})", text::exact(&choice.label), choice.reach),
         ]
-    });
-    let ending = [["Decision".into(), decided], ["Outcome".into(), what_happened(permission)]];
-    request(permission) + "\n" + &table::columns(choices.chain(ending))
+    })
 }
 
 pub(crate) fn what_happened(permission: &PermissionView) -> String {

@@ -133,11 +133,12 @@ pub(crate) fn heading(record: &RecordView) -> String {
 }
 
 pub(crate) fn body(record: &RecordView) -> String {
-    let context = record
-        .context
-        .as_ref()
-        .map(|words| format!("The agent last said:\n{}\n", text::quoted(words)));
-    context.unwrap_or_default() + &content(record)
+    last_words(record) + &content(record)
+}
+
+pub(super) fn last_words(record: &RecordView) -> String {
+    let quoted = |words: &String| format!("The agent last said:\n{}\n", text::quoted(words));
+    record.context.as_ref().map(quoted).unwrap_or_default()
 }
 
 /// What was asked and replied, or sent.

@@ -49,6 +49,12 @@ pub(crate) fn body(stop: &StopView) -> String {
     format!("{} {}{words}{unfinished}", stop.session.name, stop.headline)
 }
 
+/// The command that takes over a session which was only observed.
+pub(crate) fn adoption(StopView { session, .. }: &StopView) -> String {
+    let (provider, id) = (text::word(&session.provider), session.id.0.short());
+    text::command(format!("run {provider} --resume {id} --adopt"))
+}
+
 pub(crate) fn next(stop: &StopView) -> String {
     // By id, because a later session may have taken its name.
     let id = stop.session.id.0.short();
@@ -61,7 +67,11 @@ pub(crate) fn next(stop: &StopView) -> String {
             _ => return None,
         }))
     };
-    let first = (stop.reason == StopReason::InTerminal).then(|| "answer it there".to_owned());
+    let first = match stop.reason {
+        StopReason::InTerminal => Some("answer it there".to_owned()),
+        StopReason::Lost if !stop.offers.contains(&StopOffer::Resume) => Some(adoption(stop)),
+        _ => None,
+    };
     first
         .into_iter()
         .chain(stop.offers.iter().filter_map(command))

@@ -47,7 +47,9 @@ fn each_of_claudes_events_leaves_the_true_status() {
 
 #[test]
 fn codexs_hooks_and_notify_are_one_session_with_one_stop_and_its_title_thread_is_none() {
-    let world = World::new();
+    let mut world = World::new();
+    // It may be that of another terminal.
+    world.env.push(("DELEGATOR_PROJECT".into(), "other".into()));
     world.hub();
     let history = "/home/owner/.codex/sessions/rollout-one.jsonl";
     report(&world, json!({"hook_event_name": "SessionStart", "transcript_path": history}));
@@ -63,5 +65,6 @@ fn codexs_hooks_and_notify_are_one_session_with_one_stop_and_its_title_thread_is
 
     let providers: Vec<_> = sessions(&world).iter().map(|it| it["provider"].clone()).collect();
     assert_eq!(providers, ["codex"]);
+    assert_eq!(sessions(&world)[0]["project"], "shop");
     assert_eq!((stops.len(), world.stops()), (1, stops));
 }

@@ -3,6 +3,7 @@
 use std::{thread::sleep, time::Duration};
 
 use delegator_adapters::provider::scripted::Step;
+use delegator_core::Ask;
 
 use crate::{
     pty::Terminal,
@@ -86,6 +87,21 @@ fn a_command_is_allowed_only_once_its_end_has_been_in_view() {
     terminal.press(" ");
     on_seeing(&mut terminal, "rm -r build", "y");
     world.reach(&asked, "completed");
+}
+
+#[test]
+fn choices_that_are_out_of_view_hold_back_only_their_own_keys() {
+    let world = World::new();
+    let Ask::Permission(mut wide) = permission("make") else { unreachable!() };
+    wide.choices[1].label = "Allow a great deal. ".repeat(200);
+    let _run = agent(&world, &[ask(Ask::Permission(wide))], &[]);
+    let asked = world.next_pending();
+    let mut terminal = follow(&world);
+    on_seeing(&mut terminal, "more: Space", "2");
+    on_seeing(&mut terminal, "Not yet", "y");
+    let decision = &world.reach(&asked, "completed")["permission"]["decision"];
+    assert_eq!(decision["allow"]["reach"], "once");
+    assert!(!terminal.shows("was saved for scripted").contains("not yet delivered"));
 }
 
 #[test]

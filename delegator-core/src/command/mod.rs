@@ -346,7 +346,7 @@ pub enum Command {
     CaptureAction(Box<Acting>),
     /// `owner`: clears a session's stop. With no such stop, nothing changes.
     Dismiss(AboutStop),
-    /// `owner`: has an agent leave plan mode, and carry out the plan that its stop proposes.
+    /// `owner`: has an agent leave plan mode, and carry out the plan that its last turn proposed.
     ImplementPlan(AboutStop),
     /// `owner`: an observed session's process was seen to be gone. In mid-turn, that makes it lost.
     ObservedGone(Missing),

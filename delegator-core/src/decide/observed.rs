@@ -115,9 +115,7 @@ impl<'a> Deciding<'a> {
         let exited = SessionChange::Seen { status: Status::Exited, process: None };
         self.change_session(session.id, exited);
         let (cause, text) = match (is_missing, session.status) {
-            (true, Status::Working | Status::Waiting) => {
-                (EndCause::Lost, "its process went away in the middle of a turn")
-            }
+            (true, Status::Working | Status::Waiting) => (EndCause::Lost, "its process is gone"),
             (true, _) => return self.leave_by_itself(session, "its process is gone"),
             (false, _) => (EndCause::Asked, "the owner declared it ended"),
         };

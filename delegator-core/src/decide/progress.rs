@@ -95,6 +95,7 @@ impl<'a> Deciding<'a> {
             observed_process: session.observed_process.clone(),
             last_turn: session.progress.last_turn,
             has_worked: session.progress.has_worked,
+            proposes_plan: session.progress.proposes_plan,
             stopped_since: session
                 .unheeded_failure()
                 .filter(|_| session.observed && cause == EndCause::Failed)
@@ -134,7 +135,9 @@ impl<'a> Deciding<'a> {
         let (session, stop) = self.stop_meant(about)?;
         self.access.require(Scope::Message)?;
         self.access.require(Scope::Wake)?;
-        if !stop.is_some_and(|stop| stop.proposes_plan) {
+        // A plan whose stop was dismissed, or gave way to a crash, still waits.
+        let is_meant = about.stop.is_none() || stop.is_some();
+        if !(is_meant && session.progress.proposes_plan && self.reader.state.is_at_rest(session)) {
             return Err(Refusal::NoPlan(NoPlan::new(session.name.clone())).into());
         }
         let id = RecordId(request.ok_or(Refusal::MissingRequestId)?);

@@ -201,6 +201,8 @@ pub(crate) struct Progress {
     pub(crate) last_turn_id: Option<String>,
     /// The position of the entry that ended its last turn; 0 if it has had none since it opened.
     pub(crate) last_turn_seq: u64,
+    /// Whether its last turn proposed a plan. That outlasts the stop, and the generation too.
+    pub(crate) proposes_plan: bool,
     pub(crate) retrying: Option<String>,
     /// Why it closed; none while it is open, or if a hub of the first release closed it.
     pub(crate) cause: Option<EndCause>,

@@ -122,6 +122,8 @@ pub struct Departure {
     pub last_turn: Option<TurnOutcome>,
     /// Whether it ever had a turn.
     pub has_worked: bool,
+    /// Whether its last turn proposed a plan, which it still waits to carry out.
+    pub proposes_plan: bool,
     /// The position of the entry that raised a stop which outlasts the session, and so keeps its id.
     pub stopped_since: Option<u64>,
 }

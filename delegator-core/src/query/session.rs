@@ -154,6 +154,9 @@ pub struct SessionView {
     /// Whether its agent has left the plan mode that it was last started in.
     #[serde(default)]
     pub left_plan_mode: bool,
+    /// Whether its last turn proposed a plan, which it waits to be told to carry out.
+    #[serde(default)]
+    pub proposes_plan: bool,
     /// Why its timeline may lack something that its agent did.
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,
@@ -195,6 +198,7 @@ impl SessionView {
             branch: progress.branch.clone(),
             has_worked: progress.has_worked,
             left_plan_mode: progress.left_plan_mode,
+            proposes_plan: progress.proposes_plan,
             blind_spots: blind_spots(session),
             native: session.native.clone(),
             history: session.history.clone(),

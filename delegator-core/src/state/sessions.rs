@@ -175,6 +175,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                     progress.last_turn = None;
                     progress.last_turn_id = None;
                     progress.has_worked = true;
+                    progress.proposes_plan = false;
                 }
                 Status::Waiting => {
                     progress.stop = Some(stop(StopReason::InTerminal, None));
@@ -194,6 +195,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.last_turn = Some(end.outcome);
             progress.last_turn_id.clone_from(&end.turn);
             progress.last_turn_seq = entry.seq;
+            progress.proposes_plan = end.proposes_plan;
             progress.retrying = None;
             progress.has_worked = true;
         }
@@ -229,6 +231,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.cause = Some(departure.cause);
             progress.last_turn = departure.last_turn;
             progress.has_worked = departure.has_worked;
+            progress.proposes_plan = departure.proposes_plan;
             progress.last_turn_seq = 0;
             progress.last_turn_id = None;
             progress.retrying = None;

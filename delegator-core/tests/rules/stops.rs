@@ -134,6 +134,18 @@ fn what_was_meant_for_one_stop_never_touches_the_next() {
 }
 
 #[test]
+fn a_plan_can_still_be_carried_out_after_a_crash_and_only_once() {
+    let (mut scene, ada) = started();
+    turn(&mut scene, &ada, proposing("The plan"));
+    kill(&mut scene, &ada);
+    scene.begin(resuming(&ada)).unwrap();
+    let command = Command::ImplementPlan(AboutStop::new(ada.transport.session, None));
+    let keyed = |id: &str| Request { id: id.parse().ok(), command: command.clone() };
+    scene.given(&owner(), keyed("first"));
+    assert!(matches!(scene.when(&owner(), keyed("second")), Err(Refusal::NoPlan(_))));
+}
+
+#[test]
 fn a_run_of_one_turn_leaves_a_stop_only_if_it_fails() {
     for (cause, expected) in [(EndCause::Asked, None), (EndCause::Failed, Some(StopReason::Failed))]
     {

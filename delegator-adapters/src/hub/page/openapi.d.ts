@@ -1975,6 +1975,11 @@ export interface components {
             pending: number;
             /** @description Its project. */
             project: components["schemas"]["Project"];
+            /**
+             * @description Whether its last turn proposed a plan, which it waits to be told to carry out.
+             * @default false
+             */
+            proposes_plan?: boolean;
             /** @description The kind of agent. */
             provider: components["schemas"]["Provider"];
             /** @description Whether it is in a turn, asks nothing, and has been silent for five minutes. */

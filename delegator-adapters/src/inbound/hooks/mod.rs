@@ -88,7 +88,11 @@ impl HookReport {
                 .and_then(|credential| credential.terms.project),
             named => named,
         };
-        let project = project.unwrap_or_else(|| Config::project_of(Path::new(&folder)));
+        let project = project.unwrap_or_else(|| match provider.as_str() {
+            // Its hooks run in a server that all its terminals share, with the first one's environment.
+            "codex" => Config::project_by_folder(Path::new(&folder)),
+            _ => Config::project_of(Path::new(&folder)),
+        });
         let process = os::process::ancestor_named(provider.as_str());
         let branch = News::OnBranch(os::git::branch(Path::new(&folder)));
         let profile = Profile { project, task, provider, device: os::device(), folder, mode };

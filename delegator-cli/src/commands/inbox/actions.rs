@@ -6,6 +6,7 @@ use delegator_core::{
 };
 use dialoguer::{Input, theme::ColorfulTheme};
 
+use super::queue::Seen;
 use crate::{
     app::{App, Hub},
     commands::{permissions, picker, sessions::resume},
@@ -33,9 +34,13 @@ pub(super) enum Act {
 }
 
 impl Act {
-    /// Whether it lets an agent do what the item describes, so that all of it must have been in view.
-    pub(super) fn allows(self) -> bool {
-        matches!(self, Self::Allow(_) | Self::ImplementPlan)
+    /// How much of the item must have been in view.
+    pub(super) fn needs(self) -> Seen {
+        match self {
+            Self::Allow(Some(_)) => Seen::All,
+            Self::Allow(None) | Self::ImplementPlan => Seen::Matter,
+            _ => Seen::Start,
+        }
     }
 
     /// Whether it asks for more, and so needs the plain terminal.
@@ -91,7 +96,7 @@ pub(super) fn for_key(item: &InboxItem, key: char) -> Option<Act> {
 /// Carries it out by the item's own id, and says what was saved.
 pub(super) async fn carry_out(app: &App, hub: &Hub, item: &InboxItem, act: Act) -> Done<String> {
     if matches!(act, Act::DenyWithReason | Act::Reply) {
-        app.out.say(inbox::whole(item));
+        app.out.say(inbox::whole(item).concat());
     }
     match item {
         InboxItem::Record(record) => on_record(app, hub, record, act).await,
@@ -129,9 +134,9 @@ async fn on_record(app: &App, hub: &Hub, shown: &RecordView, act: Act) -> Done<S
     let saved: RecordView = hub.act(record.0, command).await?;
     Ok(match act {
         Act::Acknowledge => "Acknowledged.".into(),
-        Act::Answer => record::saved("Your answer", &saved),
-        Act::Decline => record::saved("Your refusal to answer", &saved),
-        _ => permissions::saved_decision(&saved),
+        Act::Answer => was_saved("Your answer", &saved),
+        Act::Decline => was_saved("Your refusal to answer", &saved),
+        _ => was_saved(&permissions::decision(&saved), &saved),
     })
 }
 
@@ -141,7 +146,7 @@ async fn on_stop(app: &App, hub: &Hub, stop: &StopView, act: Act) -> Done<String
         Act::Reply => reply(hub, session).await?,
         Act::ImplementPlan => {
             let sent = hub.act(session.0, Command::ImplementPlan(about)).await?;
-            record::saved("Your word to carry out the plan", &sent)
+            was_saved("Your word to carry out the plan", &sent)
         }
         Act::Resume => resume::what_it_awaited(
             session,
@@ -158,7 +163,13 @@ async fn on_stop(app: &App, hub: &Hub, stop: &StopView, act: Act) -> Done<String
 async fn reply(hub: &Hub, session: SessionId) -> Done<String> {
     let session = hub.session_by_id(session).await?;
     let words = typed(&format!("To {}", text::line(session.name.as_str()))).await?;
-    Ok(record::saved("Your reply", &hub.wake(&session, words).await?))
+    Ok(was_saved("Your reply", &hub.wake(&session, words).await?))
+}
+
+/// It stays on the screen while the delivery goes on, so it says nothing of how far that has come.
+fn was_saved(what: &str, saved: &RecordView) -> String {
+    let (name, id) = (record::session_name(saved), saved.id.0.short());
+    format!("{what} was saved for {name}. Its receipts: {}", text::command(format!("show {id}")))
 }
 
 async fn typed(prompt: &str) -> Done<String> {

@@ -22,6 +22,7 @@ use crate::{
 const REPEAT_DELAY_MAX: Duration = Duration::from_secs(1);
 /// How long after a key that means nothing no other key counts.
 const STRAY_PAUSE: Duration = Duration::from_millis(300);
+const NOT_YET: &str = "Not yet: there is more of it below. Space shows that.";
 
 struct Live<'a> {
     hub: &'a Hub,
@@ -121,6 +122,9 @@ impl Live<'_> {
             KeyCode::Enter => Some(ENTER),
             KeyCode::Char(pressed) if pressed != ' ' => Some(pressed),
             moving => {
+                if self.news == NOT_YET {
+                    self.news.clear();
+                }
                 match moving {
                     KeyCode::Tab | KeyCode::Right => queue.step(true, now),
                     KeyCode::BackTab | KeyCode::Left => queue.step(false, now),
@@ -140,8 +144,8 @@ impl Live<'_> {
             queue.disarm(now + STRAY_PAUSE);
             return Pressed::Nothing;
         };
-        if act.allows() && !queue.is_read {
-            self.news = "Not yet: there is more of it below. Space shows that.".into();
+        if queue.seen < act.needs() {
+            self.news = NOT_YET.into();
             return Pressed::Nothing;
         }
         // The first repeat of a held key looks like a new press. The second follows it at once.

@@ -7,7 +7,9 @@ mod screen;
 
 use std::{collections::HashMap, io::IsTerminal};
 
-use delegator_core::{Id, InboxItem, Listed, Need, Page, Query, SessionView, StopReason};
+use delegator_core::{
+    Id, InboxItem, Listed, Need, Page, Query, SessionView, StopOffer, StopReason,
+};
 use futures::StreamExt;
 use serde::Serialize;
 
@@ -83,10 +85,15 @@ async fn list(app: &App, hub: &Hub, query: Query, narrowing: &Narrowing) -> Done
     if let Some(next) = items.first().and_then(inbox::next) {
         app.out.say(format!("\nOldest first: {next}"));
     }
-    let is_lost = |item: &&InboxItem| matches!(item, InboxItem::Stop(stop) if stop.reason == StopReason::Lost);
+    let is_lost = |item: &&InboxItem| match item {
+        InboxItem::Stop(stop) => {
+            stop.reason == StopReason::Lost && stop.offers.contains(&StopOffer::Resume)
+        }
+        _ => false,
+    };
     if items.iter().filter(is_lost).count() > 1 {
         app.out.say(format!(
-            "To bring back every lost agent: {}",
+            "To bring back the lost agents: {}",
             text::command("sessions resume --lost")
         ));
     }

@@ -19,8 +19,17 @@ pub(super) struct Queue {
     armed_at: Instant,
     /// The first line of the shown item that is on the screen.
     pub(super) top: usize,
-    /// Whether the last line of the shown item has been on the screen.
-    pub(super) is_read: bool,
+    pub(super) seen: Seen,
+}
+
+/// How much of the shown item has been on the screen.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Seen {
+    Start,
+    /// All that would be allowed.
+    Matter,
+    /// The choices that reach further too.
+    All,
 }
 
 pub(super) enum Shown {
@@ -32,7 +41,7 @@ pub(super) enum Shown {
 
 impl Queue {
     pub(super) fn new(now: Instant) -> Self {
-        Self { items: Vec::new(), shown: Shown::Nothing, armed_at: now, top: 0, is_read: false }
+        Self { items: Vec::new(), shown: Shown::Nothing, armed_at: now, top: 0, seen: Seen::Start }
     }
 
     pub(super) fn shown(&self) -> &Shown {
@@ -77,7 +86,7 @@ impl Queue {
         self.shown = item.map_or(Shown::Nothing, Shown::Item);
         self.armed_at = now + SHOWN_MIN;
         self.top = 0;
-        self.is_read = false;
+        self.seen = Seen::Start;
     }
 
     /// The item that a key, pressed now, was meant for; none if it came too soon to be meant for any.

@@ -14,7 +14,7 @@ use delegator_core::InboxItem;
 
 use super::{
     actions::{self, ENTER},
-    queue::{Queue, Shown},
+    queue::{Queue, Seen, Shown},
 };
 use crate::output::{inbox, text};
 
@@ -39,36 +39,41 @@ impl Screen {
         Ok(screen)
     }
 
-    /// It notes in the queue whether the item's end is now in view.
+    /// It notes in the queue how much of the item has now been in view.
     pub(super) fn draw(&mut self, queue: &mut Queue, news: &str) -> io::Result<()> {
         let (columns, rows) =
             terminal::size().ok().filter(|size| size.0 > 0 && size.1 > 0).unwrap_or((80, 24));
         let (width, rows) = (usize::from(columns) - 1, usize::from(rows));
-        let (body, keys) = match queue.shown() {
+        let alone = |words: &str| [words.into(), String::new()];
+        let (parts, mut keys) = match queue.shown() {
             Shown::Item(item) => (inbox::whole(item), keys(item)),
             Shown::Settled => (
-                "That one was settled elsewhere, or has changed. No key applies to it.".into(),
-                "Tab next".into(),
+                alone("That one was settled elsewhere, or has changed. No key applies to it."),
+                vec!["Tab next".into()],
             ),
             Shown::Nothing => {
-                ("Nothing needs you. Whatever comes is shown here.".into(), String::new())
+                (alone("Nothing needs you. Whatever comes is shown here."), Vec::new())
             }
         };
-        let body = wrapped(&body, width);
-        let mut foot = wrapped(news, width);
+        keys.push("q quit".into());
+        let [mut body, rest] = parts.map(|part| wrapped(&part, width));
+        let matter_lines = body.len();
+        body.extend(rest);
+        let mut foot = packed(news.split_inclusive(' ').map(String::from), width);
         foot.truncate(NEWS_LINES_MAX.min(rows / 4));
-        foot.extend(wrapped(
-            &style(format!("{keys}{}q quit", if keys.is_empty() { "" } else { "  " }))
-                .reverse()
-                .to_string(),
-            width,
-        ));
+        let bar = packed(keys.into_iter().map(|key| key + "  "), width);
+        foot.extend(bar.into_iter().map(|line| style(line).reverse().to_string()));
         // The heading, and the line that says whether there is more.
         let room = rows.saturating_sub(foot.len() + 2);
         self.page_lines = room.max(1);
         queue.top = queue.top.min(body.len().saturating_sub(room));
         let below = body.len().saturating_sub(queue.top + room);
-        queue.is_read |= below == 0 && room > 0;
+        queue.seen = queue.seen.max(match below {
+            _ if room == 0 => Seen::Start,
+            0 => Seen::All,
+            _ if queue.top + room >= matter_lines => Seen::Matter,
+            _ => Seen::Start,
+        });
         let more = match below {
             0 => String::new(),
             below => style(format!("↓ {} more: Space", text::count(below as u64, "line")))
@@ -104,7 +109,7 @@ fn heading(queue: &Queue) -> String {
     style(format!("Inbox: {place}")).bold().to_string()
 }
 
-fn keys(item: &InboxItem) -> String {
+fn keys(item: &InboxItem) -> Vec<String> {
     let named = |(keys, words, _): (&str, &str, _)| match keys.chars().next().unwrap_or_default() {
         ENTER => format!("Enter {words}"),
         key => format!("{key} {words}"),
@@ -114,7 +119,21 @@ fn keys(item: &InboxItem) -> String {
         keys.push(format!("1-{choices} allow by that choice"));
     }
     keys.push("Tab next".into());
-    keys.join("  ")
+    keys
+}
+
+/// Lines that hold as many whole pieces as fit. Only a piece that is too wide by itself is broken.
+fn packed(pieces: impl Iterator<Item = String>, width: usize) -> Vec<String> {
+    let mut text = String::new();
+    for piece in pieces {
+        let line = text.rsplit('\n').next().unwrap_or_default();
+        let next = piece.lines().next().unwrap_or_default().trim_end();
+        if !line.is_empty() && measure_text_width(line) + measure_text_width(next) > width {
+            text.push('\n');
+        }
+        text += &piece;
+    }
+    text.lines().flat_map(|line| wrapped(line.trim_end(), width)).collect()
 }
 
 /// Its lines, each broken so that none is wider than this. Nothing is left out.

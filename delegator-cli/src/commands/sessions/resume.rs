@@ -2,7 +2,8 @@
 
 use delegator_adapters::{Problem, home::Resumed};
 use delegator_core::{
-    Command, Offer, Project, RecordView, Refusal, SessionId, SessionName, Stage, limits::tail_of,
+    Command, Offer, Project, RecordView, Refusal, SessionId, SessionName, Stage, StopOffer,
+    StopReason, limits::tail_of,
 };
 use futures::{StreamExt, stream};
 use serde::Serialize;
@@ -11,7 +12,7 @@ use crate::{
     app::{App, Hub},
     commands::run::{PARTLY_RESTORED, STARTS_AFRESH},
     hints::{Done, Failure},
-    output::{record, table, text},
+    output::{record, stop, table, text},
 };
 
 /// Agents that start at the same time.
@@ -30,7 +31,7 @@ pub(crate) struct Args {
     /// Only in this project
     #[arg(long, value_name = "P")]
     project: Option<Project>,
-    /// Pass on each saved answer and message of yours that is known not to have been delivered
+    /// Pass on each saved answer and message of yours that the session's end is known to have kept from it
     #[arg(long)]
     forward: bool,
     /// Close, with this note, each delivery that the agent's history cannot settle. One that stays
@@ -70,6 +71,9 @@ pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
         }
         reports.push(report);
     }
+    if args.lost {
+        name_those_left(app, hub, &args, &reports).await?;
+    }
     let failed: Vec<_> =
         reports.iter().filter_map(|it| Some((&it.name, it.error.clone()?))).collect();
     let Some((_, mut problem)) = failed.first().cloned() else {
@@ -83,6 +87,25 @@ pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
             format!("{} of {} failed{}", failed.len(), reports.len(), causes.collect::<String>());
     }
     Err(Failure(problem))
+}
+
+/// `--lost` takes no session over, and starts none on another machine.
+async fn name_those_left(app: &App, hub: &Hub, args: &Args, tried: &[Report]) -> Done {
+    for left in hub.stops().await?.iter().filter(|stop| {
+        stop.reason == StopReason::Lost
+            && args.project.as_ref().is_none_or(|only| *only == stop.project)
+            && tried.iter().all(|report| report.id != stop.session.id)
+    }) {
+        let (name, device) = (&left.session.name, &left.session.device);
+        app.out.warn(&match left.offers.contains(&StopOffer::Resume) {
+            true => format!("{name} was lost on {device}, and can be resumed only there"),
+            false => format!(
+                "{name} was lost too, and was only observed. Open it in its own terminal, or take it over: {}",
+                stop::adoption(left)
+            ),
+        });
+    }
+    Ok(())
 }
 
 async fn chosen(app: &App, hub: &Hub, args: &Args) -> Done<Vec<(SessionId, SessionName)>> {
@@ -169,6 +192,10 @@ pub(in crate::commands) fn what_it_awaited(
     } else if stop.as_ref().is_some_and(|stop| stop.was_working) {
         page += "  It was in the middle of a turn.\n";
     }
+    if session.proposes_plan {
+        let implement = text::command(format!("sessions implement {}", session.id.0.short()));
+        page += &format!("  It proposes a plan. To have it carried out: {implement}\n");
+    }
     for open in unfinished {
         let forwarded = |saved: &&RecordView| {
             saved.message.as_ref().is_some_and(|it| it.forwards == Some(open.id))
@@ -193,7 +220,7 @@ pub(in crate::commands) fn what_it_awaited(
 
 fn closing_words(reports: &[Report]) -> &'static str {
     match reports {
-        [] => "No session on this machine was lost.",
+        [] => "There is no lost session to resume on this machine.",
         _ if reports.iter().all(|report| !report.sent.is_empty()) => "",
         _ => {
             "A resumed agent is idle until it is sent something: `delegator messages send --to NAME --wake TEXT`."
