@@ -78,7 +78,7 @@ fn an_uncertain_answer_is_reconciled_abandoned_and_forwarded() {
     browser.press(&asked, "Reconcile");
     browser.find(&(card(&asked) + " .note"), "the scripted agent keeps no history");
     browser.write(&(card(&asked) + ":not([aria-busy]) input"), &format!("the laptop died{ENTER}"));
-    browser.find(&(card(&asked) + " code"), "delegator run scripted --resume");
+    browser.find(&(card(&asked) + " code"), "delegator sessions resume");
     assert_eq!(browser.count(&(card(&asked) + " button")), 0, "it would be refused as yet");
 
     world.json(&["run", "scripted", "--resume", "scripted", "--detach"]);

@@ -13,7 +13,7 @@ use crate::{
 #[test]
 fn a_permission_that_arrives_during_typing_moves_nothing() {
     let world = World::new();
-    let asker = agent(&world, &[ask(form(&[FieldKind::Integer]))], &[]);
+    let asker = agent(&world, &[ask(form(&[FieldKind::Integer]))], &["--once"]);
     let asked = world.next_pending();
     let browser = Browser::signed_in(&world);
     browser.write(&(card(&asked) + " input"), "12");
@@ -104,7 +104,8 @@ fn among_500_open_records_an_answer_redraws_only_its_own_card() {
     runs.iter().for_each(|run| signal("KILL", run.pid()));
     browser.until("document.querySelectorAll('[data-stage=stale]').length === 499");
     browser.click("button", "Clear settled");
-    assert_eq!(browser.count("article"), 1);
+    browser.until("document.querySelectorAll('[data-reason=lost]').length === 4");
+    assert_eq!(browser.count("article:not([data-kind=stop])"), 1);
 }
 
 #[test]
@@ -121,7 +122,7 @@ fn a_lost_connection_shows_and_heals() {
 #[test]
 fn of_the_hidden_tabs_only_one_holds_a_connection() {
     let world = World::new();
-    let _run = agent(&world, &[ask(question("Which?"))], &[]);
+    let _run = agent(&world, &[ask(question("Which?"))], &["--once"]);
     let (asked, browser) = (world.next_pending(), Browser::signed_in(&world));
     let mut tabs = Vec::new();
     for _ in 0..8 {
