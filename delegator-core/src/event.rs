@@ -214,6 +214,8 @@ pub enum SessionChange {
     },
     /// Why it closed. It follows the end in the same commit.
     Departed(Box<Departure>),
+    /// It had ended, and its stop was the oldest of more than its project may keep.
+    StopDisplaced,
 }
 
 impl SessionChange {

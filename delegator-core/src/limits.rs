@@ -44,7 +44,7 @@ pub const RECORDS_OPEN_MAX: usize = 16_384;
 pub const OPEN_BYTES_MAX: usize = 256 * 1024 * 1024;
 /// Open sessions in one project. Observed ones count apart, so that hooks cannot crowd agents out.
 pub const SESSIONS_OPEN_MAX: usize = 4096;
-/// Ended sessions in one project whose stops have not been dismissed, past which no new one starts.
+/// Ended sessions in one project that keep their stops. Past it, each new session displaces the oldest.
 pub const STOPS_KEPT_MAX: usize = 4096;
 /// Identity receipts in one project that have not yet begun a generation.
 pub const LAUNCHES_OPEN_MAX: usize = 256;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     Checked,
-    Rule::{R2, R4, R5, R8, R9, R10, R12, R13},
+    Rule::{R2, R4, R5, R8, R9, R10, R12, R13, R14},
     authority::Author,
     ensure,
 };
@@ -173,6 +173,13 @@ impl Sessions {
             }
             SessionChange::Titled(_) => author.needs(Scope::History),
             SessionChange::Dismissed { .. } => author.needs(Scope::Owner),
+            SessionChange::StopDisplaced => {
+                let has_ended = match session.observed {
+                    true => session.exited,
+                    false => latest.is_some_and(|run| run.liveness == Liveness::Ended),
+                };
+                ensure(has_ended, R14, "the stop of an open session made way for another")
+            }
             SessionChange::Departed(_) => {
                 let is_told_by_its_closer = match session.observed {
                     true => {

@@ -17,6 +17,7 @@ use crate::{
     },
     name::{Device, NativeSession},
     state::lookup::Halt,
+    wire::first,
 };
 
 impl<'a> Deciding<'a> {
@@ -90,6 +91,12 @@ impl<'a> Deciding<'a> {
     pub(super) fn exit(&mut self, exiting: &Exiting) -> Decided {
         self.close_generation(self.access.own_channel()?.transport, true, exiting)?;
         Ok(None)
+    }
+
+    pub(super) fn exit_without_cause(&mut self, detail: &str) -> Decided {
+        let OwnChannel { session, transport, .. } = self.access.own_channel()?;
+        let has_open = self.reader.state.open_on(transport).next().is_some();
+        self.exit(&first::exiting(detail, has_open || session.status == Status::Working))
     }
 
     pub(super) fn process_gone(&mut self, transport: Transport, device: &Device) -> Decided {

@@ -158,7 +158,6 @@ impl<'a> Deciding<'a> {
         let session = resumed
             .map_or(SessionId(Id::derive(&[b"session", id.0.as_bytes()])), |session| session.id);
         if resumed.is_none() {
-            self.require_room_for_stop(&profile.project)?;
             self.require_unused(session.0)?;
         }
         if bridge == agent || [bridge.0, agent.0].contains(&session.0) {
@@ -209,6 +208,9 @@ impl<'a> Deciding<'a> {
                     expires: None,
                 },
             )?;
+        }
+        if resumed.is_none() {
+            self.make_room_for_stop(&profile.project)?;
         }
         Ok(Some(session.0))
     }

@@ -36,7 +36,6 @@ use crate::{
     },
     state::{lookup::Halt, reader::StateReader},
     time::Timestamp,
-    wire::first,
 };
 
 /// What a command comes to: the entries to append, all or none.
@@ -179,7 +178,7 @@ impl<'a> Deciding<'a> {
             Command::Gap { bytes } => self.gap(*bytes),
             Command::SkipHistory(Skipping { texts, bytes }) => self.skip_history(*texts, *bytes),
             Command::Attest(witness) => self.attest(witness),
-            Command::Exit { detail } => self.exit(&first::exiting(detail)),
+            Command::Exit { detail } => self.exit_without_cause(detail),
             Command::ExitWithCause(exiting) => self.exit(exiting),
             Command::Tell(telling) => self.tell(&telling.news),
             Command::Dismiss(about) => self.dismiss(about),

@@ -38,9 +38,6 @@ impl<'a> Deciding<'a> {
         self.change_session(id, SessionChange::Seen { status, process: process.cloned() });
         let open = known.filter(|session| session.is_open());
         if open.is_none() {
-            if known.is_none() {
-                self.require_room_for_stop(&profile.project)?;
-            }
             self.require_room_for_observed(&profile.project)?;
             let fresh = format!("{}-{}", profile.provider, &id.0.short()[..4]);
             let name = self
@@ -72,6 +69,9 @@ impl<'a> Deciding<'a> {
         }
         if let Some(session) = open.filter(|_| status == Status::Exited) {
             self.leave_by_itself(session, "it was quit");
+        }
+        if known.is_none() {
+            self.make_room_for_stop(&profile.project)?;
         }
         Ok(Some(id.0))
     }

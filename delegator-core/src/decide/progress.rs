@@ -108,7 +108,7 @@ impl<'a> Deciding<'a> {
     }
 
     /// Only its recipient may read or acknowledge mail, so nothing else would ever close it (R12).
-    fn close_mail(&mut self, session: SessionId) {
+    pub(super) fn close_mail(&mut self, session: SessionId) {
         for record in self.reader.state.open_of(Some(session)) {
             if record.message().is_some_and(|mail| !mail.wake && mail.to != Party::Owner) {
                 let (stage, why) = match record.is_unclaimed_and_unread() {

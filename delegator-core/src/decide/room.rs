@@ -2,7 +2,7 @@
 
 use super::Deciding;
 use crate::{
-    event::RecordChange,
+    event::{RecordChange, SessionChange},
     id::RecordId,
     limits::{
         ALL_PROJECTS_FACTOR, CREDENTIALS_MAX, LAUNCHES_OPEN_MAX, OPEN_BYTES_MAX, RECORDS_OPEN_MAX,
@@ -57,9 +57,24 @@ impl Deciding<'_> {
         self.check(project, Bounded::ObservedSessions, SESSIONS_OPEN_MAX, with_it)
     }
 
-    /// A session that is lost must have its stop, so room for that is asked for when it starts.
-    pub(super) fn require_room_for_stop(&self, project: &Project) -> Result<(), Refusal> {
-        self.check(project, Bounded::StopsOfEndedSessions, STOPS_KEPT_MAX, |open| open.stops + 1)
+    /// A session that is lost must have its stop, so room for that is made when it starts. A script may
+    /// never dismiss any, so the project's oldest makes way, and the start is refused only if it has none.
+    pub(super) fn make_room_for_stop(&mut self, project: &Project) -> Result<(), Refusal> {
+        let with_it = |open: Tally| open.stops + 1;
+        let Err(full) = self.check(project, Bounded::StopsOfEndedSessions, STOPS_KEPT_MAX, with_it)
+        else {
+            return Ok(());
+        };
+        let ended = self
+            .reader
+            .state
+            .sessions()
+            .filter(|it| !it.is_open() && it.profile.project == *project);
+        let stops = ended.filter_map(|it| Some((it.progress.stop.as_ref()?.seq, it.id)));
+        let (_, oldest) = stops.min().ok_or(full)?;
+        self.change_session(oldest, SessionChange::StopDisplaced);
+        self.close_mail(oldest);
+        Ok(())
     }
 
     /// Credentials are seldom issued, so they are counted afresh. Those for every project count as one

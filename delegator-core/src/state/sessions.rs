@@ -236,7 +236,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.last_turn_id = None;
             progress.retrying = None;
         }
-        SessionChange::Dismissed { .. } => progress.stop = None,
+        SessionChange::Dismissed { .. } | SessionChange::StopDisplaced => progress.stop = None,
         SessionChange::Retrying(why) => progress.retrying.clone_from(why),
         SessionChange::OnBranch(branch) => progress.branch.clone_from(branch),
         SessionChange::Titled(start) => progress.first_prompt = Some(start.clone()),

@@ -85,12 +85,14 @@ pub(super) fn command(command: &Command) -> Option<Command> {
     })
 }
 
-/// A plain exit has no cause. The first release's bridge gives it only by how its words begin.
-pub(crate) fn exiting(detail: &str) -> Exiting {
+/// A plain exit has no cause. The first release's bridge gives it only by how its words begin. A bridge
+/// with words of its own is taken to have lost its agent only if that left work undone.
+pub(crate) fn exiting(detail: &str, is_work_undone: bool) -> Exiting {
     let cause = match detail {
         _ if detail.starts_with("its bridge stopped it") => EndCause::Asked,
         _ if detail.starts_with("the agent could not be started") => EndCause::Failed,
-        _ => EndCause::Lost,
+        _ if detail.starts_with("the agent exited") || is_work_undone => EndCause::Lost,
+        _ => EndCause::Asked,
     };
     Exiting::new(cause, detail)
 }

@@ -37,6 +37,21 @@ fn present(scene: &mut Scenario, project: &str) -> Result<Outcome, Refusal> {
     scene.when(&owner(), Command::Present { launch, identity, approve: None })
 }
 
+/// A program that was written before there were stops dismisses none, and must go on working.
+#[test]
+fn the_oldest_stop_makes_way_and_no_start_is_refused() {
+    let mut scene = Scenario::default();
+    let mut ended = Vec::new();
+    for _ in 0..STOPS_KEPT_MAX + 2 {
+        let agent = scene.start("ada");
+        scene.given(&agent.bridge, Command::Exit { detail: "the agent exited (signal: 9)".into() });
+        ended.push(agent.transport.session);
+    }
+    let kept = stops(scene.log(), scene.now());
+    assert!(kept.iter().map(|stop| stop.session.id).eq(ended[2..].iter().copied()));
+    scene.verify().unwrap();
+}
+
 #[test]
 fn waiting_bridges_in_one_project_and_in_all() {
     let mut scene = Scenario::default();

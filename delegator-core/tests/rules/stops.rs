@@ -188,6 +188,16 @@ fn a_lost_session_names_what_was_open_and_stays_lost_until_it_is_ready_again() {
 }
 
 #[test]
+fn an_exit_that_names_no_cause_is_a_loss_only_if_it_leaves_work_undone() {
+    for (working, expected) in [(false, None), (true, Some(StopReason::Lost))] {
+        let (mut scene, ada) = started();
+        scene.given(&ada.bridge, Command::Activity { working });
+        scene.given(&ada.bridge, exit());
+        assert_eq!(stop(&scene).map(|stop| stop.reason), expected);
+    }
+}
+
+#[test]
 fn a_session_that_its_owner_ended_is_not_lost_however_it_goes() {
     let (mut scene, ada) = started();
     scene.given(&owner(), Command::End { session: ada.transport.session, force: false });
