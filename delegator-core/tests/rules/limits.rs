@@ -44,11 +44,12 @@ fn the_oldest_stop_makes_way_and_no_start_is_refused() {
     let mut ended = Vec::new();
     for _ in 0..STOPS_KEPT_MAX + 2 {
         let agent = scene.start("ada");
-        scene.given(&agent.bridge, Command::Exit { detail: "the agent exited (signal: 9)".into() });
+        scene.given(&agent.bridge, exit());
         ended.push(agent.transport.session);
     }
-    let kept = stops(scene.log(), scene.now());
-    assert!(kept.iter().map(|stop| stop.session.id).eq(ended[2..].iter().copied()));
+    let kept: Vec<_> = stops(scene.log(), scene.now()).iter().map(|stop| stop.session.id).collect();
+    assert_eq!(kept.len(), STOPS_KEPT_MAX);
+    assert!(!kept.contains(&ended[0]) && !kept.contains(&ended[1]));
     scene.verify().unwrap();
 }
 

@@ -50,8 +50,9 @@ pub(crate) fn abandon(record: RecordId) -> Command {
     Command::Abandon { record, note: "nothing more can be learnt".into() }
 }
 
+/// Nobody asked for it, so the session is lost.
 pub(crate) fn exit() -> Command {
-    Command::Exit { detail: "exit status 0".into() }
+    Command::Exit { detail: "the agent exited (exit status: 0)".into() }
 }
 
 pub(crate) fn send(id: &str, to: &str, wake: bool) -> Request {

@@ -192,7 +192,7 @@ fn an_exit_that_names_no_cause_is_a_loss_only_if_it_leaves_work_undone() {
     for (working, expected) in [(false, None), (true, Some(StopReason::Lost))] {
         let (mut scene, ada) = started();
         scene.given(&ada.bridge, Command::Activity { working });
-        scene.given(&ada.bridge, exit());
+        scene.given(&ada.bridge, Command::Exit { detail: "status 0".into() });
         assert_eq!(stop(&scene).map(|stop| stop.reason), expected);
     }
 }
