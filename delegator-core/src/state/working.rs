@@ -135,17 +135,17 @@ impl WorkingSet {
         let Some(id) = entry.event.subject() else { return };
         // Only a session can come back into memory, by opening again or by leaving a stop, and this one
         // may have earlier generations in the store.
-        let comes_back = matches!(
-            entry.event,
-            Event::Session {
-                change: SessionChange::Opened { .. } | SessionChange::Departed(_),
-                ..
-            }
-        );
+        let change =
+            if let Event::Session { change, .. } = &entry.event { Some(change) } else { None };
+        let is_opening = matches!(change, Some(SessionChange::Opened { .. }));
+        let comes_back = is_opening || matches!(change, Some(SessionChange::Departed(_)));
         if comes_back && !self.state.holds(id) {
             self.reopened.insert(id);
-        } else {
-            self.state.fold(entry);
+            return;
+        }
+        self.state.fold(entry);
+        // One that was kept for its stop has lost that, and is open only once its generation begins.
+        if !is_opening {
             self.drop_if_closed(id);
         }
     }

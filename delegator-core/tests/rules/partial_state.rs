@@ -1,12 +1,13 @@
 //! Deciding on the working set equals deciding on the whole state.
 
 use delegator_core::{
-    Entry, Halt, Key, Lookup, Query, Refusal, Session, State, WorkingSet,
+    Command, EndCause, Entry, Exiting, Halt, Key, Lookup, Query, Refusal, Session, State,
+    WorkingSet,
     testing::{Attempt, commands, seeded},
 };
 use proptest::{prelude::*, sample::Index};
 
-use crate::scene::{owner, stops};
+use crate::scene::{owner, resuming, started, stops};
 
 /// The entries that a store would give for this lookup.
 pub(crate) fn filed(log: &[Entry], lookup: &Lookup) -> Vec<Entry> {
@@ -142,5 +143,17 @@ proptest! {
             session.is_open() || stopped.iter().any(|stop| stop.session.id == session.id)
         };
         assert!(pair.set.state().sessions().eq(pair.whole.sessions().filter(is_kept)));
+    }
+}
+
+#[test]
+fn a_session_that_was_kept_for_its_stop_and_then_resumed_is_open_after_a_restart() {
+    for cause in EndCause::ALL {
+        let (mut scene, ada) = started();
+        scene.given(&ada.bridge, Command::ExitWithCause(Exiting::new(*cause, "gone")));
+        let checkpoint = caught_up(WorkingSet::default(), scene.log());
+        scene.begin(resuming(&ada)).unwrap();
+        let restarted = caught_up(checkpoint, scene.log());
+        assert!(restarted.state().sessions().eq(scene.state().sessions()), "{cause}");
     }
 }
