@@ -20,6 +20,7 @@ pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         "cards/question.js",
         "cards/receipts.js",
         "cards/record.js",
+        "cards/sent.js",
         "cards/session.js",
         "cards/steps.js",
         "cards/stop.js",

@@ -2,11 +2,10 @@
 
 import { execute, read } from "../api.js";
 import { button, fill, h, redrawer } from "../dom.js";
-import { follow, unfollow } from "../feed.js";
 import { moment, spaced } from "../words.js";
 import { composer } from "./composer.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
-import { progress } from "./receipts.js";
+import { followSent } from "./sent.js";
 
 const SAYINGS_SHOWN = 10;
 
@@ -86,13 +85,7 @@ export function sessionCard(first) {
   const sent = h("div", { class: "stack", role: "status" });
   const history = h("details", {}, h("summary", {}, "What it has said"), sayings);
   const [drawHeader, drawActions] = [redrawer(header), redrawer(actions)];
-  const { problem, attempt } = attempts(element, ({ record }) => {
-    if (!record) return;
-    follow(`sent.${first.id}`, { type: "record", id: record.id }, (view) => {
-      if (view.record) fill(sent, progress(view.record));
-      if (!view.record?.open) unfollow(`sent.${first.id}`);
-    });
-  });
+  const { problem, attempt } = attempts(element, followSent(first.id, sent));
   const readHistory = async () => {
     if (!history.open) return;
     const entries = (await read({ type: "timeline", session: first.id }).catch(() => undefined))?.timeline;

@@ -2,11 +2,10 @@
 
 import { execute } from "../api.js";
 import { button, fill, h, redrawer } from "../dom.js";
-import { follow, unfollow } from "../feed.js";
 import { headline } from "../words.js";
 import { composer } from "./composer.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
-import { progress } from "./receipts.js";
+import { followSent } from "./sent.js";
 import { resumeCommand } from "./steps.js";
 
 /** @param {ShownStop} stop @param {Attempt} attempt @returns {Child[]} */
@@ -44,13 +43,7 @@ export function stopCard(first) {
   const [words, actions] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
   const sent = h("div", { class: "stack", role: "status" });
   const [drawWords, drawActions] = [redrawer(words), redrawer(actions)];
-  const { problem, attempt } = attempts(element, ({ record }) => {
-    if (!record) return;
-    follow(`sent.${id}`, { type: "record", id: record.id }, (view) => {
-      if (view.record) fill(sent, progress(view.record));
-      if (!view.record?.open) unfollow(`sent.${id}`);
-    });
-  });
+  const { problem, attempt } = attempts(element, followSent(id, sent));
   fill(header, headerOf({ kind: "stop", name: session.name, at, facts: factsOf(first, session) }));
   body.append(words, actions, sent, problem);
   element.dataset.reason = reason;
