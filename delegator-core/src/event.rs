@@ -16,6 +16,7 @@ use crate::{
         session::{Charter, Ending, Liveness, Process, Profile, Status},
         stage::Step,
         stop::{Departure, Manner, TurnEnd},
+        terminal::{TerminalReply, TerminalRoute},
     },
     name::{NativeSession, SessionName},
     time::Timestamp,
@@ -129,6 +130,9 @@ pub enum RecordChange {
     PartRead(u64),
     /// Its agent is to leave plan mode with this message. It follows `Opened` in the same commit.
     EndsPlanMode,
+    /// The reply that was given in the agent's own terminal. It follows the evidence of that in the
+    /// same commit.
+    RepliedInTerminal(TerminalReply),
 }
 
 /// What can happen to a session.
@@ -216,6 +220,20 @@ pub enum SessionChange {
     Departed(Box<Departure>),
     /// It had ended, and its stop was the oldest of more than its project may keep.
     StopDisplaced,
+    /// Its agent's terminal UI was opened by this route; none if it was left.
+    Terminal(Option<TerminalRoute>),
+    /// Its terminal moved on to another conversation, which is the session's own from here on (R4).
+    Switched {
+        /// The provider's id for that conversation.
+        native: NativeSession,
+        /// Where the provider keeps its history.
+        history: Option<String>,
+    },
+    /// Its owner was typing in its terminal as its last turn ended.
+    Attended,
+    /// Its generation was fenced only so that the next can take its place. It follows that in the same
+    /// commit.
+    HandsOver,
 }
 
 impl SessionChange {
@@ -227,6 +245,7 @@ impl SessionChange {
             Self::TurnEnded(_)
             | Self::Retrying(_)
             | Self::AskedInTerminal(_)
+            | Self::Attended
             | Self::Woken { .. } => true,
             _ => false,
         }

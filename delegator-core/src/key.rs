@@ -111,7 +111,10 @@ impl Entry {
             | Event::Session {
                 id,
                 change:
-                    SessionChange::Began(_) | SessionChange::TurnEnded(_) | SessionChange::Departed(_),
+                    SessionChange::Began(_)
+                    | SessionChange::TurnEnded(_)
+                    | SessionChange::Departed(_)
+                    | SessionChange::Switched { .. },
             } => topics[0] = Some(Key::moments(*id)),
             _ => {}
         }

@@ -62,6 +62,7 @@ pub use command::{
     progress::{
         AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Telling, Tidying,
     },
+    terminal::{Crediting, HandingOver, Switching},
 };
 pub use decide::{Decision, Payload};
 pub use engine::outcome::Outcome;
@@ -83,10 +84,13 @@ pub use model::{
     permission::{Action, ActionOutcome, ActionResult, Choice, FileChange, Permission, Reach},
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
     record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
-    refusal::{Bounded, LimitReached, NoPlan, Refusal, TooManyRequests},
+    refusal::{
+        Bounded, LimitReached, NoPlan, NoRemoteInterrupt, NotIdle, Refusal, TooManyRequests,
+    },
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
     stop::{Departure, EndCause, Manner, StopReason, TurnEnd, TurnOutcome},
+    terminal::{TerminalReply, TerminalRoute},
 };
 pub use name::{
     Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,

@@ -5,7 +5,7 @@ use crate::{
     limits::{TEXT_BYTES_MAX, TRAIL_LINES_MAX},
     model::{
         message::Party,
-        record::{Ask, Record, Reply},
+        record::{Ask, NativeRequest, Record, Reply},
         refusal::Refusal,
         session::Session,
         stage::Stage,
@@ -61,7 +61,7 @@ pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
         Offer::Forward => {
             record.forwarded_as.is_none()
                 && session.is_some_and(|session| session.require_deliverable().is_ok())
-                && forwarding_text(record).is_ok()
+                && forwarding_text(record, session).is_ok()
         }
     };
     Offer::ALL.iter().copied().filter(is_offered).collect()
@@ -97,8 +97,22 @@ pub(crate) fn check_abandon(record: &Record, session: Option<&Session>) -> Resul
 }
 
 /// What forwarding a record would say, or why it cannot be forwarded.
-pub(crate) fn forwarding_text(record: &Record) -> Result<String, Refusal> {
+pub(crate) fn forwarding_text(
+    record: &Record,
+    session: Option<&Session>,
+) -> Result<String, Refusal> {
     let refuse = |reason: &str| Err(Refusal::NotForwardable { reason: reason.into() });
+    if record.was_answered_in_terminal() {
+        return refuse("it was answered in the agent's own terminal");
+    }
+    let thread = record.native().and_then(|native| native.thread.as_deref());
+    if thread == Some(NativeRequest::OTHER_CONVERSATION)
+        || session.is_some_and(|session| session.progress.switched_seq > record.seq)
+    {
+        return refuse(
+            "it belongs to another conversation than the one that the session is in now",
+        );
+    }
     if let Some(message) = record.message().filter(|message| message.from == Party::Owner) {
         return match record.stage {
             Stage::Stale | Stage::NotDelivered => Ok(message.text.clone()),

@@ -28,6 +28,10 @@ pub struct Delivery {
     pub ended: bool,
     /// Whether its native process is proved gone.
     pub exited: bool,
+    /// Whether the request is known to have been settled in the agent's own terminal.
+    pub answered_in_terminal: bool,
+    /// Whether the evidence would be the same if the agent's terminal had given that reply first.
+    pub winner_unknown: bool,
 }
 
 impl Delivery {
@@ -42,6 +46,8 @@ impl Delivery {
             outcome: ActionOutcome::Unknown,
             ended: false,
             exited: false,
+            answered_in_terminal: false,
+            winner_unknown: false,
         }
     }
 
@@ -106,7 +112,8 @@ pub(crate) fn ends_request(fact: Fact) -> bool {
         | Fact::Ran
         | Fact::DidNotRun
         | Fact::Succeeded
-        | Fact::Failed => true,
+        | Fact::Failed
+        | Fact::AnsweredInTerminal => true,
         Fact::Accepted | Fact::NotWritten | Fact::Absent | Fact::Inconclusive => false,
     }
 }
@@ -119,6 +126,10 @@ fn after_claim(delivery: &Delivery, fact: Fact, native: bool) -> Option<Step> {
         _ if stage == Stage::Completed => None,
         Fact::NotWritten if !acknowledged => Step::closed(Stage::NotDelivered),
         _ if !native => None,
+        // Whatever the agent accepts from here on is the terminal's reply (R15).
+        Fact::AnsweredInTerminal => Step::closed(Stage::NotDelivered),
+        _ if delivery.answered_in_terminal => None,
+        Fact::Accepted if delivery.winner_unknown && !acknowledged => None,
         // With the transport gone, no turn is left to wait for.
         Fact::Accepted => Some(Step { stage: Stage::NativeAcknowledged, open: !ended }),
         Fact::Discarded => Step::closed(Stage::NotDelivered),

@@ -1,10 +1,10 @@
-//! The rules that rest on what only a bridge knows: whether it has written a reply (R3, R5).
+//! The rules that rest on what only a bridge knows: whether it has written a reply (R3, R5, R15).
 
 use crate::{
     id::ClaimId,
     limits::{EVIDENCE_MAX, REQUESTS_OPEN_MAX, REQUESTS_WAITING_MAX, shortened},
     model::{
-        evidence::Evidence,
+        evidence::{Evidence, Fact},
         refusal::{Refusal, TooManyRequests},
     },
     query::view::Ready,
@@ -57,6 +57,7 @@ pub struct WriteGuard {
     claim: Option<ClaimId>,
     claimed_round: Option<usize>,
     evidence_taken: usize,
+    is_answered_in_terminal: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,6 +120,15 @@ impl WriteGuard {
         // has ended: whatever the agent accepted was not this reply. And a request that ends because
         // the bridge stops its agent goes stale: the provider withdrew nothing.
         let is_misleading = !self.is_used() && (is_stopping || !ends_request(evidence.fact));
+        // Once the terminal has answered, only its action is still of interest. Whatever else the agent
+        // shows is about that reply, and not ours (R15).
+        let is_misleading = match evidence.fact {
+            Fact::AnsweredInTerminal => std::mem::replace(&mut self.is_answered_in_terminal, true),
+            Fact::Ran | Fact::DidNotRun | Fact::Succeeded | Fact::Failed => {
+                is_misleading && !self.is_answered_in_terminal
+            }
+            _ => is_misleading || self.is_answered_in_terminal,
+        };
         if is_misleading || self.evidence_taken >= EVIDENCE_MAX {
             return None;
         }

@@ -103,15 +103,18 @@ impl Authority {
 fn winds_down(event: &Event) -> bool {
     matches!(
         event,
-        Event::Record { change: RecordChange::Observed { .. } | RecordChange::Moved(Some(_)), .. }
-            | Event::Session {
-                change: SessionChange::Ended { .. }
-                    | SessionChange::Reverted(_)
-                    | SessionChange::Departed(_)
-                    | SessionChange::Became(Liveness::Fenced),
-                ..
-            }
-            | Event::Launch { change: LaunchChange::Revoked, .. }
+        Event::Record {
+            change: RecordChange::Observed { .. }
+                | RecordChange::RepliedInTerminal(_)
+                | RecordChange::Moved(Some(_)),
+            ..
+        } | Event::Session {
+            change: SessionChange::Ended { .. }
+                | SessionChange::Reverted(_)
+                | SessionChange::Departed(_)
+                | SessionChange::Became(Liveness::Fenced),
+            ..
+        } | Event::Launch { change: LaunchChange::Revoked, .. }
             | Event::Credential { change: CredentialChange::Revoked, .. }
     )
 }

@@ -50,7 +50,9 @@ pub(super) fn check(
         }
         Stage::NotDelivered => {
             let never_arrived = fact == Fact::NotWritten || (shows(Fact::Absent) && run.exited);
-            let is_shown = shows(Fact::Discarded) || (never_arrived && !acknowledged);
+            let is_shown = shows(Fact::Discarded)
+                || shows(Fact::AnsweredInTerminal)
+                || (never_arrived && !acknowledged);
             ensure(is_shown, R5, "it is called not delivered without proof")
         }
         Stage::Uncertain => Ok(()),

@@ -7,6 +7,7 @@ mod records;
 mod rule;
 mod sessions;
 mod stops;
+mod terminal;
 
 use std::{collections::HashSet, mem};
 

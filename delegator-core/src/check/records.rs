@@ -7,10 +7,11 @@ use std::{
 
 use super::{
     Checked,
-    Rule::{R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R12, R13},
+    Rule::{R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R12, R13, R15},
     authority::Author,
     ensure, evidence,
     sessions::{Run, Sessions},
+    terminal::Race,
 };
 use crate::{
     event::RecordChange,
@@ -19,7 +20,7 @@ use crate::{
         authority::Scope,
         message::{Message, Party},
         permission::Reach,
-        question::FieldKind,
+        question::{FieldKind, Route},
         record::{Ask, Body, Opening, Reply},
         session::Liveness,
         stage::{Stage, Step},
@@ -33,6 +34,8 @@ pub(super) struct Records {
     closed: HashMap<u64, Standing>,
     /// The record that the last entry about any record opened, if it opened one.
     just_opened: Option<RecordId>,
+    /// For each open message that a bridge carries: how often its terminal had changed conversation.
+    meant_for: HashMap<RecordId, u32>,
 }
 
 /// All that is kept of a closed record.
@@ -43,6 +46,7 @@ pub(super) struct Standing {
     stage: Stage,
     pub(super) progress: Progress,
     forwarding: Forwarding,
+    race: Race,
 }
 
 const NO_RUN: u32 = u32::MAX;
@@ -107,6 +111,10 @@ impl Records {
         let is_orphaned =
             matches!(form, Form::Message(Party::Session { id, .. }) if sessions.has_closed(*id));
         let run = sessions.run(standing.run as usize);
+        if let (RecordChange::Claimed(_), Some(run)) = (change, &run) {
+            let is_same = self.meant_for.get(&id).is_none_or(|switches| *switches == run.switches);
+            ensure(is_same, R4, "a message was claimed for another conversation than its own")?;
+        }
         if is_orphaned && run.is_none() && matches!(change, RecordChange::Moved(Some(_))) {
             standing.close_orphaned_mail(author, step)?;
         } else if !is_opening {
@@ -130,6 +138,7 @@ impl Records {
         }
         if !open && let Some((standing, _)) = self.open.remove(&id) {
             self.closed.insert(digest(id), standing);
+            self.meant_for.remove(&id);
         }
         Ok(())
     }
@@ -162,13 +171,21 @@ impl Records {
         ensure(step.is_some_and(|step| step.stage == stage), R1, "it skipped its first stage")?;
         if let Some(run) = run {
             run.open += 1;
+            self.meant_for.extend(matches!(form, Form::Message(_)).then_some((id, run.switches)));
         }
+        let race = match &opening.body {
+            Body::Request { native, .. } => match &native.ask {
+                Ask::Question(question) if question.route == Route::Message => Race::OpenByMessage,
+                _ => Race::Open,
+            },
+            Body::Message(_) => Race::Never,
+        };
         let run = position.and_then(|position| u32::try_from(position).ok()).unwrap_or(NO_RUN);
         let is_owners =
             matches!(&opening.body, Body::Message(message) if message.from == Party::Owner);
         let forwarding = if is_owners { Forwarding::Possible } else { Forwarding::Never };
         let progress = Progress::Opened;
-        self.open.insert(id, (Standing { run, stage, progress, forwarding }, form));
+        self.open.insert(id, (Standing { run, stage, progress, forwarding, race }, form));
         Ok(())
     }
 
@@ -189,6 +206,7 @@ impl Records {
             matches!(question.stage, Stage::Stale | Stage::NotDelivered | Stage::Abandoned)
         });
         let question = question.ok_or((R3, "it forwards an answer that may yet arrive, or did"))?;
+        ensure(!question.race.is_lost(), R15, "it forwards an answer that lost to the terminal's")?;
         match std::mem::replace(&mut question.forwarding, Forwarding::Done) {
             Forwarding::Possible => Ok(()),
             Forwarding::Done => Err((R3, "an answer was forwarded twice")),
@@ -275,7 +293,13 @@ impl Standing {
                 ensure(stage == Some(Stage::Submitted), R1, "a claim did more than submit")
             }
             RecordChange::Observed { evidence, outcome } => {
+                let was_acknowledged = self.progress == Progress::Acknowledged;
+                self.race.observe(channel?, author, evidence, step, was_acknowledged)?;
                 evidence::check(*self, channel?, author, evidence, *outcome, step)
+            }
+            RecordChange::RepliedInTerminal(_) => {
+                ensure(step.is_none(), R15, "recording the terminal's reply did more than that")?;
+                self.race.credit(channel?, author, !matches!(form, Form::Nothing))
             }
             RecordChange::Moved(_) => {
                 stage.map_or(Ok(()), |stage| self.moved(form, run, author, stage))

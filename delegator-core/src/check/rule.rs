@@ -42,6 +42,7 @@ rules! {
     R12 = "Replay is exact, and nothing is stuck",
     R13 = "What is shown is what is asked",
     R14 = "No silent stop",
+    R15 = "Whoever answered gets the credit",
 }
 
 impl fmt::Display for Rule {

@@ -17,6 +17,7 @@ use crate::{
         record::Transport,
         session::{Charter, Liveness, Status},
         stop::TurnOutcome,
+        terminal::TerminalRoute,
     },
     name::{NativeSession, Project},
     time::Timestamp,
@@ -67,6 +68,10 @@ pub(super) struct Run {
     /// Its open records, and how many of those are Uncertain.
     pub(super) open: usize,
     pub(super) uncertain: usize,
+    /// Whether a terminal ever stood behind its bridge's proxy.
+    pub(super) had_proxy: bool,
+    /// How often its terminal has moved on to another conversation.
+    pub(super) switches: u32,
 }
 
 impl Run {
@@ -154,6 +159,7 @@ impl Sessions {
             SessionChange::Began(charter) => self.begin(id, charter),
             SessionChange::Spawned(_)
             | SessionChange::Announced(_)
+            | SessionChange::Attended
             | SessionChange::Gap { .. }
             | SessionChange::Skipped { .. } => own_channel,
             SessionChange::TurnEnded(_)
@@ -170,6 +176,22 @@ impl Sessions {
                 let may_keep = !has_words || author.has(Scope::History);
                 ensure(may_keep, R8, "an agent's words were kept without `history`")?;
                 if session.observed { author.needs(Scope::Report) } else { own_channel }
+            }
+            SessionChange::Terminal(route) => {
+                let run = latest.ok_or((R4, "its generation never began"))?;
+                run.had_proxy |= *route == Some(TerminalRoute::Proxy);
+                own_channel
+            }
+            SessionChange::Switched { native, .. } => {
+                let run = latest.ok_or((R4, "its generation never began"))?;
+                run.switches = run.switches.wrapping_add(1);
+                session.native = Some(native.clone());
+                own_channel
+            }
+            SessionChange::HandsOver => {
+                let is_idle = latest.is_some_and(|run| run.open == 0);
+                ensure(is_idle, R9, "a session was handed over with a delivery still open")?;
+                author.needs(Scope::Owner)
             }
             SessionChange::Titled(_) => author.needs(Scope::History),
             SessionChange::Dismissed { .. } => author.needs(Scope::Owner),
@@ -273,6 +295,8 @@ impl Sessions {
             exited: false,
             open: 0,
             uncertain: 0,
+            had_proxy: false,
+            switches: 0,
         });
         let is_granted = self.beginning.take().is_some_and(|(launch, transport, scopes)| {
             (launch, transport.session, &scopes) == (charter.launch, id, &charter.scopes)

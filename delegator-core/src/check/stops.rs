@@ -73,6 +73,8 @@ impl Stops {
             SessionChange::Announced(_) => run.is_announced = true,
             SessionChange::Became(liveness) => run.is_fenced = *liveness == Liveness::Fenced,
             SessionChange::TurnEnded(_) => run.has_turn_end = true,
+            // A prompt in its terminal neither begins a turn nor ends one.
+            SessionChange::Seen { status: Status::Waiting, .. } => {}
             SessionChange::Seen { status, .. } => {
                 let was_working =
                     std::mem::replace(&mut run.is_working, *status == Status::Working);

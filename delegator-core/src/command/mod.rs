@@ -2,6 +2,7 @@
 
 pub(crate) mod arguments;
 pub(crate) mod progress;
+pub(crate) mod terminal;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,7 @@ use self::arguments::{
     Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
 };
 use self::progress::{AboutStop, Acting, Exiting, Missing, Prompting, Reporting, Telling, Tidying};
+use self::terminal::{Crediting, HandingOver, Switching};
 use crate::{
     id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
     model::{
@@ -353,6 +355,14 @@ pub enum Command {
     /// `owner`, in every project: closes the credentials that have expired, and the identity receipts
     /// that can no longer begin a generation.
     Tidy(Tidying),
+    /// Own bridge: a request was settled in the agent's own terminal, by this reply (R15).
+    CreditTerminal(Box<Crediting>),
+    /// Own bridge: the agent's terminal has moved on to another conversation. Messages that still wait
+    /// were meant for the earlier one, and are withdrawn (R4).
+    Switch(Switching),
+    /// `owner`: fences an idle session's generation, so that the next can run it in another process. Its
+    /// mail is kept.
+    HandOver(HandingOver),
 }
 
 /// The command that records it: the plain [`Command::Ask`], where that says it all.

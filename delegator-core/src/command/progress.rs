@@ -8,6 +8,7 @@ use crate::{
         moment::{Call, CallEnd},
         session::{Process, Profile, Status},
         stop::{EndCause, Manner, TurnEnd},
+        terminal::TerminalRoute,
     },
     name::NativeSession,
 };
@@ -24,12 +25,20 @@ pub enum News {
     TurnEnded(TurnEnd),
     /// The agent cannot reach its model, for this reason, and is trying again; none once it has.
     Retrying(Option<String>),
-    /// What the prompt in the agent's own terminal is about. It needs `history`.
+    /// What the prompt in the agent's own terminal is about. It needs `history`. From a bridge, it also says
+    /// what [`WaitsInTerminal`](Self::WaitsInTerminal) does.
     AskedInTerminal(String),
     /// The git branch of its folder; none if it has none.
     OnBranch(Option<String>),
     /// The agent has left plan mode.
     LeftPlanMode,
+    /// A bridge's agent has its terminal UI open by this route; none once that has been left.
+    Terminal(Option<TerminalRoute>),
+    /// A bridge's agent shows a prompt that only its terminal can answer, until it is next seen working
+    /// or idle.
+    WaitsInTerminal,
+    /// The owner was typing in the agent's terminal as its turn ended. It follows that news.
+    Attended,
 }
 
 /// A bridge's news.
@@ -153,6 +162,11 @@ pub enum Asked {
     No,
     /// It asked by this permission.
     By(RecordId),
+    /// Only its own terminal was asked, and the provider says that someone decided there.
+    InTerminal {
+        /// Whether they allowed it, rather than denied it.
+        allowed: bool,
+    },
 }
 
 /// A session's stop.

@@ -11,7 +11,7 @@ use crate::{
         authority::Scope,
         moment::{CallEnd, Moment, Ruling},
         permission::{Action, ActionOutcome},
-        record::Reply,
+        record::{Kind, Reply},
         refusal::Refusal,
         session::Session,
         stage::Stage,
@@ -69,12 +69,23 @@ impl<'a> Deciding<'a> {
             Asked::By(id) => id,
             Asked::No if end.outcome == ActionOutcome::Ran => return Ok(Ruling::Provider),
             Asked::No | Asked::Unknown => return Ok(Ruling::Unknown),
+            Asked::InTerminal { allowed } => return Ok(Ruling::Terminal { record: None, allowed }),
         };
         self.reader.exists(id.0)?;
-        let written = self.reader.state.record(id).filter(|record| {
-            record.session() == Some(session)
-                && record.claim.is_some()
+        let asked = self.reader.state.record(id).filter(|record| {
+            record.session() == Some(session) && record.kind() == Kind::Permission
+        });
+        if let Some(reply) = asked.and_then(|record| record.in_terminal.as_ref()) {
+            return Ok(Ruling::Terminal { record: Some(id), allowed: reply.allows() });
+        }
+        let session = self.reader.state.session(session);
+        let written = asked.filter(|record| {
+            // Where a terminal could have replied too, only an acknowledgement shows who did (R15).
+            let was_alone =
+                record.generation_in(session).is_some_and(|run| run.had_terminal.is_none());
+            record.claim.is_some()
                 && record.stage != Stage::NotDelivered
+                && (was_alone || record.has_reached(Stage::NativeAcknowledged))
         });
         let ruling = written.and_then(|record| {
             let allowed = match record.reply.as_ref()? {

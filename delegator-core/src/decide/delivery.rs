@@ -13,7 +13,7 @@ use crate::{
     model::{
         authority::Scope,
         circumstance::Circumstance,
-        evidence::{Evidence, Fact},
+        evidence::{Evidence, Fact, Source},
         question::FieldKind,
         record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
         refusal::{Bounded, Refusal},
@@ -135,29 +135,30 @@ impl<'a> Deciding<'a> {
         };
         let given = record.trail().filter(is_its_evidence).count();
         require_at_most(Bounded::PiecesOfEvidenceForOneRecord, given + 1, BRIDGE_EVIDENCE_MAX)?;
-        self.record_evidence(record, channel.generation, false, std::slice::from_ref(evidence))
+        self.record_evidence(
+            record,
+            delivery_of(record, channel.generation),
+            std::slice::from_ref(evidence),
+        )
     }
 
     /// Appends each piece of evidence with the stage that it leads to.
     pub(super) fn record_evidence(
         &mut self,
         record: &Record,
-        generation: &Generation,
-        after_exit: bool,
+        mut delivery: Delivery,
         findings: &[Evidence],
     ) -> Decided {
-        let mut delivery = Delivery {
-            stage: record.stage,
-            open: record.open,
-            claimed: record.claim.is_some(),
-            acknowledged: record.has_reached(Stage::NativeAcknowledged),
-            denied: matches!(record.reply, Some(Reply::Deny { .. })),
-            outcome: record.outcome,
-            ended: generation.ending.is_some(),
-            exited: after_exit && generation.ending.as_ref().is_some_and(|ending| ending.proved),
-        };
         for evidence in findings {
             let evidence = as_recorded(record, evidence);
+            if evidence.fact == Fact::AnsweredInTerminal {
+                // Only a request can be, and not one that the agent has shown to have our reply (R15).
+                let may_be = record.kind() != Kind::Message && !delivery.acknowledged;
+                if !may_be || evidence.source == Source::Bridge {
+                    return Err(Refusal::NotEvidence.into());
+                }
+                delivery.answered_in_terminal = true;
+            }
             let verdict = judge(&delivery, &evidence);
             delivery = delivery.after(verdict);
             let outcome = verdict.outcome.filter(|_| record.kind() == Kind::Permission);
@@ -170,13 +171,28 @@ impl<'a> Deciding<'a> {
         Ok(Some(record.id.0))
     }
 
-    fn own_record(&self, id: RecordId) -> Result<(OwnChannel<'a>, &'a Record), Halt> {
+    pub(super) fn own_record(&self, id: RecordId) -> Result<(OwnChannel<'a>, &'a Record), Halt> {
         let channel = self.access.own_channel()?;
         let record = self.reader.record(id)?;
         if record.opening.transport != Some(channel.transport) {
             return Err(Refusal::NotOwningChannel.into());
         }
         Ok((channel, record))
+    }
+}
+
+/// Where a record stands, for evidence that its bridge has seen itself.
+pub(super) fn delivery_of(record: &Record, generation: &Generation) -> Delivery {
+    Delivery {
+        stage: record.stage,
+        open: record.open,
+        claimed: record.claim.is_some(),
+        acknowledged: record.has_reached(Stage::NativeAcknowledged),
+        denied: matches!(record.reply, Some(Reply::Deny { .. })),
+        outcome: record.outcome,
+        ended: generation.ending.is_some(),
+        answered_in_terminal: record.was_answered_in_terminal(),
+        ..Delivery::submitted()
     }
 }
 

@@ -10,10 +10,11 @@ use crate::{
     model::{
         authority::Scope,
         record::{Record, Transport},
-        refusal::Refusal,
+        refusal::{NoRemoteInterrupt, Refusal},
         session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
         stage::{Stage, Step},
         stop::{EndCause, StopReason, TurnEnd, TurnOutcome},
+        terminal::TerminalRoute,
     },
     name::{Device, NativeSession},
     state::lookup::Halt,
@@ -31,7 +32,9 @@ impl<'a> Deciding<'a> {
         self.change_own_session(SessionChange::Seen { status, process: None })?;
         // A bridge of the first release does not say how a turn ended. That it did must not be silent.
         let session = self.access.own_channel()?.session;
-        if !working && session.status == Status::Working && session.progress.last_turn.is_none() {
+        let was_in_turn = session.status == Status::Working
+            || (session.status == Status::Waiting && session.progress.waits_in_turn);
+        if !working && was_in_turn && session.progress.last_turn.is_none() {
             let end = TurnEnd::new(TurnOutcome::Unknown, None);
             self.change_session(session.id, SessionChange::TurnEnded(end));
         }
@@ -149,6 +152,10 @@ impl<'a> Deciding<'a> {
     pub(super) fn interrupt(&mut self, id: SessionId) -> Decided {
         let session = self.owned_session(id)?;
         session.require_deliverable()?;
+        if session.terminal() == Some(TerminalRoute::Hooks) {
+            let refusal = NoRemoteInterrupt::new(session.name.clone());
+            return Err(Refusal::NoRemoteInterrupt(refusal).into());
+        }
         self.change_session(id, SessionChange::InterruptRequested);
         Ok(Some(id.0))
     }

@@ -12,6 +12,7 @@ mod recovery;
 mod reply;
 mod retry;
 mod room;
+mod terminal;
 mod tidy;
 
 use serde::{Deserialize, Serialize};
@@ -102,7 +103,10 @@ pub(crate) fn decide(
     let command = &request.command;
     let outlasts_revocation = matches!(
         command,
-        Command::Observe { .. } | Command::Exit { .. } | Command::ExitWithCause(_)
+        Command::Observe { .. }
+            | Command::CreditTerminal(_)
+            | Command::Exit { .. }
+            | Command::ExitWithCause(_)
     );
     let access = Access::establish(reader, caller, now, outlasts_revocation)?;
     let request_id = request.id.as_ref().map(|key| access.request_id(key));
@@ -185,6 +189,9 @@ impl<'a> Deciding<'a> {
             Command::ImplementPlan(about) => self.implement_plan(about, request_id),
             Command::ObservedGone(missing) => self.observed_gone(missing.session),
             Command::Tidy(_) => self.tidy(),
+            Command::CreditTerminal(crediting) => self.credit_terminal(crediting),
+            Command::Switch(switching) => self.switch(switching),
+            Command::HandOver(handing) => self.hand_over(handing.session),
             Command::CapturePrompt(prompting) => self.capture_prompt(prompting),
             Command::CaptureAction(acting) => self.capture_action(acting),
             Command::ReportWithNews(reporting) => self.report(reporting),

@@ -24,6 +24,13 @@ impl<'a> Deciding<'a> {
     pub(super) fn tell(&mut self, news: &News) -> Decided {
         let session = self.access.own_channel()?.session;
         self.record_news(session.id, Some(session), news)?;
+        // In one commit, so that no notification finds the stop without its words.
+        if matches!(news, News::AskedInTerminal(_))
+            && session.status != Status::Waiting
+            && self.change_for(news).is_some()
+        {
+            self.record_news(session.id, Some(session), &News::WaitsInTerminal)?;
+        }
         Ok(None)
     }
 
@@ -63,8 +70,7 @@ impl<'a> Deciding<'a> {
         Some(match news {
             News::Announced(manner) => SessionChange::Announced(*manner),
             News::TurnEnded(end) => {
-                let mut end = end.bounded();
-                end.text.take_if(|_| !keeps_words && end.outcome != TurnOutcome::Failed);
+                let mut end = end.as_kept(keeps_words);
                 end.proposes_plan &= end.outcome == TurnOutcome::Finished;
                 SessionChange::TurnEnded(end)
             }
@@ -75,6 +81,15 @@ impl<'a> Deciding<'a> {
             News::AskedInTerminal(_) => return None,
             News::OnBranch(branch) => SessionChange::OnBranch(cut(branch, TITLE_BYTES_MAX)),
             News::LeftPlanMode => SessionChange::LeftPlanMode,
+            // Only a bridge knows these. An observed session's own status says that it waits.
+            News::Terminal(_) | News::WaitsInTerminal | News::Attended
+                if self.access.own_channel().is_err() =>
+            {
+                return None;
+            }
+            News::Terminal(route) => SessionChange::Terminal(*route),
+            News::WaitsInTerminal => SessionChange::Seen { status: Status::Waiting, process: None },
+            News::Attended => SessionChange::Attended,
         })
     }
 
@@ -102,7 +117,8 @@ impl<'a> Deciding<'a> {
                 .map(|stop| stop.seq),
         };
         self.change_session(session.id, SessionChange::Departed(Box::new(departure)));
-        if cause == EndCause::Asked {
+        let hands_over = session.running().is_some_and(|generation| generation.hands_over);
+        if cause == EndCause::Asked && !hands_over {
             self.close_mail(session.id);
         }
     }

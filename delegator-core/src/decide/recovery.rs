@@ -1,6 +1,8 @@
 //! The ways out of Uncertain, none of which sends anything again (R3, R5).
 
-use super::{Decided, Deciding, check_text, room::require_room_on_trail, within_limit};
+use super::{
+    Decided, Deciding, check_text, delivery::delivery_of, room::require_room_on_trail, within_limit,
+};
 use crate::{
     event::RecordChange,
     id::{Id, RecordId},
@@ -14,6 +16,7 @@ use crate::{
     },
     name::Device,
     offer::{check_abandon, forwarding_text},
+    reconcile::Delivery,
 };
 
 impl Deciding<'_> {
@@ -41,7 +44,12 @@ impl Deciding<'_> {
         {
             return Err(Refusal::NotEvidence.into());
         }
-        self.record_evidence(record, generation, after_exit, findings)
+        let delivery = Delivery {
+            exited: after_exit && generation.ending.as_ref().is_some_and(|ending| ending.proved),
+            winner_unknown: record.history_hides_winner(generation),
+            ..delivery_of(record, generation)
+        };
+        self.record_evidence(record, delivery, findings)
     }
 
     pub(super) fn abandon(&mut self, id: RecordId, note: &str) -> Decided {
@@ -57,8 +65,9 @@ impl Deciding<'_> {
         if let Some(message) = record.forwarded_as {
             return Ok(Some(message.0));
         }
-        let text = forwarding_text(record)?;
-        let session = self.session_of(record)?.ok_or_else(|| record.wrong_stage())?;
+        let session = self.session_of(record)?;
+        let text = forwarding_text(record, session)?;
+        let session = session.ok_or_else(|| record.wrong_stage())?;
         let message_id = RecordId(Id::derive(&[b"forward", id.0.as_bytes()]));
         let to = Party::Session { id: session.id, name: session.name.clone() };
         let message = Message {

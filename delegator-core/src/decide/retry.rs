@@ -271,6 +271,21 @@ impl Deciding<'_> {
                 Event::Credential { change: CredentialChange::Expired, .. }
                     | Event::Launch { change: LaunchChange::Revoked, .. }
             ),
+            Command::CreditTerminal(crediting) => {
+                let record = self.reader.record(crediting.record)?;
+                let reply = record.ask().and_then(|ask| crediting.reply.as_recorded_for(ask));
+                self.observed(first, record.id, &crediting.evidence)?
+                    && reply.is_some_and(|reply| record.in_terminal == Some(reply))
+            }
+            Command::Switch(switching) => {
+                let (native, history) = (switching.native.clone(), switching.history.clone());
+                first.on_own_session() == Some(&SessionChange::Switched { native, history })
+            }
+            Command::HandOver(handing) => {
+                let generations = &self.reader.session(handing.session)?.generations;
+                first.on_session(handing.session) == Some(&Became(Liveness::Fenced))
+                    && generations.iter().any(|generation| generation.hands_over)
+            }
             Command::CapturePrompt(prompting) => {
                 matches!(first.moment_of(prompting.session), Some(Moment::Prompt(text)) if *text == prompting.text)
             }

@@ -32,6 +32,8 @@ super::words! {
         /// The provider reports that the action failed, which does not say whether it started. The
         /// detail is its words or exit status. A denial is no failure.
         Failed = "failed",
+        /// The request was settled in the agent's own terminal, and so by no reply from the inbox (R15).
+        AnsweredInTerminal = "answered_in_terminal",
     }
 }
 

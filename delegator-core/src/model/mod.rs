@@ -14,6 +14,7 @@ pub(crate) mod refusal;
 pub(crate) mod session;
 pub(crate) mod stage;
 pub(crate) mod stop;
+pub(crate) mod terminal;
 
 /// Declares a plain enum together with its one spelling, shared by JSON, flags and `Display`.
 macro_rules! words {

@@ -134,4 +134,11 @@ pub enum Ruling {
         /// Whether they allowed it, rather than denied it.
         allowed: bool,
     },
+    /// Someone decided in the agent's own terminal (R15).
+    Terminal {
+        /// The permission, unless only the terminal was asked.
+        record: Option<RecordId>,
+        /// Whether they allowed it, rather than denied it.
+        allowed: bool,
+    },
 }

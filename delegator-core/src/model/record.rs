@@ -10,10 +10,11 @@ use crate::{
         evidence::{Evidence, Fact, Source},
         message::{Message, Party},
         permission::{ActionOutcome, ActionResult, Permission, Reach},
-        question::{Answer, Question},
+        question::{Answer, Question, Route},
         refusal::Refusal,
         session::{Generation, Session},
         stage::Stage,
+        terminal::{TerminalReply, TerminalRoute},
     },
     name::{Project, Task},
     time::Timestamp,
@@ -77,6 +78,10 @@ pub struct NativeRequest {
 }
 
 impl NativeRequest {
+    /// The `thread` of a conversation that runs in the same agent beside the session's own, and is no
+    /// sub-agent: one that its terminal has left, or a side conversation.
+    pub const OTHER_CONVERSATION: &str = "another conversation";
+
     /// A request of the main thread.
     pub fn new(key: impl Into<String>, ask: Ask) -> Self {
         Self { key: key.into(), thread: None, ask }
@@ -241,6 +246,9 @@ pub struct Record {
     /// Whether this message takes its agent out of plan mode.
     #[serde(default)]
     pub(crate) ends_plan_mode: bool,
+    /// The reply that settled it in the agent's own terminal, with any secret concealed (R15).
+    #[serde(default)]
+    pub in_terminal: Option<TerminalReply>,
 }
 
 impl Record {
@@ -298,6 +306,20 @@ impl Record {
         let failed = reported(Fact::Failed).map(|words| (ActionResult::Failed, words));
         let succeeded = || reported(Fact::Succeeded).map(|words| (ActionResult::Succeeded, words));
         failed.or_else(succeeded).filter(|_| self.kind() == Kind::Permission)
+    }
+
+    /// Whether it was settled in the agent's own terminal, even if the reply given there is not known.
+    pub fn was_answered_in_terminal(&self) -> bool {
+        let mut evidence = self.trail().filter_map(|line| line.evidence.as_ref());
+        evidence.any(|seen| seen.fact == Fact::AnsweredInTerminal)
+    }
+
+    /// Whether a terminal could have replied before this generation's bridge did, with nothing in the
+    /// provider's history to tell the two apart. A message names itself there.
+    pub(crate) fn history_hides_winner(&self, generation: &Generation) -> bool {
+        let is_message = self.message().is_some()
+            || self.question().is_some_and(|question| question.route == Route::Message);
+        generation.had_terminal == Some(TerminalRoute::Proxy) && !is_message
     }
 
     /// Its receipts, and then its remarks.

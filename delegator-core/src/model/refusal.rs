@@ -135,6 +135,46 @@ pub enum Refusal {
     LimitReached(LimitReached),
     #[error(transparent)]
     NoPlan(NoPlan),
+    #[error(transparent)]
+    NoRemoteInterrupt(NoRemoteInterrupt),
+    #[error(transparent)]
+    NotIdle(NotIdle),
+}
+
+/// A session runs in a terminal UI that only its own keyboard can interrupt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("{name} runs in its own terminal, which takes no interrupt from elsewhere")]
+#[non_exhaustive]
+pub struct NoRemoteInterrupt {
+    /// The session.
+    pub name: SessionName,
+}
+
+impl NoRemoteInterrupt {
+    /// The refusal for this session.
+    pub fn new(name: SessionName) -> Self {
+        Self { name }
+    }
+}
+
+/// A session cannot be handed to another process now, because work or a request would be lost.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("{name} can be handed over only while it is idle, and {reason}")]
+#[non_exhaustive]
+pub struct NotIdle {
+    /// The session.
+    pub name: SessionName,
+    /// What it is doing.
+    pub reason: String,
+}
+
+impl NotIdle {
+    /// The refusal for this session.
+    pub fn new(name: SessionName, reason: impl Into<String>) -> Self {
+        Self { name, reason: reason.into() }
+    }
 }
 
 /// An agent has as many requests as one generation may have.

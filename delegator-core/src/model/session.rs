@@ -9,6 +9,7 @@ use crate::{
         record::Transport,
         refusal::Refusal,
         stop::{EndCause, Manner, Stop, TurnOutcome},
+        terminal::TerminalRoute,
     },
     name::{Device, NativeSession, Project, Provider, SessionName, Task},
     time::Timestamp,
@@ -70,7 +71,7 @@ super::words! {
         Idle = "idle",
         /// In a turn.
         Working = "working",
-        /// An observed agent says that it shows a prompt in its own terminal.
+        /// It shows a prompt that only its own terminal can answer.
         Waiting = "waiting",
         /// An observed agent has exited.
         Exited = "exited",
@@ -135,6 +136,15 @@ pub struct Generation {
     /// The log position of the owner's last request to interrupt it.
     #[serde(default)]
     pub(crate) interrupted_seq: u64,
+    /// The route to its agent's terminal UI, while one is open.
+    #[serde(default)]
+    pub(crate) terminal: Option<TerminalRoute>,
+    /// The same, if one ever was.
+    #[serde(default)]
+    pub(crate) had_terminal: Option<TerminalRoute>,
+    /// Whether it was fenced only so that the next can take its place.
+    #[serde(default)]
+    pub(crate) hands_over: bool,
 }
 
 impl Generation {
@@ -213,6 +223,10 @@ pub(crate) struct Progress {
     pub(crate) left_plan_mode: bool,
     pub(crate) first_prompt: Option<String>,
     pub(crate) branch: Option<String>,
+    /// The position at which its terminal last moved on to another conversation; 0 if it never has.
+    pub(crate) switched_seq: u64,
+    /// While it shows a prompt in its terminal: whether that came in the middle of its work.
+    pub(crate) waits_in_turn: bool,
 }
 
 impl Session {
@@ -244,6 +258,11 @@ impl Session {
     /// Its generation that has not ended, if there is one.
     pub fn running(&self) -> Option<&Generation> {
         self.generations.last().filter(|generation| generation.liveness != Liveness::Ended)
+    }
+
+    /// The route to its agent's terminal UI, while a bridge has one open.
+    pub(crate) fn terminal(&self) -> Option<TerminalRoute> {
+        self.running()?.terminal
     }
 
     /// Whether an agent may still be running it.

@@ -85,6 +85,15 @@ impl TurnEnd {
         });
         Self { text, turn: self.turn.clone(), ..*self }
     }
+
+    /// It [bounded](Self::bounded), and without the agent's words unless those are kept. A provider's
+    /// error always is.
+    #[must_use]
+    pub fn as_kept(&self, keeps_words: bool) -> Self {
+        let mut kept = self.bounded();
+        kept.text.take_if(|_| !keeps_words && self.outcome != TurnOutcome::Failed);
+        kept
+    }
 }
 
 /// What a generation's bridge says of itself as it starts.
@@ -140,6 +149,8 @@ pub(crate) struct Stop {
     pub(crate) proposes_plan: bool,
     pub(crate) unfinished: Vec<RecordId>,
     pub(crate) was_working: bool,
+    /// Whether its owner was typing in the agent's own terminal as it came.
+    pub(crate) attended: bool,
 }
 
 impl Stop {

@@ -12,6 +12,7 @@ use crate::{
         record::{Ask, Body, Kind, NativeRequest, Receipt, Record, Reply},
         session::{Generation, Liveness, Session},
         stage::Stage,
+        terminal::{TerminalReply, TerminalRoute},
     },
     name::{Device, Project, Provider, SessionName, Task},
     offer::{Offer, forwarding_text, offers},
@@ -76,6 +77,9 @@ pub struct RecordView {
     /// While a message's text is withheld from its recipient: its size, once escaped for a tool's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld_bytes: Option<usize>,
+    /// The reply that settled it in the agent's own terminal. Any reply from the inbox was then not used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_terminal: Option<TerminalReply>,
 }
 
 /// The session that a record belongs to.
@@ -97,6 +101,9 @@ pub struct SessionRef {
     pub device: Device,
     /// The working folder.
     pub folder: String,
+    /// The route to that generation's terminal UI, while one is open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terminal: Option<TerminalRoute>,
 }
 
 impl SessionRef {
@@ -109,6 +116,7 @@ impl SessionRef {
             state: generation.map(|generation| generation.liveness),
             device: session.profile.device.clone(),
             folder: session.profile.folder.clone(),
+            terminal: generation.filter(|run| run.ending.is_none()).and_then(|run| run.terminal),
         }
     }
 }
@@ -195,12 +203,14 @@ impl RecordView {
             receipts: record.receipts.clone(),
             remarks: record.remarks.clone(),
             cancel_requested: record.cancel_requested,
-            uncertainty: (record.stage == Stage::Uncertain).then(|| uncertainty(record)),
-            next: next(record, generation),
+            uncertainty: (record.stage == Stage::Uncertain)
+                .then(|| uncertainty(record, generation)),
+            next: next(record, session),
             offers: Some(offers(record, session)),
             seq: record.seq,
             read_bytes: if record.stage == Stage::Saved { record.read_bytes } else { 0 },
             withheld_bytes: None,
+            in_terminal: record.in_terminal.clone(),
         };
         match record.opening.body.clone() {
             Body::Message(content) => view.message = Some(content),
@@ -270,7 +280,7 @@ impl RecordView {
     }
 }
 
-fn uncertainty(record: &Record) -> Uncertainty {
+fn uncertainty(record: &Record, generation: Option<&Generation>) -> Uncertainty {
     let what = match record.kind() {
         Kind::Question => "reply",
         Kind::Permission => "decision",
@@ -290,7 +300,13 @@ fn uncertainty(record: &Record) -> Uncertainty {
         let known = format!(
             "The {what} is saved, and its bridge claimed the one write. It will never be written again."
         );
-        (known, "Whether the agent received it.".to_owned())
+        let unknown = match generation.and_then(|generation| generation.had_terminal) {
+            Some(_) if record.kind() != Kind::Message => {
+                "Whether the agent received it, or was answered first in its own terminal."
+            }
+            _ => "Whether the agent received it.",
+        };
+        (known, unknown.to_owned())
     };
     if record.kind() == Kind::Permission && record.outcome == ActionOutcome::Unknown {
         unknown.push_str(" Whether the action ran.");
@@ -298,8 +314,8 @@ fn uncertainty(record: &Record) -> Uncertainty {
     Uncertainty { known, unknown }
 }
 
-fn next(record: &Record, generation: Option<&Generation>) -> Option<Next> {
-    let ended_at = generation.and_then(|generation| generation.ended_at);
+fn next(record: &Record, session: Option<&Session>) -> Option<Next> {
+    let ended_at = record.generation_in(session).and_then(|generation| generation.ended_at);
     let history = |remark: &&Receipt| {
         remark.evidence.as_ref().is_some_and(|evidence| evidence.source == Source::History)
     };
@@ -317,7 +333,7 @@ fn next(record: &Record, generation: Option<&Generation>) -> Option<Next> {
             _ => Next::Reconcile,
         }),
         Stage::Stale | Stage::NotDelivered | Stage::Abandoned if record.forwarded_as.is_none() => {
-            forwarding_text(record).ok().map(|_| Next::Forward)
+            forwarding_text(record, session).ok().map(|_| Next::Forward)
         }
         _ => None,
     }

@@ -11,6 +11,7 @@ use crate::{
         session::{Ending, Liveness, Process, Profile, Session, Status},
         stage::Stage,
         stop::{EndCause, TurnOutcome},
+        terminal::TerminalRoute,
         words,
     },
     name::{NativeSession, SessionName},
@@ -160,6 +161,9 @@ pub struct SessionView {
     /// Why its timeline may lack something that its agent did.
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,
+    /// The route to its agent's terminal UI, while its bridge has one open.
+    #[serde(default)]
+    pub terminal: Option<TerminalRoute>,
 }
 
 impl SessionView {
@@ -200,6 +204,7 @@ impl SessionView {
             left_plan_mode: progress.left_plan_mode,
             proposes_plan: progress.proposes_plan,
             blind_spots: blind_spots(session),
+            terminal: session.terminal(),
             native: session.native.clone(),
             history: session.history.clone(),
             bridge_process: latest.and_then(|generation| generation.charter.process.clone()),

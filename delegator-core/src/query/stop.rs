@@ -62,6 +62,9 @@ pub struct StopView {
     pub was_working: bool,
     /// What its owner can do about it now.
     pub offers: Vec<StopOffer>,
+    /// Whether its owner was typing in the agent's own terminal as it came, and so needs no telling.
+    #[serde(default)]
+    pub attended: bool,
 }
 
 impl StopView {
@@ -69,7 +72,7 @@ impl StopView {
         let stop = state.stop_of(session)?;
         let takes_messages = session.require_deliverable().is_ok();
         let is_offered = |offer: &StopOffer| match offer {
-            StopOffer::Reply => takes_messages,
+            StopOffer::Reply => takes_messages && stop.reason != StopReason::InTerminal,
             StopOffer::ImplementPlan => takes_messages && stop.proposes_plan,
             StopOffer::Resume => !session.is_open() && !session.observed,
             StopOffer::Dismiss => true,
@@ -88,6 +91,7 @@ impl StopView {
             proposes_plan: stop.proposes_plan,
             unfinished: stop.unfinished.clone(),
             was_working: stop.was_working,
+            attended: stop.attended,
             offers: StopOffer::ALL.iter().copied().filter(is_offered).collect(),
         })
     }

@@ -72,6 +72,8 @@ words! {
         Ended = "ended",
         /// Something is missing here: `gap`.
         Gap = "gap",
+        /// Its terminal moved on to another conversation, whose native id is `text`.
+        Switched = "switched",
     }
 }
 
@@ -115,6 +117,8 @@ words! {
         /// The provider's own rules and settings, with nobody asked. An earlier allow that reached
         /// beyond one action is such a rule.
         Provider = "provider",
+        /// Someone in the agent's own terminal.
+        Terminal = "terminal",
     }
 }
 
@@ -135,10 +139,13 @@ pub struct ActionView {
     pub detail: String,
     /// Who allowed it; none if it was denied, or nothing shows who did.
     pub allowed_by: Option<AllowedBy>,
-    /// The permission that a person replied to.
+    /// The permission that was replied to.
     pub permission: Option<RecordId>,
     /// That person. If `allowed_by` is none, they denied it.
     pub decided_by: Option<Actor>,
+    /// Whether it was decided in the agent's own terminal. If `allowed_by` is none, it was denied there.
+    #[serde(default)]
+    pub decided_in_terminal: bool,
 }
 
 impl ActionView {
@@ -201,6 +208,9 @@ impl TimelineEntry {
                         let (text, cause) = (departure.text, Some(departure.cause));
                         Self { text, cause, ..blank(TimelineKind::Ended) }
                     }
+                    SessionChange::Switched { native, .. } => {
+                        Self { text: native.to_string(), ..blank(TimelineKind::Switched) }
+                    }
                     SessionChange::Gap { bytes } => {
                         gap(Gap { cause: GapCause::LineTooLong, count: 1, bytes })
                     }
@@ -231,7 +241,11 @@ impl TimelineEntry {
             Moment::Action(call) => (call, None, Ruling::Unknown),
             Moment::Result { call, end, ruling } => (call, Some(end), ruling),
         };
+        let decided_in_terminal = matches!(ruling, Ruling::Terminal { .. });
         let (allowed_by, permission, decided_by) = match ruling {
+            Ruling::Terminal { record, allowed } => {
+                (allowed.then_some(AllowedBy::Terminal), record, None)
+            }
             Ruling::Unknown => (None, None, None),
             Ruling::Provider => (Some(AllowedBy::Provider), None, None),
             Ruling::Person { record, by, allowed } => {
@@ -253,6 +267,7 @@ impl TimelineEntry {
             allowed_by,
             permission,
             decided_by,
+            decided_in_terminal,
         };
         Self { thread, text, action: Some(Box::new(action)), ..Self::blank(seq, at, kind) }
     }

@@ -69,6 +69,7 @@ impl State {
                     read_bytes: 0,
                     just_cancelled: false,
                     ends_plan_mode: false,
+                    in_terminal: None,
                 },
             );
         }
@@ -91,6 +92,9 @@ impl State {
             }
             RecordChange::DeclinedByCancel => return record.just_cancelled = true,
             RecordChange::EndsPlanMode => return record.ends_plan_mode = true,
+            RecordChange::RepliedInTerminal(reply) => {
+                return record.in_terminal = Some(reply.clone());
+            }
             RecordChange::Replied(reply) => {
                 record.reply = Some(reply.clone());
                 record.just_cancelled = false;

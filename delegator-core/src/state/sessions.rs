@@ -9,6 +9,7 @@ use crate::{
         record::Record,
         session::{Generation, Liveness, Progress, Session, Status},
         stop::{EndCause, Stop, StopReason, TurnOutcome},
+        terminal::TerminalRoute,
     },
 };
 
@@ -21,7 +22,10 @@ impl State {
             generation.takes_deliveries() && !generation.manner.is_some_and(|manner| manner.once)
         };
         let waits = || self.is_at_rest(session) && session.running().is_none_or(stays);
-        (!session.is_open() || waits()).then_some(stop)
+        // A message waits behind a prompt in the terminal, and so brings no work.
+        let is_prompting = session.running().is_some_and(Generation::takes_deliveries)
+            && session.status == Status::Waiting;
+        (!session.is_open() || is_prompting || waits()).then_some(stop)
     }
 
     pub(crate) fn is_at_rest(&self, session: &Session) -> bool {
@@ -79,6 +83,9 @@ impl State {
                 manner: None,
                 is_ready: false,
                 interrupted_seq: 0,
+                terminal: None,
+                had_terminal: None,
+                hands_over: false,
             }),
             (SessionChange::Spawned(process), Some(latest)) => {
                 latest.agent_process = Some(process.clone())
@@ -89,6 +96,17 @@ impl State {
                 latest.interrupted_seq = entry.seq;
             }
             (SessionChange::Announced(manner), Some(latest)) => latest.manner = Some(*manner),
+            (SessionChange::Terminal(route), Some(latest)) => {
+                latest.terminal = *route;
+                // A proxy is never forgotten, since it is what hides a winner from history.
+                let proxy = latest.had_terminal.filter(|had| *had == TerminalRoute::Proxy);
+                latest.had_terminal = proxy.or(*route).or(latest.had_terminal);
+            }
+            (SessionChange::HandsOver, Some(latest)) => latest.hands_over = true,
+            (SessionChange::Switched { native, history }, _) => {
+                session.native = Some(native.clone());
+                session.history.clone_from(history);
+            }
             (SessionChange::Departed(departure), _) => {
                 session.status = departure.status;
                 session.active_at = departure.active_at;
@@ -149,6 +167,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
         proposes_plan: false,
         unfinished: Vec::new(),
         was_working: false,
+        attended: false,
     };
     let is_in_terminal = |stop: &mut Stop| stop.reason == StopReason::InTerminal;
     match change {
@@ -159,6 +178,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.was_observed |= observed;
             progress.left_plan_mode = false;
             progress.cause = None;
+            progress.waits_in_turn = false;
             progress.last_turn_seq = 0;
             progress.last_turn = None;
             progress.retrying = None;
@@ -169,6 +189,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
         SessionChange::Seen { status, .. } if status == was => {}
         SessionChange::Seen { status, .. } => {
             progress.retrying = None;
+            progress.waits_in_turn = *was == Status::Working && *status == Status::Waiting;
             match status {
                 Status::Working => {
                     progress.stop = None;
@@ -178,7 +199,12 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                     progress.proposes_plan = false;
                 }
                 Status::Waiting => {
-                    progress.stop = Some(stop(StopReason::InTerminal, None));
+                    // A bridge's words for it come just before.
+                    let is_told = |told: &mut Stop| {
+                        is_in_terminal(told) && told.seq.checked_add(1) == Some(entry.seq)
+                    };
+                    let told = progress.stop.take_if(is_told);
+                    progress.stop = told.or(Some(stop(StopReason::InTerminal, None)));
                     progress.last_turn = None;
                 }
                 Status::Idle => drop(progress.stop.take_if(is_in_terminal)),
@@ -190,8 +216,14 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
                 TurnOutcome::Finished | TurnOutcome::Unknown => StopReason::Finished,
                 TurnOutcome::Failed | TurnOutcome::Interrupted => StopReason::Failed,
             };
-            progress.stop =
-                Some(Stop { proposes_plan: end.proposes_plan, ..stop(reason, end.text.clone()) });
+            // A sub-agent's prompt outlasts the main thread's turn.
+            let runs = generations.last().is_some_and(|last| last.ending.is_none());
+            if !(runs && *was == Status::Waiting) {
+                progress.stop = Some(Stop {
+                    proposes_plan: end.proposes_plan,
+                    ..stop(reason, end.text.clone())
+                });
+            }
             progress.last_turn = Some(end.outcome);
             progress.last_turn_id.clone_from(&end.turn);
             progress.last_turn_seq = entry.seq;
@@ -229,6 +261,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.was_cut_off |= departure.status == Status::Working
                 && (departure.cause == EndCause::Lost || is_unproved);
             progress.cause = Some(departure.cause);
+            progress.waits_in_turn = false;
             progress.last_turn = departure.last_turn;
             progress.has_worked = departure.has_worked;
             progress.proposes_plan = departure.proposes_plan;
@@ -237,6 +270,16 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.retrying = None;
         }
         SessionChange::Dismissed { .. } | SessionChange::StopDisplaced => progress.stop = None,
+        SessionChange::Attended => progress.stop.iter_mut().for_each(|stop| stop.attended = true),
+        // What its turns have left belongs to the earlier conversation.
+        SessionChange::Switched { .. } => {
+            progress.stop.take_if(|stop| !is_in_terminal(stop));
+            progress.switched_seq = entry.seq;
+            progress.last_turn = None;
+            progress.proposes_plan = false;
+            progress.has_worked = false;
+            progress.first_prompt = None;
+        }
         SessionChange::Retrying(why) => progress.retrying.clone_from(why),
         SessionChange::OnBranch(branch) => progress.branch.clone_from(branch),
         SessionChange::Titled(start) => progress.first_prompt = Some(start.clone()),

@@ -70,6 +70,8 @@ impl Touched {
                     change:
                         SessionChange::Opened { .. }
                         | SessionChange::Became(_)
+                        | SessionChange::Switched { .. }
+                        | SessionChange::Terminal(_)
                         | SessionChange::Ended { .. }
                         | SessionChange::Seen { status: Status::Exited, .. },
                 } => touched.standings.push(*id),

@@ -13,6 +13,7 @@ use crate::{
         progress::{
             AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Tidying,
         },
+        terminal::{Crediting, HandingOver, Switching},
     },
     id::{ClaimId, CredentialId, Id, LaunchId, RecordId, SessionId},
     limits::PART_BYTES_MIN,
@@ -29,6 +30,7 @@ use crate::{
         session::{Process, Profile, Status},
         stage::Stage,
         stop::{EndCause, Manner, TurnEnd, TurnOutcome},
+        terminal::{TerminalReply, TerminalRoute},
     },
     name::{Label, NativeSession, Project, RequestKey, SessionName},
     offer::forwarding_text,
@@ -103,7 +105,7 @@ impl Turn<'_> {
     fn draw(&mut self) -> Move {
         let is_deserted =
             self.scenario.state().sessions().all(|session| session.running().is_none());
-        match self.below(41) {
+        match self.below(45) {
             _ if is_deserted && self.one_in(2) => self.launch(),
             0..=2 => self.ask(),
             3..=6 => self.reply(),
@@ -111,6 +113,7 @@ impl Turn<'_> {
             12..=17 | 32..=34 => self.testify(),
             35 => self.forward(),
             36..=40 => self.progress(),
+            41..=44 => self.terminal(),
             18..=19 => self.cancel(),
             20..=21 => self.recover(),
             22..=24 => self.mail(),
@@ -245,7 +248,12 @@ impl Turn<'_> {
     }
 
     fn forward(&mut self) -> Move {
-        (None, Command::Forward { record: self.record(|record| forwarding_text(record).is_ok()).0 })
+        (
+            None,
+            Command::Forward {
+                record: self.record(|record| forwarding_text(record, None).is_ok()).0,
+            },
+        )
     }
 
     fn recover(&mut self) -> Move {
@@ -365,6 +373,35 @@ impl Turn<'_> {
                 let plain = Reporting::new(identity("").profile, native, self.pick(Status::ALL));
                 let report = Reporting { news: vec![self.news()], ..plain };
                 (None, Command::ReportWithNews(Box::new(report)))
+            }
+        }
+    }
+
+    fn terminal(&mut self) -> Move {
+        let (Transport { session, .. }, bridge, _) = self.generation();
+        match self.below(10) {
+            0..=1 => {
+                let route = (!self.one_in(4)).then(|| self.pick(TerminalRoute::ALL));
+                (bridge, News::Terminal(route).into())
+            }
+            2 if self.one_in(2) => (bridge, News::Attended.into()),
+            2 => (bridge, News::WaitsInTerminal.into()),
+            3 => {
+                let native = NativeSession::lossy(self.pick(&NAMES));
+                (bridge, Command::Switch(Switching::new(native, None)))
+            }
+            4 => (None, Command::HandOver(HandingOver::new(session))),
+            _ => {
+                let (record, bridge) = self.record(|record| record.open && record.ask().is_some());
+                let is_question = self.scenario.state().record(record).and_then(Record::question);
+                let reply = match (is_question.is_some() != self.one_in(6), self.one_in(3)) {
+                    (true, false) => TerminalReply::Answer(Answer::of([self.text()])),
+                    (true, true) => TerminalReply::Decline,
+                    (false, false) => TerminalReply::Allow { reach: None },
+                    (false, true) => TerminalReply::Deny { reason: Some(self.text()) },
+                };
+                let evidence = Evidence::direct(Fact::AnsweredInTerminal, "a frame");
+                (bridge, Command::CreditTerminal(Box::new(Crediting::new(record, evidence, reply))))
             }
         }
     }

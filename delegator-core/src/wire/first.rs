@@ -29,11 +29,14 @@ pub(super) fn restrict_trail<'a>(lines: impl Iterator<Item = &'a mut Receipt>) {
     lines.filter_map(|line| line.evidence.as_mut()).for_each(restrict_evidence);
 }
 
-/// The first release has no results, so one goes into the detail of a fact that claims no more.
+/// The first release knows no results and no terminal, so each goes into the detail of a fact that claims no more.
 fn restrict_evidence(evidence: &mut Evidence) {
     let (fact, words) = match evidence.fact {
         Fact::Succeeded => (Fact::Ran, "the action succeeded"),
         Fact::Failed => (Fact::Inconclusive, "the action failed"),
+        Fact::AnsweredInTerminal => {
+            (Fact::Discarded, "it was answered in the agent's own terminal")
+        }
         _ => return,
     };
     evidence.fact = fact;
@@ -61,6 +64,10 @@ pub(super) fn command(command: &Command) -> Option<Command> {
         Command::Observe { ref mut evidence, .. } => {
             restrict_evidence(evidence);
             command
+        }
+        Command::CreditTerminal(mut crediting) => {
+            restrict_evidence(&mut crediting.evidence);
+            Command::Observe { record: crediting.record, evidence: crediting.evidence }
         }
         Command::Reconcile { ref mut findings, .. } => {
             findings.iter_mut().for_each(restrict_evidence);

@@ -88,7 +88,8 @@ impl WireVersion {
     pub fn has(self, refusal: &Refusal) -> bool {
         use Refusal::*;
         let since = match refusal {
-            TooManyRequests(_) | LimitReached(_) | NoPlan(_) => Self::SECOND,
+            TooManyRequests(_) | LimitReached(_) | NoPlan(_) | NoRemoteInterrupt(_)
+            | NotIdle(_) => Self::SECOND,
             UnknownCredential
             | CredentialRevoked
             | CredentialExpired { .. }

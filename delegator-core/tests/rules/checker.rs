@@ -86,6 +86,14 @@ fn break_rule(rule: Rule, log: &mut Vec<Entry>) {
             log.insert(claimed, late);
         }
         Rule::R14 => drop(log.remove(find(log, "Departed"))),
+        Rule::R15 => {
+            let mut lost = log[accepted].clone();
+            if let (_, RecordChange::Observed { evidence, .. }, step) = parts(&mut lost) {
+                evidence.fact = Fact::AnsweredInTerminal;
+                *step = Some(Step { stage: Stage::NotDelivered, open: false });
+            }
+            log.insert(accepted, lost);
+        }
         _ => panic!("{rule} has no edit here"),
     }
 }

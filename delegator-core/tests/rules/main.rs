@@ -21,6 +21,7 @@ mod scopes;
 mod stages;
 mod starting;
 mod stops;
+mod terminal;
 mod tidying;
 mod timeline;
 mod watching;

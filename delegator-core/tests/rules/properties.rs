@@ -241,6 +241,7 @@ proptest! {
                     findings.push(delegator_core::Evidence::direct(Fact::Ran, "another row"))
                 }
                 Command::Observe { evidence, .. } => evidence.detail.push('!'),
+                Command::CreditTerminal(crediting) => crediting.evidence.detail.push('!'),
                 Command::Exit { detail } => detail.push('!'),
                 Command::ExitWithCause(exiting) => exiting.detail.push('!'),
                 other => *other = Command::Gap { bytes: 5 },
@@ -350,6 +351,16 @@ proptest! {
                 assert!(changes().any(|(_, change)| is_turn_end(change)) || in_this_turn.any(is_turn_end));
             }
         });
+    }
+
+    #[test]
+    fn r15_the_inbox_and_the_terminal_are_never_both_credited(story in story()) {
+        for record in walk(&story, |_| {}).records() {
+            let lost = saw(record, Fact::AnsweredInTerminal);
+            assert!(lost || record.in_terminal.is_none());
+            assert!(!lost || !record.has_reached(Stage::NativeAcknowledged));
+            assert!(!lost || (!record.open && record.kind() != Kind::Message));
+        }
     }
 }
 

@@ -3,10 +3,10 @@
 use std::fmt::Debug;
 
 use delegator_core::{
-    Answer, Caller, ClaimId, Command, CredentialId, Decision, Entry, Evidence, Fact, Id, Identity,
-    InboxItem, Listed, Listing, News, Outcome, Query, RecordId, RecordView, Refusal, Request,
-    Resume, Scope, Source, State, Status, StopView, Terms, Timestamp, TurnEnd, TurnOutcome, View,
-    WorkingSet,
+    Answer, Caller, ClaimId, Command, CredentialId, Crediting, Decision, Entry, Evidence, Fact, Id,
+    Identity, InboxItem, Listed, Listing, News, Outcome, Query, RecordId, RecordView, Refusal,
+    Request, Resume, Scope, Source, State, Status, StopView, TerminalReply, Terms, Timestamp,
+    TurnEnd, TurnOutcome, View, WorkingSet,
     testing::{self, Attempt, Running, Scenario},
 };
 
@@ -39,6 +39,11 @@ pub(crate) fn claim(record: RecordId) -> Command {
 pub(crate) fn observe(record: RecordId, fact: Fact) -> Command {
     let source = if fact == Fact::NotWritten { Source::Bridge } else { Source::Stream };
     Command::Observe { record, evidence: Evidence::direct(fact, "a frame").seen_in(source) }
+}
+
+pub(crate) fn credit(record: RecordId, reply: TerminalReply) -> Command {
+    let evidence = Evidence::direct(Fact::AnsweredInTerminal, "a frame");
+    Command::CreditTerminal(Box::new(Crediting::new(record, evidence, reply)))
 }
 
 pub(crate) fn reconcile(record: RecordId, fact: Fact) -> Command {

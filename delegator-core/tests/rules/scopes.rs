@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use delegator_core::{
     AboutStop, Acting, Action, Asking, Call, Caller, Circumstance, Command, CredentialId, EndCause,
-    Exiting, Fact, Identity, IssuingLogin, Kind, Label, LaunchId, Missing, NativeRequest, News,
-    Presenting, Process, Prompting, ReadingPart, RecordId, Refusal, Reporting, Request, Revoking,
-    Scope, Setting, Skipping, Stage, Status, TakingBack, Terms, Tidying, Witness,
+    Exiting, Fact, HandingOver, Identity, IssuingLogin, Kind, Label, LaunchId, Missing,
+    NativeRequest, News, Presenting, Process, Prompting, ReadingPart, RecordId, Refusal, Reporting,
+    Request, Revoking, Scope, Setting, Skipping, Stage, Status, Switching, TakingBack,
+    TerminalReply, Terms, Tidying, Witness,
     testing::{self, Running, Scenario},
 };
 
@@ -34,6 +35,7 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "implement_plan"
         | "observed_gone"
         | "tidy"
+        | "hand_over"
         | "revoke_with_dependents" => &[Scope::Owner],
         "reconcile" | "revoke_grant" | "process_gone" => &[Scope::Owner, Scope::Bridge],
         "present"
@@ -51,6 +53,8 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "skip_history"
         | "tell"
         | "exit_with_cause"
+        | "credit_terminal"
+        | "switch"
         | "attest" => &[Scope::Bridge],
         "send" | "read" | "read_part" | "acknowledge" | "post" => &[Scope::Message],
         "report" | "report_with_news" => &[Scope::Report],
@@ -134,6 +138,7 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Dismiss(stop.clone()),
         Command::ObservedGone(Missing::new(session)),
         Command::Tidy(Tidying::default()),
+        Command::HandOver(HandingOver::new(planner.transport.session)),
         Command::ReportWithNews(Box::new(Reporting::new(
             *profile.clone(),
             "seen".parse().unwrap(),
@@ -165,6 +170,8 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
             session,
             Call::new("1", Action::Plan("Go".into())),
         ))),
+        credit(question, TerminalReply::Decline),
+        Command::Switch(Switching::new("other".parse().unwrap(), None)),
         Command::ExitWithCause(Exiting::new(EndCause::Lost, "killed")),
         exit(),
     ];
@@ -195,7 +202,7 @@ fn each_scope_alone_allows_just_its_own_commands() {
     let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
     let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
         take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone \
-        dismiss observed_gone tidy";
+        dismiss observed_gone tidy hand_over";
     let expected = [
         ("report", "report_with_news report"),
         // An owned session's history, like its channel, is its own bridge's alone.
@@ -255,7 +262,7 @@ fn a_credential_of_another_project_does_nothing_here() {
     }
     // These belong to one bridge, one recipient or the host, whatever the project.
     let expected = "begin presence tidy spawned bind ask claim observe activity gap capture ask_permission \
-        skip_history attest tell capture_prompt capture_action exit_with_cause exit read read_part acknowledge";
+        skip_history attest tell capture_prompt capture_action credit_terminal switch exit_with_cause exit read read_part acknowledge";
     assert_eq!(closed_to_both.join(" "), expected);
 }
 

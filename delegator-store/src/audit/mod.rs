@@ -131,7 +131,7 @@ impl<'a> Log<'a> {
         output.flush().and(head)
     }
 
-    /// Verifies the log, checks it against R1 to R14, and gives the state that it ends in.
+    /// Verifies the log, checks it against R1 to R15, and gives the state that it ends in.
     ///
     /// Memory follows the open records and the matches, plus a few dozen bytes for each closed record
     /// and the sessions' own state. The rules are checked on a second thread.
