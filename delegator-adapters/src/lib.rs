@@ -9,6 +9,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Work with the user's own hub and data folder, as the `delegator` command does | `home::Installation` |
+//! | Open Codex or Claude Code in its own terminal UI, with the inbox beside it | `home::Installation::run_in_terminal` and `attach` |
 //! | Call a ledger | a [`Link`]: [`Direct`] in this process, or `client::HubClient` |
 //! | Start Codex, Claude Code or an ACP agent, recover from a crash, and resume | [`start::Machine`] |
 //! | Add a kind of agent | [`provider::Agent`] and [`provider::Providers`] |
@@ -16,7 +17,7 @@
 //! | Let other programs reach your ledger | `hub::Hub` |
 //!
 //! The features `codex`, `claude` and `acp` are on by default. `home`, `client`, `tls`, `hub`, `mcp`,
-//! `doctor`, `scripted` and `testing` are not.
+//! `terminal`, `doctor`, `scripted` and `testing` are not.
 
 pub mod bridge;
 mod config;
@@ -36,6 +37,8 @@ pub mod provider;
 #[cfg(feature = "doctor")]
 pub mod scripted_model;
 pub mod start;
+#[cfg(all(feature = "terminal", unix))]
+mod terminal;
 #[cfg(feature = "testing")]
 pub mod testing;
 

@@ -8,7 +8,6 @@ use futures::{
     future::{BoxFuture, Fuse, FusedFuture},
 };
 use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
     select,
     sync::{mpsc, watch},
     time::{Instant, sleep, sleep_until},
@@ -18,10 +17,11 @@ use super::{
     Bridge, HistoryReader,
     error::BridgeError,
     handle::Control,
-    lines::{Line, Lines},
+    lines::Line,
     notice::Notice,
     recovery,
     relay::{Effect, Job},
+    wiring::{WRITES_WAITING_MAX, Wiring},
     work::{longer, watch_work},
 };
 use crate::{
@@ -40,8 +40,6 @@ const RECORD_WAIT: Duration = Duration::from_secs(30);
 /// A provider saves its history a moment after its turn ends.
 const HISTORY_TRIES: u32 = 20;
 const HISTORY_PAUSE: Duration = Duration::from_millis(50);
-/// Frames that may wait for an agent that does not read. Past it, the agent is stopped.
-const WRITES_WAITING_MAX: usize = 4096;
 
 enum Finished {
     Sent(Box<Outcome>),
@@ -60,16 +58,15 @@ enum Shutdown {
 
 pub(super) async fn run(
     bridge: Bridge,
-    output: impl AsyncRead + Unpin + Send,
-    input: impl AsyncWrite + Unpin + Send,
+    wiring: Wiring<'_>,
     end_agent: impl Future<Output = String> + Send,
 ) -> Result<(), BridgeError> {
     let Bridge { lease, mut relay, history, mut notify, controls: (_keep_open, mut controls) } =
         bridge;
     let (frames, waiting) = mpsc::channel(WRITES_WAITING_MAX);
     let mut frames = Some(frames);
-    let mut lines = Some(Lines::new(output));
-    let mut writer = pin!(write_frames(input, waiting).fuse());
+    let (mut lines, mut last_key) = (Some(wiring.lines), wiring.last_key);
+    let mut writer = (wiring.carry)(waiting).fuse();
     let mut end_agent = pin!(end_agent);
     let witness = watch::Sender::new(None);
     let mut work = pin!(watch_work(lease.link.clone(), witness.subscribe()));
@@ -132,7 +129,7 @@ pub(super) async fn run(
         // An agent that outruns a healthy ledger is made to wait. It never waits for an absent one.
         let holds_back = relay.is_behind() && outage.is_none() && shutdown == Shutdown::NotBegun;
         let has_deadline =
-            (shutdown == Shutdown::NotBegun && relay.is_binding() && outage.is_none())
+            (shutdown == Shutdown::NotBegun && relay.awaits_handshake() && outage.is_none())
                 || !matches!(shutdown, Shutdown::NotBegun | Shutdown::Ending);
         // Set if this pass learns whether the ledger is in reach: to the error if it is not.
         let mut trouble = None;
@@ -145,7 +142,12 @@ pub(super) async fn run(
                 Control::AgentLeft => relay.agent_left(),
             },
             line = async { lines.as_mut()?.next().await }, if lines.is_some() && !holds_back => match line {
-                Some(Line::Frame(frame)) => relay.frame(&frame, mint::now()),
+                Some(Line::Frame(frame)) => {
+                    if relay.has_terminal() && let Some(at) = last_key() {
+                        relay.typed_at(at);
+                    }
+                    relay.frame(&frame, mint::now());
+                }
                 Some(Line::TooLong(bytes)) => relay.gap(bytes),
                 None => {
                     lines = None;
@@ -200,17 +202,6 @@ pub(super) async fn run(
             outage = trouble;
         }
     }
-}
-
-/// One writer and whole lines: a torn line kills some agents.
-async fn write_frames(mut input: impl AsyncWrite + Unpin, mut waiting: mpsc::Receiver<String>) {
-    while let Some(mut frame) = waiting.recv().await {
-        frame.push('\n');
-        if input.write_all(frame.as_bytes()).await.is_err() || input.flush().await.is_err() {
-            return;
-        }
-    }
-    let _ = input.shutdown().await;
 }
 
 async fn perform(

@@ -4,13 +4,14 @@ mod driver;
 mod error;
 mod handle;
 mod lease;
-mod lines;
+pub(crate) mod lines;
 mod notice;
 mod outbox;
 pub(crate) mod recovery;
 mod relay;
 #[cfg(test)]
 mod simulation;
+pub(crate) mod wiring;
 mod work;
 
 use std::sync::Arc;
@@ -27,7 +28,7 @@ use tokio::{
     sync::mpsc,
 };
 
-use self::{handle::Control, relay::Relay};
+use self::{handle::Control, relay::Relay, wiring::Wiring};
 use crate::provider::codec::Codec;
 
 /// Reads a provider's history for a record, given what the codec bound. It may block.
@@ -114,7 +115,22 @@ impl Bridge {
         input: impl AsyncWrite + Unpin + Send,
         end_agent: impl Future<Output = String> + Send,
     ) -> Result<(), BridgeError> {
-        driver::run(self, output, input, end_agent).await
+        self.run(Wiring::of_pipes(output, input), end_agent).await
+    }
+
+    /// As [`attach`](Self::attach), on any wiring.
+    pub(crate) async fn run(
+        self,
+        wiring: Wiring<'_>,
+        end_agent: impl Future<Output = String> + Send,
+    ) -> Result<(), BridgeError> {
+        driver::run(self, wiring, end_agent).await
+    }
+
+    /// Says that the agent starts in its terminal UI, and whether that is given the prompt itself.
+    #[cfg(all(feature = "terminal", unix))]
+    pub(crate) fn starts_in_terminal(&mut self, is_given_prompt: bool) {
+        self.relay.starts_in_terminal(is_given_prompt);
     }
 
     pub(crate) fn spawned(&mut self, process: delegator_core::Process) {

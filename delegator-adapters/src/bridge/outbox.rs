@@ -18,7 +18,7 @@ const HISTORY_BEHIND_BYTES: usize = 16 * 1024 * 1024;
 const HISTORY_WAITING_BYTES_MAX: usize = HISTORY_BEHIND_BYTES + 2 * LINE_BYTES_MAX;
 /// Once history no longer fits, the end of the queue holds a gap and the latest status of each kind.
 /// This is more than there are of those.
-const OVERFLOW_MAX: usize = 8;
+const OVERFLOW_MAX: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Job {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use delegator_core::{
-    ConfigReview, Device, Project, Provider, Refusal, Scope, Scopes, SessionName, Task,
+    ConfigReview, Device, Id, Project, Provider, Refusal, Scope, Scopes, SessionName, Task,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     os::{digest::sha256, environment::Environment, git, private},
-    provider::agent::Agent,
+    provider::agent::{Agent, RunSettings},
 };
 
 /// Everything about one run. In a file it is TOML, and [`Config::write_template`] explains each key.
@@ -49,6 +49,9 @@ pub struct Config {
     /// Further arguments for the executable.
     #[serde(default)]
     pub args: Vec<String>,
+    /// Further arguments for this one start of its terminal UI. Resuming leaves them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) terminal_args: Vec<String>,
     /// The scopes to ask for.
     #[serde(default = "Config::usual_scopes")]
     pub scopes: Scopes,
@@ -90,6 +93,7 @@ impl Config {
             mode: None,
             plan: false,
             args: Vec::new(),
+            terminal_args: Vec::new(),
             scopes: Self::usual_scopes(),
             resume: None,
             adopt: false,
@@ -133,6 +137,16 @@ impl Config {
             Some((variable, home)) => machines.with(variable, home.as_os_str()),
             None => machines,
         }
+    }
+
+    /// The settings of a new session in this folder, with no mail tools.
+    pub(crate) fn run_settings(&self, folder: impl Into<PathBuf>, seed: Id) -> RunSettings {
+        let mut settings = RunSettings::new(folder, seed);
+        settings.model.clone_from(&self.model);
+        settings.mode.clone_from(&self.mode);
+        settings.plan = self.plan;
+        settings.args.clone_from(&self.args);
+        settings
     }
 
     /// Writes the commented config for a folder to a new private file.

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use delegator_core::Compatibility;
+#[cfg(all(feature = "terminal", unix))]
+use delegator_core::{Executable, Provider};
 
 use super::{
     error::{HomeError, failed_to},
@@ -15,7 +17,8 @@ use crate::{
 };
 
 impl Installation {
-    /// Remembers that a [checked](doctor::check) executable passed, so that it may run here.
+    /// Remembers that a [checked](doctor::check) executable passed, so that it may run here, and
+    /// what was found of its terminal UI.
     ///
     /// # Errors
     ///
@@ -25,7 +28,37 @@ impl Installation {
             return Err(HomeError::CheckFailed(Box::new(report.clone())));
         }
         self.home.create()?;
+        #[cfg(all(feature = "terminal", unix))]
+        if let Some(terminal) = &report.terminal {
+            self.keep_terminal_check(&report.executable, &terminal.verdict())?;
+        }
         self.home.checks().record(&report.executable).map_err(failed_to("remember the check"))
+    }
+
+    /// Checks that the inbox can answer an executable's terminal UI, and remembers what it finds.
+    #[cfg(all(feature = "terminal", unix))]
+    pub(super) async fn check_terminal(
+        &self,
+        provider: &Provider,
+        executable: &Executable,
+    ) -> Result<Result<(), String>, HomeError> {
+        (self.on_update)(Update::CheckingTerminal);
+        let path = Some(Path::new(&executable.path));
+        let verdict =
+            doctor::check_terminal(provider, path, &self.program_path()?).await?.verdict();
+        self.keep_terminal_check(executable, &verdict).map(|()| verdict)
+    }
+
+    #[cfg(all(feature = "terminal", unix))]
+    fn keep_terminal_check(
+        &self,
+        executable: &Executable,
+        verdict: &Result<(), String>,
+    ) -> Result<(), HomeError> {
+        self.home
+            .checks()
+            .record_terminal(executable, verdict)
+            .map_err(failed_to("remember the check"))
     }
 
     /// Inspects a config, first checking its executable if that is needed and can be done.

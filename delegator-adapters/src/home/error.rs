@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io, path::PathBuf};
 
-use delegator_core::Refusal;
+use delegator_core::{Refusal, SessionName};
 use delegator_store::{LedgerError, StoreError};
 
 use crate::{
@@ -49,6 +49,11 @@ pub enum HomeError {
     #[error("there is no log in {}", home.display())]
     #[non_exhaustive]
     NoLog { home: PathBuf },
+    #[error("an agent's terminal UI needs a terminal, and standard input or output is not on one")]
+    NoTerminal,
+    #[error("{name} cannot be opened here: {reason}")]
+    #[non_exhaustive]
+    NotAttachable { name: SessionName, reason: String },
     #[cfg(feature = "doctor")]
     #[error("{} {} failed its check:\n{}", .0.provider, .0.executable.version, .0.causes().join("\n"))]
     CheckFailed(Box<crate::doctor::Report>),
@@ -133,6 +138,12 @@ impl From<HomeError> for Problem {
             ),
             HomeError::NoLog { .. } => {
                 (Code::NoLog, "Check the data folder. Its first hub starts a log.".into())
+            }
+            HomeError::NoTerminal => {
+                (Code::NoTerminal, "Start it from a terminal, or run it without its UI.".into())
+            }
+            HomeError::NotAttachable { .. } => {
+                (Code::NotAttachable, "It is untouched. Its timeline shows what it does.".into())
             }
             #[cfg(feature = "doctor")]
             HomeError::CheckFailed(_) => (

@@ -2,13 +2,15 @@
 //! `delegator` command does with those, it does through an [`Installation`].
 
 mod address;
-mod agent_tokens;
+#[cfg(all(feature = "terminal", unix))]
+mod attaching;
 #[cfg(feature = "doctor")]
 mod checks;
 mod claim;
 mod error;
 mod folder;
 mod installation;
+mod leftovers;
 mod local_hub;
 #[cfg(feature = "hub")]
 mod owner_token;
@@ -18,6 +20,8 @@ mod runs;
 #[cfg(feature = "hub")]
 mod serving;
 mod settings;
+#[cfg(all(feature = "terminal", unix))]
+mod terminal;
 mod update;
 
 pub use address::HubAddress;
@@ -28,4 +32,9 @@ pub use resuming::Resumed;
 #[cfg(feature = "hub")]
 pub use serving::Serving;
 pub use settings::HubSettings;
+#[cfg(all(feature = "terminal", unix))]
+pub use terminal::Visit;
 pub use update::Update;
+
+#[cfg(all(feature = "terminal", unix))]
+pub use crate::terminal::hook::{HOOK_ARGUMENT, serve_hook};

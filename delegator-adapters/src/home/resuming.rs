@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
-    AboutStop, Command, Listed, Listing, Next, Page, Query, RecordId, RecordView, Refusal,
-    SessionId, SessionView, Stage, StopView, Timeline, TimelineEntry, TimelineKind,
+    Command, Listed, Listing, Next, Page, Query, RecordId, RecordView, Refusal, SessionId,
+    SessionView, Stage, StopView, Timeline, TimelineEntry, TimelineKind,
 };
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
@@ -60,9 +60,7 @@ impl Installation {
         let before = link.session_by_id(session).await?;
         let last_words = last_words(link, &before).await?;
         let started = self.run_in_background(&resumption.config).await?;
-        if resumption.starts_afresh {
-            link.submit::<SessionView>(Command::Dismiss(AboutStop::new(session, None))).await?;
-        }
+        resumption.make_way(link).await?;
         let mut ids: Vec<_> = before.stop.iter().flat_map(|stop| stop.unfinished.clone()).collect();
         let settled = resumption.reconciled.iter().map(|record| record.id);
         for id in settled.chain(gone_stale(link, &before).await?) {

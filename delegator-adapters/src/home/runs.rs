@@ -7,9 +7,9 @@ use serde::Deserialize;
 use tempfile::TempPath;
 
 use super::{
-    agent_tokens,
     error::{HomeError, failed_to},
     installation::Installation,
+    leftovers,
     program::start_and_read,
 };
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     link::{Link, mint},
     os::private,
     provider::McpServer,
-    start::{Candidate, Config, Reviewed, Started},
+    start::{Candidate, Config, Reviewed, Started, begun::Begun},
 };
 
 /// What a bridge in the background says on its way to being ready.
@@ -96,21 +96,28 @@ impl Installation {
         link: &Arc<dyn Link>,
         reviewed: Reviewed,
     ) -> Result<Candidate, HomeError> {
-        let kept = reviewed.path().filter(|path| self.home.is_run_file(path)).map(Path::to_owned);
         let presented = async {
-            #[cfg(feature = "doctor")]
-            let mut candidate = self.inspect_and_check(reviewed).await?;
-            #[cfg(not(feature = "doctor"))]
-            let mut candidate = self.machine.inspect(reviewed).await?;
+            let mut candidate = self.inspect_and_check(reviewed.clone()).await?;
             candidate.present(link, true).await?;
             Ok(candidate)
         };
-        let result = presented.await;
-        // Only a session that began has any use for its config again.
-        if let (Err(_), Some(kept)) = (&result, kept) {
+        presented.await.inspect_err(|_| self.discard(&reviewed))
+    }
+
+    /// With no `doctor`, there is nothing to check it with.
+    #[cfg(not(feature = "doctor"))]
+    pub(super) async fn inspect_and_check(
+        &self,
+        reviewed: Reviewed,
+    ) -> Result<Candidate, HomeError> {
+        Ok(self.machine.inspect(reviewed).await?)
+    }
+
+    /// Removes a kept config. Only a session that began has any use for it again.
+    pub(super) fn discard(&self, reviewed: &Reviewed) {
+        if let Some(kept) = reviewed.path().filter(|path| self.home.is_run_file(path)) {
             let _ = std::fs::remove_file(kept);
         }
-        result
     }
 
     /// Starts a candidate that has its start signal. If it was granted `message`, its agent gets the
@@ -124,16 +131,29 @@ impl Installation {
         link: &Arc<dyn Link>,
         candidate: Candidate,
     ) -> Result<Started, HomeError> {
+        let (begun, token_file) = self.begin(link, candidate).await?;
+        #[cfg(all(feature = "terminal", unix))]
+        let mut started = self.start_attachable(link, begun).await?;
+        #[cfg(not(all(feature = "terminal", unix)))]
+        let mut started = begun.start().await?;
+        started.token_file = Some(token_file);
+        Ok(started)
+    }
+
+    /// All of [`start`](Self::start) that comes before the process. The file holds the agent's token.
+    pub(super) async fn begin(
+        &self,
+        link: &Arc<dyn Link>,
+        candidate: Candidate,
+    ) -> Result<(Begun, TempPath), HomeError> {
         // It asks about every running agent's token, which must not hold this one up.
         let (installation, its_link) = (self.clone(), link.clone());
         tokio::spawn(async move { installation.remove_spent_tokens(&its_link).await });
-        let path = self.home.run_file(candidate.launch(), agent_tokens::EXTENSION);
+        let path = self.home.run_file(candidate.launch(), leftovers::TOKEN);
         let token_file =
             TempPath::try_from_path(path).map_err(failed_to("name the agent's token"))?;
-        let mut started =
-            candidate.start(link, |lease| self.mail_tools(lease, &token_file)).await?;
-        started.token_file = Some(token_file);
-        Ok(started)
+        let begun = candidate.begin(link, |lease| self.mail_tools(lease, &token_file)).await?;
+        Ok((begun, token_file))
     }
 
     /// Serves an agent's mail and board tools as MCP on this process's standard streams, with the token

@@ -11,11 +11,11 @@ use delegator_store::{Ledger, Progress, SledStore};
 
 use super::{
     address::HubAddress,
-    agent_tokens,
     claim::{self, Claim, HANDOVER_PAUSE, HANDOVER_WAIT},
     error::{HomeError, failed_to},
     folder::{Home, lock},
     installation::Installation,
+    leftovers,
     local_hub::StartLock,
     owner_token,
     settings::HubSettings,
@@ -183,7 +183,7 @@ impl Serving {
         tokio::select! {
             () = hub.serve(shutdown) => {}
             () = owner_token::keep_working(&ledger, &home, &address) => {}
-            () = agent_tokens::keep_removing(&home, &ledger) => {}
+            () = leftovers::keep_removing(&home, &ledger) => {}
         }
         address.withdraw_from(&home);
         drop(hub_lock);

@@ -40,6 +40,20 @@ pub enum Update {
         /// The version that it gives.
         version: String,
     },
+    /// The terminal UI of such an executable is being checked, before its first start.
+    CheckingTerminal,
     /// An observed session is to be adopted, and its agent has not let go of it yet.
     AwaitingRelease,
+    /// An agent's terminal UI is about to start with no bridge, so the inbox cannot answer it.
+    #[non_exhaustive]
+    Unanswerable {
+        /// Why it has none.
+        why: String,
+    },
+    /// An agent's terminal UI takes over this process's terminal. Print nothing until it is closed.
+    TerminalOpened,
+    /// That UI has exited.
+    TerminalClosed,
+    /// The hub is out of reach, so the end of that UI's session is yet to be recorded.
+    AwaitingHub,
 }

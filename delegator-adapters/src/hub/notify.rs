@@ -95,14 +95,15 @@ fn items(inbox: &View) -> &[InboxItem] {
     if let View::Inbox(items) = inbox { items } else { &[] }
 }
 
-/// Whether the owner took a reply back or interrupted a turn, and so knows of it.
+/// Whether the owner took a reply back, interrupted a turn or was typing as it ended, and so knows of it.
 fn is_owners_doing(item: &InboxItem) -> bool {
     match item {
         InboxItem::Record(record) => {
             record.stage == Stage::Pending && record.has_reached(Stage::Answered)
         }
         InboxItem::Stop(stop) => {
-            stop.last_turn == Some(TurnOutcome::Interrupted) && item.need() == Need::Failed
+            stop.attended
+                || (stop.last_turn == Some(TurnOutcome::Interrupted) && item.need() == Need::Failed)
         }
         _ => false,
     }

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
@@ -24,12 +24,19 @@ const EXIT_WAIT: Duration = Duration::from_millis(700);
 /// an MCP server, and heeds no signal meanwhile.
 const TERMINATE_WAIT: Duration = Duration::from_millis(2000);
 
+/// How a process exited, or else why that cannot be told.
+pub(crate) type Exit = Result<ExitStatus, String>;
+type Pipes =
+    Option<((std::process::ChildStdin, std::process::ChildStdout), std::process::ChildStderr)>;
+
 /// Dropping it kills the agent.
 pub(crate) struct Child {
     /// None if it exited before it could be named.
     pub(crate) process: Option<Process>,
-    launch: LaunchId,
-    exit: watch::Receiver<Option<String>>,
+    /// None for a UI that runs with no bridge, and so has no mark.
+    launch: Option<LaunchId>,
+    is_ui: bool,
+    exit: watch::Receiver<Option<Exit>>,
     stderr: Arc<Mutex<Vec<u8>>>,
 }
 
@@ -38,15 +45,36 @@ impl Child {
         mut command: Command,
         launch: LaunchId,
     ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        command
-            .env(LAUNCH_VARIABLE, launch.to_string())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         process::detach(&mut command);
         #[cfg(target_os = "linux")]
-        die_with_parent(&mut command);
+        die_with_parent(&mut command, rustix::process::Signal::KILL);
+        let (child, pipes) = Self::start(command, Some(launch)).await?;
+        let ((stdin, stdout), stderr) =
+            pipes.ok_or_else(|| io::Error::other("the agent has no pipes"))?;
+        tokio::spawn(keep_tail(ChildStderr::from_std(stderr)?, child.stderr.clone()));
+        Ok((child, ChildStdin::from_std(stdin)?, ChildStdout::from_std(stdout)?))
+    }
 
+    /// Starts a terminal UI. It stays in this process group, so that Ctrl-Z stops the whole job. If this
+    /// process is killed it is only asked to end, so that it can put its terminal back.
+    #[cfg(all(feature = "terminal", unix))]
+    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
+    pub(crate) async fn spawn_in_terminal(
+        mut command: Command,
+        launch: Option<LaunchId>,
+    ) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        die_with_parent(&mut command, rustix::process::Signal::TERM);
+        let job = rustix::process::getpgrp().as_raw_nonzero().to_string();
+        command.envs(launch.map(|_| (process::JOB_VARIABLE, job)));
+        let (mut ui, _) = Self::start(command, launch).await?;
+        ui.is_ui = true;
+        Ok(ui)
+    }
+
+    async fn start(mut command: Command, launch: Option<LaunchId>) -> io::Result<(Self, Pipes)> {
+        command.envs(launch.map(|launch| (LAUNCH_VARIABLE, launch.to_string())));
         let (started, starting) = oneshot::channel();
         let (exited, exit) = watch::channel(None);
         // Linux signals the child when the *thread* that started it ends, so it gets one of its own.
@@ -57,43 +85,48 @@ impl Child {
                 if started.send(Ok((process::identify(child.id()), pipes))).is_err() {
                     let _ = child.kill();
                 }
-                exited.send_replace(Some(
-                    child
-                        .wait()
-                        .map_or_else(|error| error.to_string(), |status| status.to_string()),
-                ));
+                exited.send_replace(Some(child.wait().map_err(|error| error.to_string())));
             }
         })?;
         let (process, pipes) = starting.await.map_err(io::Error::other)??;
-        let child = Self { process, launch, exit, stderr: Arc::default() };
-        let ((stdin, stdout), stderr) =
-            pipes.ok_or_else(|| io::Error::other("the agent has no pipes"))?;
-        tokio::spawn(keep_tail(ChildStderr::from_std(stderr)?, child.stderr.clone()));
-        Ok((child, ChildStdin::from_std(stdin)?, ChildStdout::from_std(stdout)?))
+        Ok((Self { process, launch, is_ui: false, exit, stderr: Arc::default() }, pipes))
     }
 
     /// Resolves, with how, once the process has exited.
-    pub(crate) async fn exited(&self) -> String {
+    pub(crate) fn exited(&self) -> impl Future<Output = Exit> + use<> {
         let mut exit = self.exit.clone();
-        exit.wait_for(Option::is_some)
-            .await
-            .ok()
-            .and_then(|status| status.clone())
-            .unwrap_or_default()
+        async move {
+            let known = exit.wait_for(Option::is_some).await.ok().and_then(|exit| exit.clone());
+            known.unwrap_or_else(|| Err("it could not be waited for".into()))
+        }
     }
 
     /// Ends the agent and its process group, gently at first.
     pub(crate) async fn stop(&self) -> String {
-        for (wait, force) in [(EXIT_WAIT, false), (TERMINATE_WAIT, true)] {
-            if let (Err(_), Some(agent)) = (timeout(wait, self.exited()).await, &self.process) {
-                process::signal_child(agent, force);
+        let _ = timeout(EXIT_WAIT, self.exited()).await;
+        let exit = self.terminate().await;
+        format!("the agent exited ({})", exit.map_or_else(|why| why, |status| status.to_string()))
+    }
+
+    /// As [`stop`](Self::stop), for a process that has no reason to leave by itself.
+    pub(crate) async fn terminate(&self) -> Exit {
+        if let Some(agent) = &self.process {
+            process::signal_child(agent, false);
+            if timeout(TERMINATE_WAIT, self.exited()).await.is_err() {
+                process::signal_child(agent, true);
             }
         }
-        let status = self.exited().await;
-        let (launch, agent) = (self.launch, self.process.clone());
-        let _ =
-            tokio::task::spawn_blocking(move || process::kill_agent(launch, agent.as_ref())).await;
-        format!("the agent exited ({status})")
+        let exit = self.exited().await;
+        // What a UI leaves on purpose, such as the browser in which its user signed in, is theirs. One that
+        // was ended may be a wrapper script, whose program runs on.
+        let has_quit = self.is_ui && exit.as_ref().is_ok_and(ExitStatus::success);
+        if let Some(launch) = self.launch.filter(|_| !has_quit) {
+            let agent = self.process.clone();
+            let _ =
+                tokio::task::spawn_blocking(move || process::kill_agent(launch, agent.as_ref()))
+                    .await;
+        }
+        exit
     }
 
     /// The end of what it wrote to its standard error. It may hold secrets, so it is never logged.
@@ -123,11 +156,11 @@ async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
 }
 
 #[cfg(target_os = "linux")]
-fn die_with_parent(command: &mut Command) {
-    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
+fn die_with_parent(command: &mut Command, signal: rustix::process::Signal) {
+    use rustix::process::{getpid, getppid, set_parent_process_death_signal};
     let parent = getpid();
     let arm = move || {
-        set_parent_process_death_signal(Some(Signal::KILL))?;
+        set_parent_process_death_signal(Some(signal))?;
         // The parent may have died before the signal was armed.
         if getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
     };

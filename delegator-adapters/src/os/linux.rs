@@ -41,14 +41,17 @@ pub(super) fn is_gone(pid: u32) -> bool {
         || test_kill_process(raw) == Err(rustix::io::Errno::SRCH)
 }
 
-/// The processes that were started with this `NAME=value` in their environment.
+/// Whether a process was started with this `NAME=value` in its environment.
+pub(super) fn is_marked(pid: u32, variable: &str) -> bool {
+    fs::read(format!("/proc/{pid}/environ"))
+        .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == variable.as_bytes()))
+}
+
+/// All the processes that were.
 pub(super) fn marked(variable: &str) -> Vec<u32> {
-    let has_it = |pid: &u32| {
-        fs::read(format!("/proc/{pid}/environ"))
-            .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == variable.as_bytes()))
-    };
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(has_it).collect()
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|pid| is_marked(*pid, variable)).collect()
 }
 
 pub(super) fn signal(pid: u32, force: bool) {

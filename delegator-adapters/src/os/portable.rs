@@ -55,7 +55,16 @@ pub(super) fn is_gone(pid: u32) -> bool {
 
 /// The processes that were started with this `NAME=value` in their environment.
 pub(super) fn marked(variable: &str) -> Vec<u32> {
-    let Some(system) = table(ProcessesToUpdate::All, UpdateKind::Always) else { return Vec::new() };
+    marked_among(ProcessesToUpdate::All, variable)
+}
+
+/// Whether this process is one of those.
+pub(super) fn is_marked(pid: u32, variable: &str) -> bool {
+    marked_among(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), variable).contains(&pid)
+}
+
+fn marked_among(which: ProcessesToUpdate<'_>, variable: &str) -> Vec<u32> {
+    let Some(system) = table(which, UpdateKind::Always) else { return Vec::new() };
     let marked = system
         .processes()
         .values()

@@ -12,6 +12,9 @@ use super::table;
 /// The variable that marks an agent, and all that it starts, with its launch's id.
 pub const LAUNCH_VARIABLE: &str = "DELEGATOR_LAUNCH";
 
+/// Names the process group of a terminal UI, which is that of its job and not one of its own.
+pub(super) const JOB_VARIABLE: &str = "DELEGATOR_JOB";
+
 const KILL_WAIT: Duration = Duration::from_secs(1);
 
 /// `machine/boot/namespace`, each hashed.
@@ -32,6 +35,15 @@ pub(crate) fn ancestor_named(word: &str) -> Option<Process> {
     let parent = |pid: &u32| Some(table::row(*pid)?.parent);
     let mut ancestors = std::iter::successors(parent(&std::process::id()), parent).take(4);
     identify(ancestors.find(|pid| table::row(*pid).is_some_and(|row| row.name.contains(word)))?)
+}
+
+/// Whether a process is this one, or was started by it in its own process group, as a wrapper script starts
+/// its program. An agent puts its commands and its background processes in groups of their own.
+#[cfg(all(feature = "terminal", unix))]
+pub(crate) fn is_in_line_with(pid: u32, first: &Process) -> bool {
+    let group = table::row(first.pid).map(|row| row.group);
+    let parent = |pid: &u32| Some(table::row(*pid).filter(|row| Some(row.group) == group)?.parent);
+    std::iter::successors(Some(pid), parent).take(4).any(|pid| pid == first.pid)
 }
 
 pub(crate) fn is_of_this_boot(process: &Process) -> bool {
@@ -72,8 +84,11 @@ pub fn is_running(process: &Process) -> Option<bool> {
 /// or one that a bridge made up, is never touched.
 fn agent_processes(launch: LaunchId, agent: Option<&Process>) -> Vec<u32> {
     let in_group = |pid: &u32| {
+        let is_theirs = |agent: &Process, group| {
+            group == agent.pid || table::is_marked(*pid, &format!("{JOB_VARIABLE}={group}"))
+        };
         agent.is_none_or(|agent| {
-            *pid == agent.pid || table::row(*pid).is_some_and(|row| row.group == agent.pid)
+            *pid == agent.pid || table::row(*pid).is_some_and(|row| is_theirs(agent, row.group))
         })
     };
     let mut pids = table::marked(&format!("{LAUNCH_VARIABLE}={launch}"));

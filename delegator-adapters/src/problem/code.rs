@@ -87,10 +87,14 @@ codes! {
     NoProject = "no_project",
     /// The hub has no such route.
     NoRoute = "no_route",
+    /// An agent's terminal UI needs a terminal, and there is none.
+    NoTerminal = "no_terminal",
     /// There is no token to act as.
     NoToken = "no_token",
     /// The owner backed out of answering.
     NotAnswered = "not_answered",
+    /// The session cannot be opened in a terminal here and now.
+    NotAttachable = "not_attachable",
     /// The demo's question did not reach Completed.
     NotCompleted = "not_completed",
     /// The agent has no working sign-in or key.

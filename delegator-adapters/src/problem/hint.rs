@@ -78,6 +78,8 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
         MailboxFull { .. } => "Nothing was saved. Wait until the recipient has acknowledged some.",
         TooManyRequests(_) => "Nothing was saved. Ask again once some have closed.",
         NoPlan(_) => "The inbox shows each plan that waits.",
+        NoRemoteInterrupt(_) => "Press Esc in its terminal, or end the session.",
+        NotIdle(_) => "It is untouched. Answer it, wait for its turn to end, or interrupt it.",
         LimitReached(reached) => match reached.what {
             Bounded::OpenRecords | Bounded::BytesOfOpenRecords => {
                 "Nothing was saved. Answer, acknowledge or cancel some of what is open."

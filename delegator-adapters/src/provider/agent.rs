@@ -103,6 +103,19 @@ impl RunSettings {
     }
 }
 
+/// The arguments that a user gave for an agent's terminal UI, sorted by what becomes of them.
+#[cfg(any(feature = "claude", feature = "codex"))]
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct TerminalArguments {
+    /// Those that the session keeps, and that work without the UI too.
+    pub(crate) lasting: Vec<String>,
+    /// Those for this start of the UI alone.
+    pub(crate) only_there: Vec<String>,
+    /// The run's own settings, where an argument names one.
+    pub(crate) model: Option<String>,
+    pub(crate) mode: Option<String>,
+}
+
 /// A stdio MCP server, which agents know as `delegator`. Its arguments hold no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(clippy::exhaustive_structs, reason = "released this way")]

@@ -2,7 +2,7 @@
 
 use delegator_core::{
     Call, CallEnd, Circumstance, Evidence, NativeRequest, NativeSession, RecordId, Reply,
-    TurnOutcome,
+    TerminalReply, TerminalRoute, TurnOutcome,
 };
 
 /// One agent's protocol, for one run of its process: frames in, observations out; replies in,
@@ -152,6 +152,29 @@ pub enum Output {
     Retrying(Option<String>),
     /// An action began or ended, whether or not the agent asked first.
     Acted(Box<Act>),
+    /// The agent's terminal UI is open, by this route; none once it has been left.
+    Terminal(Option<TerminalRoute>),
+    /// A request was settled in the agent's own terminal. A reply that was written for it has lost, and
+    /// none is written from now on (R15). Evidence about its action may follow.
+    AnsweredInTerminal {
+        /// The request's key.
+        key: String,
+        /// What shows that. Its fact is [`AnsweredInTerminal`](delegator_core::Fact::AnsweredInTerminal).
+        evidence: Evidence,
+        /// The reply that was given there.
+        reply: TerminalReply,
+    },
+    /// The agent shows a prompt about this, which only its terminal can answer; none once it does not.
+    AskedInTerminal(Option<String>),
+    /// The agent was given this prompt in its terminal.
+    Prompted(String),
+    /// The terminal has moved on to another conversation, to which messages go from now on (R4).
+    Switched {
+        /// The provider's id for it.
+        native: NativeSession,
+        /// Where the provider keeps its history, if the codec knows.
+        history: Option<String>,
+    },
 }
 
 /// The start or the end of an action, for the session's timeline. It moves no receipt.
@@ -188,6 +211,11 @@ pub enum AskedBy {
     Nothing,
     /// The request with this key.
     Request(String),
+    /// Only its terminal was asked, and someone decided there.
+    Terminal {
+        /// Whether they allowed it, rather than denied it.
+        allowed: bool,
+    },
 }
 
 /// Why a turn or a session failed, in the agent's own words.

@@ -5,16 +5,19 @@
 #[cfg(feature = "acp")]
 mod acp;
 pub(crate) mod agent;
+// What these two know of terminal UIs has no I/O, and so is built even where nothing calls it.
 #[cfg(feature = "claude")]
-mod claude;
+#[cfg_attr(not(all(feature = "terminal", unix)), allow(dead_code))]
+pub(crate) mod claude;
 pub(crate) mod codec;
 #[cfg(feature = "codex")]
-mod codex;
+#[cfg_attr(not(all(feature = "terminal", unix)), allow(dead_code))]
+pub(crate) mod codex;
 pub(crate) mod registry;
 #[cfg(feature = "scripted")]
 pub mod scripted;
 #[cfg(any(feature = "acp", feature = "claude", feature = "codex"))]
-mod shared;
+pub(crate) mod shared;
 
 #[cfg(feature = "acp")]
 pub use acp::Acp;

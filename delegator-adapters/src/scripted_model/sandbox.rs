@@ -76,6 +76,30 @@ impl Sandbox {
         self.args.clone()
     }
 
+    /// Has the terminal UIs of Codex and Claude trust the folder and the key, so that they open on their prompt.
+    ///
+    /// # Errors
+    ///
+    /// If the home cannot be written.
+    pub fn skip_first_screens(&self) -> io::Result<()> {
+        let folder = self.folder.to_string_lossy();
+        let codex = self.home.join(".codex/config.toml");
+        if codex.is_file() {
+            let trust = format!(
+                "\n[projects.{}]\ntrust_level = \"trusted\"\n",
+                toml::Value::from(&*folder)
+            );
+            return fs::write(&codex, fs::read_to_string(&codex)? + &trust);
+        }
+        let claude = serde_json::json!({
+            "hasCompletedOnboarding": true,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+            "projects": {folder: {"hasTrustDialogAccepted": true}},
+        });
+        fs::write(self.home.join(".claude.json"), claude.to_string())
+    }
+
     fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.env.push((name.into(), value.into()));
     }
@@ -84,6 +108,7 @@ impl Sandbox {
         self.set("HOME", self.home.clone());
         self.set("TMPDIR", temporary);
         self.set("LANG", "C.UTF-8");
+        self.set("TERM", "xterm-256color");
         if cfg!(windows) {
             for name in ["USERPROFILE", "APPDATA", "LOCALAPPDATA"] {
                 self.set(name, self.home.clone());

@@ -9,33 +9,32 @@ use delegator_core::{
     Command, Compatibility, ConfigReview, Executable, Identity, LaunchId, LaunchStage, LaunchView,
     NativeSession, Presenting, Profile, Query, Refusal, Resume, SessionView, Setting, Subject,
 };
-use tokio::process::{ChildStdin, ChildStdout};
 
 use super::{
+    begun::Begun,
     error::{StartError, failed_to},
     executable::{self, Checks},
     started::Started,
 };
 use crate::{
-    bridge::{Bridge, Lease, reap},
+    bridge::{Lease, reap},
     config::{Config, Reviewed},
     link::{Link, LinkError, mint},
-    os::{self, child::Child, environment::Environment},
+    os::{self, environment::Environment},
     provider::{
-        agent::{Agent, HistoryPlace, McpServer, Prepared, RunSettings},
-        codec::Codec,
+        agent::{Agent, McpServer, RunSettings},
         registry::Providers,
     },
 };
 
 /// An agent that could be started, with the identity that a grant would be bound to.
 pub struct Candidate {
-    agent: Arc<dyn Agent>,
-    config: Config,
-    environment: Environment,
+    pub(crate) agent: Arc<dyn Agent>,
+    pub(crate) config: Config,
+    pub(crate) environment: Environment,
     checks: Option<Checks>,
     launch: LaunchId,
-    identity: Identity,
+    pub(super) identity: Identity,
     /// Whether it waits for its owner, during which a wrapper's agent may be upgraded.
     waits: bool,
 }
@@ -192,46 +191,31 @@ impl Candidate {
         link: &Arc<dyn Link>,
         mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
     ) -> Result<Started, StartError> {
+        self.begin(link, mail).await?.start().await
+    }
+
+    /// All of [`start`](Self::start) that comes before the process.
+    pub(crate) async fn begin(
+        self,
+        link: &Arc<dyn Link>,
+        mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
+    ) -> Result<Begun, StartError> {
         let identity = self.measure_again().await?;
         let lease =
             Lease::begin(link, self.launch, identity, os::process::identify(std::process::id()))
                 .await?;
-        let (child, input, output, prepared) = match self.spawn(&lease, mail).await {
-            Ok(spawned) => spawned,
+        let mut settings = self.settings();
+        settings.resume = lease.session().native.clone();
+        match mail(&lease)
+            .map_err(failed_to("prepare the mail tools for", &self.identity.executable.path))
+        {
+            Ok(mcp) => settings.mcp = mcp,
             Err(error) => {
                 lease.give_up(&error.to_string()).await;
                 return Err(error);
             }
-        };
-
-        let Self { agent, config, environment, identity, .. } = self;
-        let session = lease.session().clone();
-
-        let mut bridge = Bridge::new(lease, prepared).history(move |record, native, history| {
-            let place = HistoryPlace {
-                native,
-                history,
-                folder: identity.profile.folder.clone().into(),
-                executable: identity.executable.path.clone().into(),
-                args: config.args.clone(),
-                env: environment.variables(),
-            };
-            agent.read_history(record, &place)
-        });
-        if let Some(process) = child.process.clone() {
-            bridge.spawned(process);
         }
-        if let Some(prompt) = config.prompt {
-            bridge = bridge.prompt(prompt);
-        }
-        Ok(Started {
-            bridge: if config.once { bridge.once() } else { bridge },
-            session,
-            child,
-            input,
-            output,
-            token_file: None,
-        })
+        Ok(Begun { candidate: self, lease, settings })
     }
 
     /// A swapped executable is not run, not even for its version.
@@ -259,36 +243,16 @@ impl Candidate {
     }
 
     fn settings(&self) -> RunSettings {
-        let mut settings = RunSettings::new(&self.identity.profile.folder, mint::id());
-        settings.model.clone_from(&self.config.model);
-        settings.mode.clone_from(&self.config.mode);
-        settings.plan = self.config.plan;
+        let mut settings = self.config.run_settings(&self.identity.profile.folder, mint::id());
         // Until the generation begins, and the provider's own id is known, this says only that it resumes.
         settings.resume = self.config.resume.as_deref().map(NativeSession::lossy);
-        settings.args.clone_from(&self.config.args);
         settings
-    }
-
-    async fn spawn(
-        &self,
-        lease: &Lease,
-        mail: impl FnOnce(&Lease) -> std::io::Result<Option<McpServer>>,
-    ) -> Result<(Child, ChildStdin, ChildStdout, Box<dyn Codec>), StartError> {
-        let path = Path::new(&self.identity.executable.path);
-        let mut settings = self.settings();
-        settings.resume = lease.session().native.clone();
-        settings.mcp = mail(lease).map_err(failed_to("prepare the mail tools for", path))?;
-        let Prepared { args, env, codec } = self.agent.prepare(&settings)?;
-        let mut command = self.environment.command(path);
-        command.args(args).envs(env).current_dir(&settings.folder);
-        let (child, input, output) =
-            Child::spawn(command, self.launch).await.map_err(failed_to("run", path))?;
-        Ok((child, input, output, codec))
     }
 }
 
 fn shown_settings(config: &Config) -> Vec<Setting> {
-    let mut settings: Vec<_> = config.args.iter().cloned().map(Setting::Argument).collect();
+    let mut settings: Vec<_> =
+        config.args.iter().chain(&config.terminal_args).cloned().map(Setting::Argument).collect();
     settings.extend(config.model.clone().map(Setting::Model));
     settings.extend(config.prompt.clone().map(Setting::Prompt));
     settings.extend(config.plan.then_some(Setting::Plan));

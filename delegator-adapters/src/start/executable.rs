@@ -50,6 +50,33 @@ impl Checks {
         private::write(&self.0.join(&executable.digest), &versions.join("\n"))
     }
 
+    /// Remembers whether this very file, as this version, can be answered in its terminal UI, or why not.
+    #[cfg(all(feature = "terminal", feature = "doctor", unix))]
+    pub(crate) fn record_terminal(
+        &self,
+        executable: &Executable,
+        verdict: &Result<(), String>,
+    ) -> io::Result<()> {
+        private::write(&self.terminal_note(executable)?, &serde_json::json!(verdict).to_string())
+    }
+
+    /// None if that has not been checked.
+    #[cfg(all(feature = "terminal", unix))]
+    pub(crate) fn terminal(&self, executable: &Executable) -> Option<Result<(), String>> {
+        serde_json::from_slice(&fs::read(self.terminal_note(executable).ok()?).ok()?).ok()
+    }
+
+    #[cfg(all(feature = "terminal", unix))]
+    fn terminal_note(
+        &self,
+        Executable { digest, version, .. }: &Executable,
+    ) -> io::Result<PathBuf> {
+        Ok(self
+            .0
+            .join("terminals")
+            .join(crate::os::digest::sha256(format!("{digest} {version}").as_bytes())?))
+    }
+
     fn versions(&self, digest: &str) -> Vec<String> {
         let listed = fs::read_to_string(self.0.join(digest)).unwrap_or_default();
         listed.lines().map(Into::into).collect()

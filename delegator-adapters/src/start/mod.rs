@@ -1,6 +1,7 @@
 //! Starting an agent under a bridge: a reviewed config, a measured executable, an identity receipt,
 //! the owner's grant and start signal, and only then a process. Begin at [`Machine`].
 
+pub(crate) mod begun;
 mod candidate;
 pub(crate) mod error;
 mod executable;

@@ -3,8 +3,8 @@
 use std::{path::Path, sync::Arc};
 
 use delegator_core::{
-    Next, Query, RecordView, Refusal, SessionId, SessionView, Stage, StopOffer, StopReason,
-    StopView,
+    AboutStop, Command, Next, Query, RecordView, Refusal, SessionId, SessionView, Stage, StopOffer,
+    StopReason, StopView,
 };
 
 use super::machine::Machine;
@@ -30,12 +30,26 @@ pub struct Resumption {
     /// start a new session under its name.
     pub starts_afresh: bool,
     plan_is_a_mode: bool,
+    session: SessionId,
 }
 
 impl Resumption {
     /// A record that history could not settle. The start is refused until it is abandoned (R9).
     pub fn unsettled(&self) -> Option<&RecordView> {
         self.reconciled.iter().find(|record| record.next == Some(Next::Abandon))
+    }
+
+    /// If it [starts afresh](Self::starts_afresh), dismisses the stop of the session whose place it takes.
+    ///
+    /// # Errors
+    ///
+    /// If the ledger refuses or is out of reach.
+    pub async fn make_way(&self, link: &Arc<dyn Link>) -> Result<(), LinkError> {
+        if self.starts_afresh {
+            link.submit::<SessionView>(Command::Dismiss(AboutStop::new(self.session, None)))
+                .await?;
+        }
+        Ok(())
     }
 
     /// Takes what the owner says now of the mode and of plan mode, in place of what the session last ran
@@ -129,6 +143,7 @@ impl Machine {
         Ok(Resumption {
             reconciled: machine.reconcile_uncertain(link, Some(session.id)).await?,
             plan_is_a_mode: agent.is_ok_and(|agent| agent.plan_is_a_mode()),
+            session: session.id,
             is_whole,
             starts_afresh,
             config,
@@ -190,6 +205,7 @@ fn continuing(session: SessionView, last: Option<Config>) -> Config {
         resume: Some(session.id.to_string()),
         name: None,
         prompt: None,
+        terminal_args: Vec::new(),
         once: false,
         adopt: false,
         hub: None,

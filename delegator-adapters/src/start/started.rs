@@ -4,20 +4,18 @@ use std::pin::pin;
 
 use delegator_core::SessionView;
 use tempfile::TempPath;
-use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::{
-    bridge::{Bridge, BridgeError, Handle, Notice},
+    bridge::{Bridge, BridgeError, Handle, Notice, wiring::Wiring},
     os::child::Child,
 };
 
 /// An agent whose process has started. Dropping it kills the process.
 pub struct Started {
-    pub(super) bridge: Bridge,
+    pub(crate) bridge: Bridge,
     pub(super) session: SessionView,
-    pub(super) child: Child,
-    pub(super) input: ChildStdin,
-    pub(super) output: ChildStdout,
+    pub(crate) child: Child,
+    pub(crate) wiring: Wiring<'static>,
     /// The file from which its mail tools read their token. Dropping this removes it.
     pub(crate) token_file: Option<TempPath>,
 }
@@ -39,9 +37,9 @@ impl Started {
     ///
     /// As [`Bridge::attach`].
     pub async fn run(self, notify: impl FnMut(Notice) + Send + 'static) -> Result<(), BridgeError> {
-        let Self { bridge, child, input, output, token_file: _kept_until_it_ends, .. } = self;
+        let Self { bridge, child, wiring, token_file: _kept_until_it_ends, .. } = self;
         let handle = bridge.handle();
-        let mut running = pin!(bridge.on_notice(notify).attach(output, input, child.stop()));
+        let mut running = pin!(bridge.on_notice(notify).run(wiring, child.stop()));
         let mut result = tokio::select! {
             result = &mut running => result,
             _ = child.exited() => {

@@ -12,6 +12,9 @@ impl Relay {
     pub(crate) fn frame(&mut self, frame: &str, now: Timestamp) {
         self.now = now;
         let outputs = self.codec.read(frame);
+        if self.sees_every_action && !self.codec.reports_every_action() {
+            self.announce();
+        }
         self.carry_out(outputs);
         self.show_life();
         self.advance();
@@ -60,15 +63,26 @@ impl Relay {
                 Output::LeftPlanMode => self.tell(News::LeftPlanMode, 0),
                 Output::Retrying(why) => self.retrying(why),
                 Output::Acted(act) => self.acted(*act),
+                Output::Terminal(route) => self.terminal_changed(route),
+                Output::AnsweredInTerminal { key, evidence, reply } => {
+                    self.answered_in_terminal(&key, evidence, reply)
+                }
+                Output::AskedInTerminal(about) => self.asked_in_terminal(about),
+                Output::Prompted(prompt) => self.prompted_in_terminal(prompt),
+                Output::Switched { native, history } => self.switched(native, history),
             }
         }
     }
 
     /// The record that some evidence is about, if it should be recorded.
-    fn admit(&mut self, key: &str, mut evidence: Evidence) -> Option<(RecordId, Evidence)> {
+    pub(super) fn admit(
+        &mut self,
+        key: &str,
+        mut evidence: Evidence,
+    ) -> Option<(RecordId, Evidence)> {
         let tracked = self.tracker.by_key(key)?;
         self.secrets.hide_in_excerpt(&mut evidence.detail);
-        tracked.is_gone |= evidence.fact == Fact::RequestGone;
+        tracked.is_gone |= matches!(evidence.fact, Fact::RequestGone | Fact::AnsweredInTerminal);
         Some((tracked.record, tracked.guard.admit(evidence, self.phase >= Phase::Stopping)?))
     }
 
@@ -76,22 +90,25 @@ impl Relay {
         if matches!(request.ask, Ask::Unsupported { .. }) {
             return self.record_refusal(request);
         }
+        self.terminal.may_answer(&request);
         let is_repeat = self.tracker.by_key(&request.key).is_some_and(|tracked| {
             tracked.request.as_ref() == Some(&request) && tracked.circumstances == circumstances
         });
         if is_repeat {
             return;
         }
-        if self.phase >= Phase::Stopping {
-            return self.refuse_natively(&request.key, "the session is ending");
-        }
-        if let Err(refusal) = self.tracker.check_room() {
-            return self.refuse(&request, &refusal.to_string());
-        }
         // A reply to the earlier revision must never reach the new one (R4).
         if let Some(earlier) = self.tracker.by_key(&request.key) {
             earlier.guard.request_ended();
             earlier.finish();
+        }
+        if self.phase >= Phase::Stopping {
+            self.refuse_natively(&request.key, "the session is ending");
+            return self.tracker.free_key(&request.key);
+        }
+        if let Err(refusal) = self.tracker.check_room() {
+            self.tracker.free_key(&request.key);
+            return self.refuse(&request, &refusal.to_string());
         }
         let mut asking = Asking::new(RecordId(self.outbox.mint()), request.clone());
         asking.context = self.last_words.clone().filter(|_| request.thread.is_none());

@@ -13,6 +13,8 @@ use crate::{
     provider::{Failure, Output, Undeliverable},
 };
 
+const INTERRUPTED: &str = "the session was interrupted while this waited";
+
 impl Relay {
     pub(crate) fn work(&mut self, work: Work) {
         if !matches!(work.state, Liveness::Live | Liveness::Unreachable) {
@@ -29,7 +31,7 @@ impl Relay {
     /// An interrupt drops the messages that wait behind its turn. Each is claimed, and recorded as not
     /// written, so that it can be forwarded.
     pub(super) fn drop_waiting_messages(&mut self) {
-        self.tracker.interrupt_messages();
+        self.tracker.drop_messages(INTERRUPTED);
         for ready in self.work.iter_mut().flat_map(|work| &mut work.ready) {
             ready.is_interrupted |= ready.kind == Kind::Message;
         }
@@ -41,6 +43,7 @@ impl Relay {
             if ready.kind == Kind::Message {
                 // One at a time, because writing one may leave the agent unable to take the next.
                 let must_wait = self.prompt.is_some()
+                    || self.awaits_given_prompt()
                     || !self.codec.accepts_messages()
                     || self.tracker.is_claiming_message();
                 if must_wait && !ready.is_interrupted {
@@ -53,7 +56,7 @@ impl Relay {
             if let Some(tracked) = self.tracker.by_record(ready.record)
                 && let Some(claim) = tracked.guard.claim(ready, || ClaimId(self.outbox.mint()))
             {
-                tracked.is_interrupted = ready.is_interrupted;
+                tracked.dropped = ready.is_interrupted.then_some(INTERRUPTED);
                 self.outbox.send(Command::Claim { record: ready.record, claim });
             }
         }
@@ -74,10 +77,14 @@ impl Relay {
                 self.phase = Phase::Running;
                 self.notice(Notice::Ready);
             }
-            (Command::Bind { .. }, Some(LinkError::Refused(refusal))) => {
+            // A fenced bridge learns that from its work, and has not failed.
+            (Command::Switch(_), Some(LinkError::Refused(Refusal::SessionEnded { .. }))) => {
+                self.end()
+            }
+            (Command::Bind { .. } | Command::Switch(_), Some(LinkError::Refused(refusal))) => {
                 self.stop(Some(refusal.into()))
             }
-            (Command::Bind { .. }, Some(error)) => {
+            (Command::Bind { .. } | Command::Switch(_), Some(error)) => {
                 self.stop(Some(Failure::Other(error.to_string()).into()))
             }
             (Command::Ask { record, native, .. }, refusal) => {
@@ -210,9 +217,10 @@ impl Relay {
         if self.phase != Phase::Running {
             return undeliverable("the agent was stopping");
         }
-        if tracked.is_interrupted {
-            return undeliverable("the session was interrupted while this waited");
+        if let Some(why) = tracked.dropped {
+            return undeliverable(why);
         }
+        self.terminal.typed_at = None;
         match payload {
             Some(Payload::Message(text)) => self.codec.message(record, &text),
             Some(Payload::MessageEndingPlanMode(text)) => {

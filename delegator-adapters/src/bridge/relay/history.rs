@@ -57,6 +57,7 @@ impl Relay {
                     .tracker
                     .by_key(&key)
                     .map_or(Asked::Unknown, |asked| Asked::By(asked.record)),
+                AskedBy::Terminal { allowed } => Asked::InTerminal { allowed },
                 AskedBy::Nothing => Asked::No,
                 AskedBy::Unknown => Asked::Unknown,
             };

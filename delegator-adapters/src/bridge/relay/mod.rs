@@ -7,6 +7,7 @@ mod from_agent;
 mod from_ledger;
 mod history;
 mod progress;
+mod terminal;
 mod tracked;
 
 use delegator_core::{
@@ -14,7 +15,7 @@ use delegator_core::{
     Timestamp, Witness, Work, limits::shortened,
 };
 
-use self::{progress::Turn, tracked::Tracker};
+use self::{progress::Turn, terminal::Terminal, tracked::Tracker};
 pub(crate) use super::outbox::Job;
 use super::{BridgeError, Notice, outbox::Outbox};
 use crate::provider::{Codec, Failure};
@@ -59,6 +60,9 @@ pub(crate) struct Relay {
     /// What goes with the next request, as its context.
     last_words: Option<String>,
     turn: Turn,
+    terminal: Terminal,
+    /// What the ledger was last told of whether the codec sees every action.
+    sees_every_action: bool,
     /// Whether a turn's end has been recorded since the agent began to work.
     has_turn_end: bool,
     /// The branch that the ledger was last told of; none before the first.
@@ -95,6 +99,8 @@ impl Relay {
             activity_sent_at: Timestamp::from_millis(0),
             last_words: None,
             turn: Turn::default(),
+            terminal: Terminal::default(),
+            sees_every_action: false,
             has_turn_end: false,
             branch: None,
             lost_to: None,
@@ -121,8 +127,9 @@ impl Relay {
         self.outbox.first()
     }
 
-    pub(crate) fn is_binding(&self) -> bool {
-        self.phase == Phase::Binding
+    /// Whether the agent owes a handshake that no person has a part in.
+    pub(crate) fn awaits_handshake(&self) -> bool {
+        self.phase == Phase::Binding && !self.terminal.comes_first
     }
 
     /// Whether so much history waits to be recorded that the agent's output should wait too.
@@ -177,7 +184,7 @@ impl Relay {
     pub(crate) fn agent_left(&mut self) {
         self.stop(Some(BridgeError::Exited {
             how: String::new(),
-            ready: !self.is_binding(),
+            ready: self.phase != Phase::Binding,
             stderr: String::new(),
         }));
     }

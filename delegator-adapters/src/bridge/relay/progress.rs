@@ -25,7 +25,8 @@ pub(super) struct Turn {
 impl Relay {
     pub(super) fn announce(&mut self) {
         let mut manner = Manner::default();
-        manner.sees_every_action = self.codec.reports_every_action();
+        self.sees_every_action = self.codec.reports_every_action();
+        manner.sees_every_action = self.sees_every_action;
         manner.once = self.once;
         self.tell(News::Announced(manner), 0);
     }
@@ -50,10 +51,12 @@ impl Relay {
         if working {
             self.turn_failure = None;
             self.has_turn_end = false;
+            self.terminal.typed_at = None;
         } else if !self.has_turn_end && self.phase < Phase::Stopping {
             self.turn_ended(TurnOutcome::Unknown);
         }
         self.working = Some(working);
+        self.terminal.asks.take_if(|_| !working);
         // Otherwise a stop would show for a moment, just before the one that says why it is gone.
         if working || self.phase < Phase::Stopping {
             self.send_activity(working);
@@ -67,7 +70,11 @@ impl Relay {
         }
     }
 
-    fn send_activity(&mut self, working: bool) {
+    /// A prompt in the terminal is the status until it is gone.
+    pub(super) fn send_activity(&mut self, working: bool) {
+        if self.terminal.asks.is_some() {
+            return;
+        }
         self.activity_sent_at = self.now;
         self.outbox.status(Command::Activity { working }, 0);
     }
@@ -111,7 +118,8 @@ impl Relay {
     pub(super) fn turn_failed(&mut self, failure: Failure) {
         let failure = self.masked(failure);
         self.record_turn_end(TurnEnd::new(TurnOutcome::Failed, Some(failure.to_string())));
-        if let Failure::NotSignedIn(_) = failure {
+        // In its terminal, its user can sign in and go on.
+        if matches!(failure, Failure::NotSignedIn(_)) && !self.has_terminal() {
             return self.stop(Some(failure.into()));
         }
         self.turn_failure = Some(failure.clone().into());
@@ -125,12 +133,14 @@ impl Relay {
     }
 
     fn record_turn_end(&mut self, end: TurnEnd) {
-        let mut kept = end.bounded();
-        kept.text.take_if(|_| !self.captures_history && end.outcome != TurnOutcome::Failed);
+        let kept = end.as_kept(self.captures_history);
         let bytes = kept.text.as_ref().map_or(0, String::len);
         self.turn = Turn::default();
         self.has_turn_end = true;
         self.tell(News::TurnEnded(kept), bytes);
+        if self.is_attended() {
+            self.tell(News::Attended, 0);
+        }
         self.notice(Notice::TurnEnded(end));
     }
 }

@@ -25,8 +25,8 @@ pub(super) struct Tracked {
     pub(super) is_gone: bool,
     /// Whether the bridge has nothing more to do for it.
     pub(super) is_finished: bool,
-    /// Whether it is a message that an interrupt has dropped before its write.
-    pub(super) is_interrupted: bool,
+    /// Why it is not to be written, if it is a message that has been dropped before its write.
+    pub(super) dropped: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -55,13 +55,19 @@ impl Tracker {
             stage: None,
             is_gone: false,
             is_finished: false,
-            is_interrupted: false,
+            dropped: None,
         })
     }
 
     /// The latest record with this key.
     pub(super) fn by_key(&mut self, key: &str) -> Option<&mut Tracked> {
         self.0.iter_mut().rfind(|tracked| tracked.key == key)
+    }
+
+    /// The key now stands for a request that has no record. The terminal may still answer that one, and no
+    /// earlier record is to get the credit (R15).
+    pub(super) fn free_key(&mut self, key: &str) {
+        self.0.iter_mut().filter(|tracked| tracked.key == key).for_each(|it| it.key.clear());
     }
 
     pub(super) fn by_record(&mut self, record: RecordId) -> Option<&mut Tracked> {
@@ -77,8 +83,10 @@ impl Tracker {
         self.0.iter().any(|tracked| tracked.is_message && tracked.guard.is_claiming())
     }
 
-    pub(super) fn interrupt_messages(&mut self) {
-        self.0.iter_mut().for_each(|tracked| tracked.is_interrupted |= tracked.is_message);
+    pub(super) fn drop_messages(&mut self, why: &'static str) {
+        for message in self.0.iter_mut().filter(|tracked| tracked.is_message) {
+            message.dropped.get_or_insert(why);
+        }
     }
 
     pub(super) fn awaits_anything(&self) -> bool {

@@ -3,12 +3,14 @@
 
 use std::collections::VecDeque;
 
-use delegator_core::{Fact, NativeSession, RecordId, Reply, TurnOutcome};
+use delegator_core::{
+    Answer, Fact, NativeSession, RecordId, Reply, TerminalReply, TerminalRoute, TurnOutcome,
+};
 
 use super::{
     dice::Dice,
     protocol::{FromAgent, Serial, ToAgent, Want},
-    truth::{Truth, UNASKED},
+    truth::{IN_TERMINAL, SECRET, Truth, UNASKED},
 };
 
 pub(super) struct Agent {
@@ -17,6 +19,8 @@ pub(super) struct Agent {
     pub(super) output: VecDeque<String>,
     /// Whether it shows that it took a reply.
     echoes: bool,
+    /// The route to its terminal, if someone sits there and answers too.
+    terminal: Option<TerminalRoute>,
     pub(super) is_in_turn: bool,
     /// Its keys count from 1 in every process.
     keys: u32,
@@ -31,12 +35,17 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub(super) fn spawn(native: NativeSession, echoes: bool) -> Self {
+    pub(super) fn spawn(
+        native: NativeSession,
+        echoes: bool,
+        terminal: Option<TerminalRoute>,
+    ) -> Self {
         let mut agent = Self {
             is_alive: true,
             input: VecDeque::new(),
             output: VecDeque::new(),
             echoes,
+            terminal,
             is_in_turn: false,
             keys: 0,
             waiting: Vec::new(),
@@ -45,6 +54,7 @@ impl Agent {
             last_answer: String::new(),
             turns: Vec::new(),
         };
+        terminal.into_iter().for_each(|route| agent.send(&FromAgent::Terminal(route)));
         agent.send(&FromAgent::Hello(native));
         agent
     }
@@ -60,6 +70,13 @@ impl Agent {
     /// Does one thing. A `calm` agent only finishes what it has begun.
     pub(super) fn step(&mut self, dice: &mut Dice, truth: &mut Truth, calm: bool) {
         if !self.is_alive {
+            return;
+        }
+        // Most often just as the inbox's reply is on its way in.
+        if !calm
+            && dice.one_in(if self.input.is_empty() { 24 } else { 3 })
+            && self.answer_in_terminal(dice, truth)
+        {
             return;
         }
         if !dice.one_in(4)
@@ -93,6 +110,34 @@ impl Agent {
             (true, 1.., 5) if dice.one_in(3) => self.end_turn(TurnOutcome::Failed, truth),
             _ => {}
         }
+    }
+
+    /// Says whether there was a dialog to answer. The agent then shows all that it would for the inbox's reply.
+    fn answer_in_terminal(&mut self, dice: &mut Dice, truth: &mut Truth) -> bool {
+        let (Some(route), Some((key, serial))) = (self.terminal, self.waiting.first().cloned())
+        else {
+            return false;
+        };
+        let mut answer = |text: String| {
+            self.last_answer.clone_from(&text);
+            TerminalReply::Answer(Answer::of([text]))
+        };
+        let reply = match truth.wanted(serial) {
+            Want::Answer => answer(format!("{IN_TERMINAL}{serial}.")),
+            Want::Secret => answer(format!("{SECRET}{IN_TERMINAL}{serial}.")),
+            Want::Permission if dice.one_in(3) => TerminalReply::Deny { reason: None },
+            Want::Permission => TerminalReply::Allow { reach: None },
+            Want::Unsupported | Want::Malformed => return false,
+        };
+        self.waiting.remove(0);
+        truth.in_terminal.insert(serial, (route, reply.clone()));
+        self.send(&FromAgent::AnsweredInTerminal { key: key.clone(), reply: reply.clone() });
+        self.show(&key, Fact::Accepted);
+        if reply.allows() {
+            self.show(&key, Fact::Ran);
+            self.send(&FromAgent::Did { key: Some(key), command: IN_TERMINAL.into() });
+        }
+        true
     }
 
     fn ask(&mut self, key: String, dice: &mut Dice, truth: &mut Truth) {

@@ -1,6 +1,8 @@
 //! The faults stop. Then no agent may stay waiting, and the owner can close every record (R12).
 
-use delegator_core::{Command, Liveness, RecordId, Rule::R12, Stage, testing::Scenario};
+use delegator_core::{
+    Command, Fact, Liveness, Receipt, RecordId, Rule::R12, Stage, testing::Scenario,
+};
 
 use super::{faults::Odds, truth::demand, world::World};
 
@@ -37,7 +39,19 @@ impl World {
         self.stop_hub();
         self.start_hub();
         self.saved.check_disk_at_end(&self.disk);
-        self.saved.state.records().for_each(|record| self.truth.compare(record));
+        for record in self.saved.state.records() {
+            self.truth.compare(record);
+            let accepts = |line: &Receipt| {
+                line.evidence.as_ref().is_some_and(|seen| seen.fact == Fact::Accepted)
+            };
+            let has_lost = self.truth.settled_in_terminal(record.id).is_some();
+            self.reached.extend(match (record.in_terminal.is_some(), record.claim.is_some()) {
+                (true, false) => Some("answered in the terminal"),
+                (true, true) => Some("reply lost the race"),
+                (false, _) => (has_lost && record.remarks.iter().any(accepts))
+                    .then_some("history hid the winner"),
+            });
+        }
     }
 
     fn open_records(&self, suits: impl Fn(Stage) -> bool) -> Vec<RecordId> {
@@ -66,7 +80,10 @@ impl World {
             let agent = &station.agent;
             let is_idle = !agent.is_in_turn && agent.input.is_empty() && agent.output.is_empty();
             match &station.relay {
-                Some(relay) => is_idle && relay.job().is_none() && work.ready.is_empty(),
+                // A dead agent's bridge has yet to end its generation.
+                Some(relay) => {
+                    agent.is_alive && is_idle && relay.job().is_none() && work.ready.is_empty()
+                }
                 None => work.state == Liveness::Ended,
             }
         })

@@ -1,5 +1,5 @@
 //! A deterministic simulation: an owner, the real ledger, watches, presence and relays, and pretend
-//! agents, with everything between them unreliable. It checks R1 to R14 against what the agents
+//! agents, with everything between them unreliable. It checks R1 to R15 against what the agents
 //! truly received, then heals and demands that everything closes.
 //!
 //! Start at `world`, which says whose turn it is. The other files fall into four groups:
@@ -44,6 +44,9 @@ use delegator_core::Stage;
 use self::world::World;
 
 const RUNS_BY_DEFAULT: u64 = 300;
+/// What so few runs would miss. An ending session refuses a revised request, or one for a secret, and the
+/// terminal answers it.
+const RARE_SEEDS: [u64; 2] = [8426, 17738];
 
 /// What the runs must reach between them, beside every stage, or they prove little.
 const SITUATIONS: &[&str] = &[
@@ -79,6 +82,9 @@ const SITUATIONS: &[&str] = &[
     "stop after a death",
     "action allowed by a person",
     "action allowed by the provider",
+    "answered in the terminal",
+    "reply lost the race",
+    "history hid the winner",
 ];
 
 fn setting(name: &str) -> Option<u64> {
@@ -113,7 +119,8 @@ fn no_run_breaks_a_rule() {
     let mut reached = BTreeMap::<_, u64>::new();
     let mut entries = 0;
     let mut writes = 0;
-    for seed in (first..).take(runs as usize) {
+    let rare = RARE_SEEDS.into_iter().filter(|_| runs == RUNS_BY_DEFAULT);
+    for seed in (first..).take(runs as usize).chain(rare) {
         let world = run(seed, runs == 1);
         entries += world.saved.log.len();
         writes += world.truth.writes();

@@ -4,7 +4,7 @@
 use delegator_core::{
     Answer, Caller, Channel, ClaimId, Command, Identity, Kind, Label, LaunchId, NativeSession,
     Party, Record, RecordId, Refusal, Request, RequestKey, Resume, Rule, Scope, SessionName, Stage,
-    Terms, Token,
+    TerminalRoute, Terms, Token,
     testing::{self, Scenario},
 };
 
@@ -234,6 +234,8 @@ impl World {
             agent: Agent::spawn(
                 NativeSession::lossy(&session.id.to_string()),
                 !self.dice.one_in(4),
+                [Some(TerminalRoute::Proxy), Some(TerminalRoute::Hooks), None, None]
+                    [self.dice.below(4)],
             ),
             is_on_hubs_machine: self.dice.one_in(2),
             revived_by_claim_at: None,

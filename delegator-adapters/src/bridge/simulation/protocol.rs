@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use delegator_core::{
     Action, ActionOutcome, Ask, Call, CallEnd, Circumstance, Evidence, Fact, NativeRequest,
-    NativeSession, Record, RecordId, Reply, TurnOutcome, testing,
+    NativeSession, Record, RecordId, Reply, TerminalReply, TerminalRoute, TurnOutcome, testing,
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,11 @@ pub(super) enum Want {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum FromAgent {
+    Terminal(TerminalRoute),
+    AnsweredInTerminal {
+        key: String,
+        reply: TerminalReply,
+    },
     Hello(NativeSession),
     Working,
     Asks {
@@ -126,6 +131,11 @@ impl Codec for PretendCodec {
 
     fn read(&mut self, frame: &str) -> Vec<Output> {
         match serde_json::from_str(frame).unwrap() {
+            FromAgent::Terminal(route) => vec![Output::Terminal(Some(route))],
+            FromAgent::AnsweredInTerminal { key, reply } => {
+                let evidence = Evidence::direct(Fact::AnsweredInTerminal, "a frame");
+                vec![Output::AnsweredInTerminal { key, evidence, reply }]
+            }
             FromAgent::Hello(native) => vec![Output::Bound { native, history: None }],
             FromAgent::Working => {
                 self.busy = true;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use delegator_core::{
     Action, ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Moment, Record,
     RecordChange, RecordId, Reply,
-    Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R13},
-    Ruling, Scope, Source, Stage, State, Transport,
+    Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R13, R15},
+    Ruling, Scope, Source, Stage, State, TerminalReply, TerminalRoute, Transport,
 };
 
 use super::{
@@ -18,6 +18,8 @@ use super::{
 pub(super) const PROMPT: &str = "Begin";
 /// How every command starts that an agent runs without asking.
 pub(super) const UNASKED: &str = "unasked";
+/// Every command that is allowed in a terminal, and part of every answer given there.
+pub(super) const IN_TERMINAL: &str = "typed";
 /// How every secret answer starts.
 pub(super) const SECRET: &str = "hunter";
 
@@ -41,6 +43,9 @@ pub(super) struct Truth {
     pub(super) heard: BTreeSet<RecordId>,
     pub(super) finished: BTreeSet<RecordId>,
     pub(super) ran: BTreeSet<RecordId>,
+    /// The requests that were settled in their agent's terminal.
+    pub(super) in_terminal: BTreeMap<Serial, (TerminalRoute, TerminalReply)>,
+    serials: BTreeMap<RecordId, Serial>,
 }
 
 impl Truth {
@@ -49,14 +54,29 @@ impl Truth {
         self.asks.len() as Serial - 1
     }
 
+    pub(super) fn wanted(&self, serial: Serial) -> Want {
+        self.asks[serial as usize].0
+    }
+
+    pub(super) fn settled_in_terminal(
+        &self,
+        record: RecordId,
+    ) -> Option<&(TerminalRoute, TerminalReply)> {
+        self.in_terminal.get(self.serials.get(&record)?)
+    }
+
     pub(super) fn writes(&self) -> usize {
         self.written.len()
     }
 
     /// What the provider's history shows now. It holds what the model was sent, if it can be read.
     pub(super) fn history(&self, record: RecordId, dice: &mut Dice) -> Vec<Evidence> {
+        let route = self.settled_in_terminal(record).map(|(route, _)| *route);
         let facts: &[Fact] = match (self.heard.contains(&record), self.finished.contains(&record)) {
             _ if dice.one_in(4) => &[Fact::Inconclusive],
+            // As it does where both sides gave the same reply.
+            _ if route == Some(TerminalRoute::Proxy) => &[Fact::Accepted, Fact::Finished],
+            _ if route.is_some() => &[Fact::AnsweredInTerminal],
             (true, true) => &[Fact::Accepted, Fact::Finished],
             (true, false) => &[Fact::Accepted],
             (false, _) => &[Fact::Absent],
@@ -102,6 +122,10 @@ impl Truth {
     fn happened(&self, moment: &Moment) {
         let Moment::Result { call, ruling, .. } = moment else { return };
         let Action::Command { command, .. } = &call.action else { return };
+        let credits_terminal = matches!(ruling, Ruling::Terminal { allowed: true, .. });
+        let is_credited =
+            credits_terminal == (command == IN_TERMINAL) || *ruling == Ruling::Unknown;
+        demand(is_credited, R15, "the timeline credits the wrong side with an action");
         let is_true = match ruling {
             Ruling::Provider => command.starts_with(UNASKED),
             Ruling::Person { record, allowed, .. } => {
@@ -121,6 +145,7 @@ impl Truth {
         demand(asked.is_some(), R7, "a request was recorded that no agent made");
         let had_record = std::mem::replace(&mut asked.unwrap().1, true);
         demand(!had_record, R10, "one request has two records");
+        self.serials.extend(serial_of(record).map(|serial| (record.id, serial)));
     }
 
     /// A bridge wrote a frame to its agent.
@@ -161,6 +186,23 @@ impl Truth {
     pub(super) fn compare(&self, record: &Record) {
         let is_in = |set: &BTreeSet<RecordId>| set.contains(&record.id);
         let claims = |stage| record.has_reached(stage);
+        let there = self.settled_in_terminal(record.id).map(|(_, reply)| reply);
+        demand(
+            there.is_none() || !claims(Stage::NativeAcknowledged),
+            R15,
+            "a reply that lost is acknowledged",
+        );
+        demand(
+            there.is_some() || !record.was_answered_in_terminal(),
+            R15,
+            "the terminal did not answer it",
+        );
+        let as_kept = there.zip(record.ask()).and_then(|(reply, ask)| reply.as_recorded_for(ask));
+        demand(
+            record.in_terminal.is_none() || record.in_terminal == as_kept,
+            R15,
+            "the terminal said otherwise",
+        );
         demand(
             is_in(&self.accepted) || !claims(Stage::NativeAcknowledged),
             R5,
@@ -175,7 +217,8 @@ impl Truth {
         let is_unsent = [Stage::Stale, Stage::Withdrawn, Stage::Refused].into_iter().any(claims);
         demand(!is_in(&self.written) || !is_unsent, R5, "it was written after all");
         if record.kind() == Kind::Permission && record.outcome != ActionOutcome::Unknown {
-            let is_true = is_in(&self.ran) == (record.outcome == ActionOutcome::Ran);
+            let ran = is_in(&self.ran) || there.is_some_and(TerminalReply::allows);
+            let is_true = ran == (record.outcome == ActionOutcome::Ran);
             demand(is_true, R1, "the action's outcome is false");
         }
         if let Some(message) = record.message()

@@ -43,7 +43,9 @@ export function alertTo(inbox) {
   tabs.postMessage(inbox.length);
   const key = (/** @type {Item} */ item) =>
     item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
-  const arrivals = inbox.filter((item) => known && !known.has(key(item)));
+  const arrivals = inbox.filter(
+    (item) => known && !known.has(key(item)) && !(item.kind === "stop" && item.attended),
+  );
   known = new Set(inbox.map(key));
   if (arrivals.length > NOTIFICATIONS_MAX) {
     const title = `${arrivals.length} new things need you`;

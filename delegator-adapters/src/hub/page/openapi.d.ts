@@ -163,11 +163,16 @@ export interface components {
             call: string;
             /** @description That person. If `allowed_by` is none, they denied it. */
             decided_by?: components["schemas"]["Actor"] | null;
+            /**
+             * @description Whether it was decided in the agent's own terminal. If `allowed_by` is none, it was denied there.
+             * @default false
+             */
+            decided_in_terminal?: boolean;
             /** @description The provider's words or exit status. */
             detail: string;
             /** @description Whether it started. */
             outcome: components["schemas"]["ActionOutcome"];
-            /** @description The permission that a person replied to. */
+            /** @description The permission that was replied to. */
             permission?: components["schemas"]["RecordId"] | null;
             /** @description How it ended, if the provider says. */
             result?: components["schemas"]["ActionResult"] | null;
@@ -191,7 +196,7 @@ export interface components {
             sessions: components["schemas"]["SessionView"][];
         };
         /** @description Who let an action go ahead. */
-        AllowedBy: "person" | "provider";
+        AllowedBy: "person" | "provider" | "terminal";
         /** @description The owner's answer: one entry for each field, in order. `Debug` hides the text. */
         Answer: components["schemas"]["FieldAnswer"][];
         /** @description What an agent asks of its owner. */
@@ -210,6 +215,11 @@ export interface components {
         /** @description Whether an agent asked before it acted. Who replied, and how, is for the log to say. */
         Asked: "unknown" | "no" | {
             by: components["schemas"]["RecordId"];
+        } | {
+            in_terminal: {
+                /** @description Whether they allowed it, rather than denied it. */
+                allowed: boolean;
+            };
         };
         /** @description How closely a frame shows a fact (R5). */
         Basis: "direct" | "inferred";
@@ -739,6 +749,27 @@ export interface components {
         } | {
             /** @constant */
             type: "tidy";
+        } | {
+            /** @description What shows that it was settled there. Its fact is `answered_in_terminal`. */
+            evidence: components["schemas"]["Evidence"];
+            /** @description The question or permission. */
+            record: components["schemas"]["RecordId"];
+            /** @description The reply. */
+            reply: components["schemas"]["TerminalReply"];
+            /** @constant */
+            type: "credit_terminal";
+        } | {
+            /** @description Where the provider keeps its history. */
+            history?: string | null;
+            /** @description The provider's id for it. */
+            native: components["schemas"]["NativeSession"];
+            /** @constant */
+            type: "switch";
+        } | {
+            /** @description The session. */
+            session: components["schemas"]["SessionId"];
+            /** @constant */
+            type: "hand_over";
         };
         /** @description Why an executable may be trusted to speak the protocol that its codec expects. */
         Compatibility: "tested" | "checked" | "allowed_untested" | "unknown";
@@ -838,7 +869,7 @@ export interface components {
             version: string;
         };
         /** @description What was seen about one request or delivery. [`judge`](crate::judge) says what follows. */
-        Fact: "accepted" | "finished" | "aborted" | "discarded" | "not_written" | "request_gone" | "ran" | "did_not_run" | "absent" | "inconclusive" | "succeeded" | "failed";
+        Fact: "accepted" | "finished" | "aborted" | "discarded" | "not_written" | "request_gone" | "ran" | "did_not_run" | "absent" | "inconclusive" | "succeeded" | "failed" | "answered_in_terminal";
         /** @description One thing that a form asks. */
         Field: {
             /** @description Whether a choice field also takes text that is none of its options. */
@@ -1039,13 +1070,27 @@ export interface components {
             asked_in_terminal: string;
         } | {
             on_branch: string | null;
-        } | "left_plan_mode";
+        } | "left_plan_mode" | {
+            terminal: components["schemas"]["TerminalRoute"] | null;
+        } | "waits_in_terminal" | "attended";
         /** @description The owner's next step. It is never to send something again. */
         Next: "answer" | "decide" | "acknowledge" | "reconcile" | "wait_or_end" | "abandon" | "forward";
         /** @description A session has no plan that waits to be carried out. */
         NoPlan: {
             /** @description The session. */
             name: components["schemas"]["SessionName"];
+        };
+        /** @description A session runs in a terminal UI that only its own keyboard can interrupt. */
+        NoRemoteInterrupt: {
+            /** @description The session. */
+            name: components["schemas"]["SessionName"];
+        };
+        /** @description A session cannot be handed to another process now, because work or a request would be lost. */
+        NotIdle: {
+            /** @description The session. */
+            name: components["schemas"]["SessionName"];
+            /** @description What it is doing. */
+            reason: string;
         };
         /** @description A note on a board. */
         NoteView: {
@@ -1483,6 +1528,11 @@ export interface components {
             /** @description Its id. */
             id: components["schemas"]["RecordId"];
             /**
+             * @description The reply that settled it in the agent's own terminal, with any secret concealed (R15).
+             * @default null
+             */
+            in_terminal?: components["schemas"]["TerminalReply"] | null;
+            /**
              * @description Whether a cancel, rather than a reply, is the last thing that its owner did to it.
              * @default false
              */
@@ -1525,6 +1575,8 @@ export interface components {
             created_at: components["schemas"]["Timestamp"];
             /** @description Its id. */
             id: components["schemas"]["RecordId"];
+            /** @description The reply that settled it in the agent's own terminal. Any reply from the inbox was then not used. */
+            in_terminal?: components["schemas"]["TerminalReply"] | null;
             /** @description Which kind it is. */
             kind: components["schemas"]["Kind"];
             /** @description The route and text, for a message. */
@@ -1803,7 +1855,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"];
+        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"] | components["schemas"]["NoRemoteInterrupt"] | components["schemas"]["NotIdle"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -1887,6 +1939,8 @@ export interface components {
             provider: components["schemas"]["Provider"];
             /** @description Where that generation stands. */
             state?: components["schemas"]["Liveness"] | null;
+            /** @description The route to that generation's terminal UI, while one is open. */
+            terminal?: components["schemas"]["TerminalRoute"] | null;
         };
         /** @description A session as it stands. */
         SessionView: {
@@ -2019,6 +2073,11 @@ export interface components {
             stop?: components["schemas"]["stop"] | null;
             /** @description Its task, if any. */
             task?: components["schemas"]["Task"] | null;
+            /**
+             * @description The route to its agent's terminal UI, while its bridge has one open.
+             * @default null
+             */
+            terminal?: components["schemas"]["TerminalRoute"] | null;
         };
         /**
          * @description One way in which a bridge would run its agent, beyond what its [`Identity`] says. An argument can
@@ -2067,6 +2126,25 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         Task: string;
+        /**
+         * @description A reply that was given in the agent's own terminal. In JSON it reads as a [`Reply`](crate::Reply) does, less the
+         *     number of a choice: a terminal may offer other choices than the inbox.
+         */
+        TerminalReply: {
+            answer: components["schemas"]["Answer"];
+        } | "decline" | {
+            allow: {
+                /** @description How far that reaches, if the provider says. */
+                reach?: components["schemas"]["Reach"] | null;
+            };
+        } | {
+            deny: {
+                /** @description The reason that was typed. */
+                reason?: string | null;
+            };
+        };
+        /** @description How a bridge stands beside its agent's terminal UI, which decides what it can do there. */
+        TerminalRoute: "proxy" | "hooks";
         /** @description What a credential allows, where, and until when. */
         Terms: {
             /** @description When it stops working, if ever. */
@@ -2107,7 +2185,7 @@ export interface components {
             turn?: components["schemas"]["TurnOutcome"] | null;
         };
         /** @description What a [`TimelineEntry`] is, and so which of its fields are set. */
-        TimelineKind: "started" | "prompt" | "message" | "said" | "question" | "permission" | "action" | "result" | "turn_end" | "ended" | "gap";
+        TimelineKind: "started" | "prompt" | "message" | "said" | "question" | "permission" | "action" | "result" | "turn_end" | "ended" | "gap" | "switched";
         /**
          * Format: date-time
          * @description In UTC, from 1970 on.
@@ -2278,6 +2356,11 @@ export interface components {
          *     (R7, R14). In JSON, its `kind` is `stop`.
          */
         stop: {
+            /**
+             * @description Whether its owner was typing in the agent's own terminal as it came, and so needs no telling.
+             * @default false
+             */
+            attended?: boolean;
             /** @description When it stopped. */
             created_at: components["schemas"]["Timestamp"];
             /** @description What has happened, in Delegator's own words, to follow the session's name. */

@@ -30,6 +30,7 @@ type Variants<Enum> = {
   [Key in Enum extends object ? keyof Enum : never]?: Extract<Enum, Record<Key, unknown>>[Key];
 };
 type Action = Variants<Schemas["Action"]>;
+type TerminalReply = Variants<Schemas["TerminalReply"]>;
 type Reply = Variants<Schemas["Reply"]>;
 
 type Item = LaunchView | RecordView | ShownStop;

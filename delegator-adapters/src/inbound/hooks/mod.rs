@@ -119,12 +119,7 @@ impl HookReport {
 
 fn news(happening: &Happening, with_words: bool) -> Option<News> {
     match happening {
-        Happening::TurnEnded(end) => {
-            let mut end = end.bounded();
-            let is_error = end.outcome == TurnOutcome::Failed;
-            end.text.take_if(|_| !with_words && !is_error);
-            Some(News::TurnEnded(end))
-        }
+        Happening::TurnEnded(end) => Some(News::TurnEnded(end.as_kept(with_words))),
         Happening::Asks(Some(text)) if with_words => {
             Some(News::AskedInTerminal(start_of(text, NOTE_BYTES_MAX)))
         }

@@ -1,6 +1,6 @@
 //! Every tool call that Claude makes, for the timeline.
 
-use delegator_core::{Action, ActionOutcome, Ask, Call, Fact};
+use delegator_core::{Action, ActionOutcome, Ask, Call, Fact, TerminalReply};
 
 use super::{
     findings::CallResult,
@@ -55,6 +55,15 @@ impl ClaudeActions {
         } else {
             self.actions.requested_one_of_them(ask);
         }
+    }
+
+    /// The terminal shows a dialog that the inbox does not get, about one of the calls that have begun.
+    pub(super) fn asked_in_terminal(&mut self) {
+        self.actions.asked_elsewhere();
+    }
+
+    pub(super) fn decided_in_terminal(&mut self, call: &str, reply: &TerminalReply) {
+        self.actions.decided_in_terminal(call, reply);
     }
 
     pub(super) fn backgrounded(&mut self, call: &str) {

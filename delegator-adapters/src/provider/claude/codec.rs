@@ -31,7 +31,7 @@ use crate::provider::{
     },
 };
 
-const NOT_SIGNED_IN: &str = "authentication_failed";
+pub(super) const NOT_SIGNED_IN: &str = "authentication_failed";
 
 pub(super) struct ClaudeCodec {
     handshake: Handshake,

@@ -18,7 +18,7 @@ use crate::provider::shared::{
 };
 
 /// The mode in which Claude asks before it acts.
-const ASKING_MODE: &str = "default";
+pub(super) const ASKING_MODE: &str = "default";
 
 pub(super) struct Handshake {
     wanted: Wanted,

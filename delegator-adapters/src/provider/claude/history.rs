@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use delegator_core::{Ask, Evidence, Fact, Record, Reply, Stage};
+use delegator_core::{Ask, Evidence, Fact, Record, RecordId, Reply, Stage};
 
 use super::{
     findings::CallResult,
-    frames::transcript::{Row, RowKind},
+    frames::transcript::{Origin, Row, RowKind},
     ids::{self, Key},
     outcome::Subject,
 };
@@ -25,21 +25,25 @@ const DESCENDANTS_MAX: usize = 100_000;
 pub(super) fn read(record: &Record, place: &HistoryPlace) -> Result<Vec<Evidence>, String> {
     let transcript = place.history.as_ref().map_or_else(|| find(place), |path| Ok(path.into()))?;
     let Some(native) = record.native() else {
-        return about_message(&ids::message(record.id), &transcript);
+        return about_message(record.id, &transcript);
     };
     let key = Key::parse(&native.key).filter(|key| !key.call.is_empty());
     let key = key.ok_or("Claude's history does not hold replies to forms")?;
     let mut call = Call::default();
     read_rows(&transcript, |_, row| call.see(&key.call, &row))?;
     if !key.agent.is_empty() {
-        let own =
-            transcript.with_extension("").join(format!("subagents/agent-{}.jsonl", key.agent));
+        let own = of_sub_agent(&transcript, &key.agent);
         read_rows(&own, |_, row| call.see(&key.call, &row))?;
     }
-    call.findings(&key.call, record)
+    call.findings(&key, record)
 }
 
-fn about_message(uuid: &str, transcript: &Path) -> Result<Vec<Evidence>, String> {
+pub(super) fn of_sub_agent(transcript: &Path, agent: &str) -> PathBuf {
+    transcript.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
+}
+
+fn about_message(record: RecordId, transcript: &Path) -> Result<Vec<Evidence>, String> {
+    let (uuid, heading) = (&*ids::message(record), ids::heading(record));
     let mut saved = None;
     let mut turn = RestOfTurn::default();
     read_rows(transcript, |line, row: Row| {
@@ -48,6 +52,12 @@ fn about_message(uuid: &str, transcript: &Path) -> Result<Vec<Evidence>, String>
             RowKind::User(_) if row.uuid.as_deref() == Some(uuid) => Some("user"),
             RowKind::Attachment { attachment: Some(queued) } if queued.source_uuid == uuid => {
                 Some("attachment")
+            }
+            kind if kind.prompt().is_some_and(|(from, text)| {
+                from == Origin::Peer && ids::heads(&heading, &text)
+            }) =>
+            {
+                Some("peer's")
             }
             _ => None,
         };
@@ -87,7 +97,8 @@ impl Call {
         }
     }
 
-    fn findings(self, call: &str, record: &Record) -> Result<Vec<Evidence>, String> {
+    fn findings(self, key: &Key, record: &Record) -> Result<Vec<Evidence>, String> {
+        let call = &key.call;
         let reply = record.reply.as_ref().ok_or("the record has no reply")?;
         if self.results > 1 {
             return Err(format!(
@@ -95,7 +106,22 @@ impl Call {
             ));
         }
         let nothing = || format!("the transcript does not show what became of {call}");
-        let result = self.result.filter(|result| !result.is_placeholder());
+        let subject = match record.native().map(|native| &native.ask) {
+            Some(Ask::Permission(permission)) => Subject::of(&permission.action),
+            _ => Subject::Other,
+        };
+        let mut result = self.result.filter(|result| !result.is_placeholder());
+        if let Some(result) = result.as_mut().filter(|_| key.is_of_hook()) {
+            result.replied_by_hook(reply);
+            if result.allowed_in_terminal().is_some() {
+                let lost = result.cite(Fact::AnsweredInTerminal, "names the terminal's user");
+                let action = result
+                    .about_action(&subject)
+                    .into_iter()
+                    .filter(|_| record.question().is_none());
+                return Ok([lost].into_iter().chain(action).collect());
+            }
+        }
         if let Some(asked) = record.question() {
             let found = result.ok_or_else(nothing)?.about_answer(asked, reply);
             let end = self.turn.end.filter(|_| found.fact == Fact::Accepted);
@@ -103,10 +129,6 @@ impl Call {
         }
         let allowed = matches!(reply, Reply::Allow { .. });
         if let Some(result) = result.filter(|result| !result.cut_short) {
-            let subject = match record.native().map(|native| &native.ask) {
-                Some(Ask::Permission(permission)) => Subject::of(&permission.action),
-                _ => Subject::Other,
-            };
             let acknowledged = record.has_reached(Stage::NativeAcknowledged);
             return Ok(result.about_decision(&subject, allowed, acknowledged));
         }
@@ -114,7 +136,9 @@ impl Call {
             return Err(nothing());
         }
         let cited = format!("call-started row for {call}");
-        let accepted = allowed.then(|| Evidence::inferred(Fact::Accepted, &cited));
+        // It does not say who allowed the call, and beside a hook there is the terminal too.
+        let accepted =
+            (allowed && !key.is_of_hook()).then(|| Evidence::inferred(Fact::Accepted, &cited));
         Ok(accepted.into_iter().chain([Evidence::inferred(Fact::Ran, cited)]).collect())
     }
 }

@@ -16,16 +16,16 @@ mod question;
 mod replies;
 mod requests;
 mod settings;
+pub(crate) mod terminal;
 mod translate;
 
 use std::path::{Path, PathBuf};
 
 use delegator_core::{Evidence, Provider, Record};
-use serde_json::json;
 
 use super::{
     agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
-    shared::{files::find_executable, handshake::CLIENT_NAME, history::from_history},
+    shared::{files::find_executable, history::from_history},
 };
 
 const TESTED_VERSION: &str = "2.1.358";
@@ -74,13 +74,7 @@ impl Agent for Claude {
         let mut args: Vec<_> = CHANNEL.map(String::from).into();
         // With `=`, no value can pass for a flag, and no flag can swallow a later argument.
         args.push(format!("--{flag}={session}"));
-        args.extend(wanted.mode.iter().map(|mode| format!("--permission-mode={mode}")));
-        args.extend(settings.model.iter().map(|model| format!("--model={model}")));
-        args.extend(settings.mcp.iter().map(|server| {
-            let server = json!({"command": server.command.to_string_lossy(), "args": server.args});
-            format!("--mcp-config={}", json!({"mcpServers": {CLIENT_NAME: server}}))
-        }));
-        args.extend(settings::arguments(settings));
+        args.extend(wanted.arguments(settings));
         let mode_is_named = args.iter().any(|arg| arg.starts_with("--permission-mode"));
         let handshake = handshake::Handshake::new(wanted, mode_is_named, settings.resume.is_some());
         Ok(Prepared {

@@ -5,8 +5,14 @@ use std::collections::BTreeMap;
 use delegator_core::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question};
 use serde_json::{Map, Value, json};
 
-use super::frames::requests::{AskedQuestion, QuestionInput, QuestionOption};
-use crate::provider::shared::{parse::parse, reasons::NO_QUESTION};
+use super::frames::{
+    requests::{AskedQuestion, QuestionInput, QuestionOption},
+    stream::QuestionResult,
+};
+use crate::provider::shared::{
+    parse::{parse, shown},
+    reasons::NO_QUESTION,
+};
 
 pub(super) const TOOL: &str = "AskUserQuestion";
 /// Claude gives its model only a preview of a longer result.
@@ -58,6 +64,20 @@ pub(super) fn notes<'a>(question: &'a Question, answer: &'a Answer) -> BTreeMap<
         .collect()
 }
 
+/// What was answered in the terminal.
+pub(super) fn given_in_terminal(question: &Question, result: &QuestionResult) -> Answer {
+    let given = |field: &Field| {
+        let whole =
+            result.answers.as_ref().and_then(|answers| answers.get(&field.prompt)).map(shown);
+        let several = whole.as_deref().filter(|_| field.kind == FieldKind::Many).and_then(split);
+        let values = several.unwrap_or_else(|| Vec::from_iter(whole));
+        let note =
+            result.annotations.as_ref().and_then(|all| all.get(&field.prompt)?.notes.clone());
+        FieldAnswer { values, note }
+    };
+    Answer(question.fields.iter().map(given).collect())
+}
+
 /// Several values share one string, so one with a comma is quoted to keep it apart.
 fn joined(field: &Field, given: &FieldAnswer) -> String {
     let quoted = |value: &String| {
@@ -68,4 +88,23 @@ fn joined(field: &Field, given: &FieldAnswer) -> String {
         }
     };
     given.values.iter().map(quoted).collect::<Vec<_>>().join(", ")
+}
+
+/// The reverse of [`joined`], since the terminal does the same. None for a string of another form.
+fn split(mut rest: &str) -> Option<Vec<String>> {
+    let mut values = Vec::new();
+    loop {
+        let (value, end) = if rest.starts_with('"') {
+            let mut quoted = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+            (quoted.next()?.ok()?, quoted.byte_offset())
+        } else {
+            let value = rest.split(", ").next()?;
+            (value.into(), value.len())
+        };
+        values.push(value);
+        match rest.get(end..)? {
+            "" => return Some(values),
+            after => rest = after.strip_prefix(", ")?,
+        }
+    }
 }

@@ -55,19 +55,26 @@ impl Replies {
                 }
                 Ok(json!({"behavior": "allow", "updatedInput": input}))
             }
-            (Self::Answers { .. }, Reply::Decline) => Ok(denial(DECLINED)),
+            (Self::Answers { .. }, Reply::Decline) | (Self::Decision(..), Reply::Deny { .. }) => {
+                Ok(denial(&refusal_words(reply)))
+            }
             (
                 Self::Decision(offer, _) | Self::Confirmation(offer),
                 Reply::Allow { choice, reach },
             ) => offer.pick(*choice, *reach),
-            (Self::Decision(..), Reply::Deny { reason: None }) => Ok(denial(DENIED)),
-            (Self::Decision(..), Reply::Deny { reason: Some(reason) }) => {
-                Ok(denial(&format!("{DENIED} Reason: {reason}")))
-            }
             (Self::Confirmation(_), Reply::Deny { .. }) => Ok(json!({"action": "decline"})),
             (Self::Form(form), _) => form.result(reply),
             _ => Err(wrong_kind()),
         }
+    }
+}
+
+/// What the model is told of a reply that declines or denies.
+pub(super) fn refusal_words(reply: &Reply) -> String {
+    match reply {
+        Reply::Decline => DECLINED.into(),
+        Reply::Deny { reason: Some(reason) } => format!("{DENIED} Reason: {reason}"),
+        _ => DENIED.into(),
     }
 }
 

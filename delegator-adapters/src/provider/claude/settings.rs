@@ -5,8 +5,13 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::frames::responses::ListedModel;
-use crate::provider::agent::{AgentError, RunSettings};
+use crate::provider::{
+    agent::{AgentError, RunSettings},
+    shared::handshake::CLIENT_NAME,
+};
 
 const MODES: [&str; 7] =
     ["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
@@ -27,7 +32,7 @@ impl Wanted {
             model: settings.model.clone(),
             folder: settings.folder.clone(),
         };
-        let args = arguments(settings);
+        let args = further_arguments(settings);
         let mut args = args.iter().map(String::as_str).peekable();
         while let Some(arg) = args.next() {
             let (flag, value) = match arg.split_once('=') {
@@ -37,6 +42,19 @@ impl Wanted {
             wanted.check_argument(flag, value.unwrap_or_default()).map_err(AgentError::Setting)?;
         }
         Ok(wanted)
+    }
+
+    /// The arguments that carry a run's settings, with or without the terminal UI.
+    pub(super) fn arguments(&self, settings: &RunSettings) -> Vec<String> {
+        let mut args =
+            Vec::from_iter(self.mode.iter().map(|mode| format!("--permission-mode={mode}")));
+        args.extend(settings.model.iter().map(|model| format!("--model={model}")));
+        args.extend(settings.mcp.iter().map(|server| {
+            let server = json!({"command": server.command.to_string_lossy(), "args": server.args});
+            format!("--mcp-config={}", json!({"mcpServers": {CLIENT_NAME: server}}))
+        }));
+        args.extend(further_arguments(settings));
+        args
     }
 
     fn check_argument(&self, flag: &str, value: &str) -> Result<(), String> {
@@ -109,7 +127,7 @@ impl Wanted {
 
 /// The further arguments to pass. The first release took `--worktree`, so a session's saved arguments
 /// may hold it. Claude goes back to that worktree by itself, and the handshake checks the folder.
-pub(super) fn arguments(settings: &RunSettings) -> Vec<String> {
+fn further_arguments(settings: &RunSettings) -> Vec<String> {
     let (mut kept, mut args) = (Vec::new(), settings.args.iter().peekable());
     while let Some(arg) = args.next() {
         if settings.resume.is_none() || !names_worktree(arg) {
@@ -122,7 +140,7 @@ pub(super) fn arguments(settings: &RunSettings) -> Vec<String> {
 }
 
 /// Its name may be joined to the flag. Text with a space in it is some other flag's value.
-fn names_worktree(arg: &str) -> bool {
+pub(super) fn names_worktree(arg: &str) -> bool {
     arg.split('=').next() == Some("--worktree") || (arg.starts_with("-w") && !arg.contains(' '))
 }
 

@@ -97,6 +97,10 @@ impl CodexActions {
         }
     }
 
+    pub(super) fn asked_elsewhere(&mut self) {
+        self.actions.asked_elsewhere();
+    }
+
     /// Text that is typed into a running shell can do all that a command can.
     pub(super) fn typed(
         &self,

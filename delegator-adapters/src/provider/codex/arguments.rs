@@ -76,7 +76,7 @@ pub(super) fn check(arguments: &[String]) -> Result<(), String> {
 }
 
 /// Splits `--flag=VALUE` and `-fVALUE`. None for an argument that is no flag.
-fn flag_and_value(argument: &str) -> Option<(&str, Option<&str>)> {
+pub(super) fn flag_and_value(argument: &str) -> Option<(&str, Option<&str>)> {
     if argument.starts_with("--") {
         let split = argument.split_once('=');
         return Some(split.map_or((argument, None), |(flag, value)| (flag, Some(value))));

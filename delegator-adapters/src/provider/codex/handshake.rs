@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::frames::responses::{AccountRead, CodeMode, ConfigRead, ThreadOpened, UserConfig};
+use super::frames::responses::{AccountRead, CodeMode, ConfigRead, ThreadOpened};
 use crate::provider::{
-    agent::RunSettings,
+    agent::{McpServer, RunSettings},
     codec::{Failure, Output},
     shared::{
         handshake::{Awaited, CLIENT_NAME},
@@ -18,6 +18,8 @@ use crate::provider::{
 
 /// Unless it is called directly, the question tool runs inside a script, which hides its answer.
 const QUESTION_NAMESPACE: &str = "message_user";
+
+const PLAN: &str = "plan";
 
 /// Each sandbox as it is asked for, and as Codex reports it.
 pub(super) const SANDBOXES: [(&str, &str); 3] = [
@@ -35,14 +37,39 @@ pub(super) struct Root {
     pub(super) environments: Vec<String>,
 }
 
+impl Root {
+    pub(super) fn of(opened: ThreadOpened, mode: Option<&str>) -> Self {
+        let ThreadOpened { thread, model, reasoning_effort, .. } = opened;
+        let settings = json!({"model": model, "reasoning_effort": reasoning_effort});
+        let environments = thread.environments.into_iter().flatten();
+        Self {
+            thread: thread.id,
+            mode: mode.map(|mode| json!({"mode": mode, "settings": settings})),
+            environments: environments.map(|known| known.environment_id).collect(),
+        }
+    }
+
+    pub(super) fn is_planning(&self) -> bool {
+        self.mode.as_ref().is_some_and(|mode| mode["mode"] == PLAN)
+    }
+}
+
+/// Who opens the first thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Opener {
+    Bridge,
+    Terminal,
+}
+
 pub(super) struct Handshake {
     settings: RunSettings,
+    pub(super) opener: Opener,
     pub(super) awaited: Awaited,
 }
 
 impl Handshake {
-    pub(super) fn new(settings: RunSettings) -> Self {
-        Self { settings, awaited: Awaited::default() }
+    pub(super) fn new(settings: RunSettings, opener: Opener) -> Self {
+        Self { settings, opener, awaited: Awaited::default() }
     }
 
     pub(super) fn open(&mut self, out: &mut Outputs) {
@@ -56,7 +83,11 @@ impl Handshake {
         match (step, outcome) {
             ("initialize", Ok(_)) => {
                 out.write(&json!({"method": "initialized"}));
-                self.send("account/read", &json!({}), out);
+                match self.opener {
+                    Opener::Bridge => self.send("account/read", &json!({}), out),
+                    // It has a screen of its own for signing in.
+                    Opener::Terminal => self.read_config(out),
+                }
             }
             ("account/read", Ok(result)) if is_signed_out(&result) => {
                 let why =
@@ -64,13 +95,9 @@ impl Handshake {
                 out.push(Output::Failed(Failure::NotSignedIn(why.into())));
             }
             // If the account cannot be read, the first turn will tell.
-            ("account/read", _) => {
-                let params = json!({"cwd": self.settings.folder.to_string_lossy()});
-                self.send("config/read", &params, out);
-            }
-            ("config/read", Ok(result)) => {
-                self.open_thread(parse::<ConfigRead>(&result).unwrap_or_default().config, out);
-            }
+            ("account/read", _) => self.read_config(out),
+            ("config/read", _) if self.opener == Opener::Terminal => {}
+            ("config/read", Ok(result)) => self.open_thread(&result, out),
             (_, Ok(result)) => match parse(&result) {
                 Ok(opened) => return self.bind(opened, out),
                 Err(malformed) => {
@@ -82,6 +109,10 @@ impl Handshake {
         None
     }
 
+    fn read_config(&mut self, out: &mut Outputs) {
+        self.send("config/read", &json!({"cwd": self.settings.folder.to_string_lossy()}), out);
+    }
+
     fn send(&mut self, method: &'static str, params: &Value, out: &mut Outputs) {
         self.awaited.set(method);
         out.write(&rpc::request(method, method, params));
@@ -90,9 +121,10 @@ impl Handshake {
     /// A new thread takes the process's folder. It is not named, because Codex would then mark a git
     /// repository as trusted in the user's `config.toml`; on resuming it does not.
     /// The approval policy is left to the user's own settings.
-    fn open_thread(&mut self, user: UserConfig, out: &mut Outputs) {
+    fn open_thread(&mut self, config_read: &Value, out: &mut Outputs) {
+        let user = parse::<ConfigRead>(config_read).unwrap_or_default().config;
         let mut params = json!({
-            "config": self.overrides(user.features.and_then(|features| features.code_mode)),
+            "config": thread_settings(config_read, self.settings.mcp.as_ref()),
             "model": self.settings.model,
             "sandbox": self.settings.mode,
             // Some accounts would otherwise have a model review the requests.
@@ -110,33 +142,6 @@ impl Handshake {
         }
     }
 
-    fn overrides(&self, code_mode: Option<CodeMode>) -> Value {
-        let mut direct = match &code_mode {
-            Some(CodeMode::Table { direct_only_tool_namespaces: Some(theirs) }) => theirs.clone(),
-            _ => Vec::new(),
-        };
-        if !direct.iter().any(|namespace| namespace == QUESTION_NAMESPACE) {
-            direct.push(QUESTION_NAMESPACE.into());
-        }
-        let mut config = json!({
-            "features.default_mode_request_user_input": true,
-            "features.code_mode.direct_only_tool_namespaces": direct,
-        });
-        // The table above takes the place of a plain `code_mode = true`.
-        if let Some(CodeMode::Switch(enabled)) = code_mode {
-            config["features.code_mode.enabled"] = enabled.into();
-        }
-        if let Some(server) = &self.settings.mcp {
-            // Being required makes its tools ready for the first turn.
-            config[format!("mcp_servers.{CLIENT_NAME}")] = json!({
-                "command": server.command.to_string_lossy(),
-                "args": server.args,
-                "required": true,
-            });
-        }
-        config
-    }
-
     fn bind(&self, opened: ThreadOpened, out: &mut Outputs) -> Option<Root> {
         if let Some((setting, wanted, taken)) = self.not_taken(&opened) {
             out.fail(format!(
@@ -145,17 +150,22 @@ impl Handshake {
             ));
             return None;
         }
-        let ThreadOpened { thread, model, reasoning_effort, .. } = opened;
-        let settings = json!({"model": model, "reasoning_effort": reasoning_effort});
-        let mode = match (self.settings.plan, &self.settings.resume) {
-            (true, _) => Some(json!({"mode": "plan", "settings": settings})),
-            // Plan mode would otherwise outlive the run that asked for it.
-            (false, Some(_)) => Some(json!({"mode": "default", "settings": settings})),
-            (false, None) => None,
-        };
-        let environments = thread.environments.into_iter().flatten();
-        let environments = environments.map(|known| known.environment_id).collect();
-        out.bind(&thread.id, thread.path).then_some(Root { thread: thread.id, mode, environments })
+        // Plan mode would otherwise outlive the run that asked for it.
+        let mode =
+            self.settings.plan.then_some(PLAN).or(self.settings.resume.as_ref().map(|_| "default"));
+        out.bind(&opened.thread.id, opened.thread.path.clone()).then(|| Root::of(opened, mode))
+    }
+
+    /// Takes the first thread that the terminal has opened, with the settings that its user gave it there.
+    pub(super) fn bind_terminals(&self, opened: ThreadOpened, out: &mut Outputs) -> Option<Root> {
+        let is_bound = out.bind(&opened.thread.id, opened.thread.path.clone());
+        let root = is_bound.then(|| Root::of(opened, self.settings.plan.then_some(PLAN)))?;
+        // The terminal has no flag for plan mode. It follows the thread's settings.
+        if let Some(mode) = &root.mode {
+            let params = json!({"threadId": root.thread, "collaborationMode": mode});
+            out.write(&rpc::request("plan", "thread/settings/update", &params));
+        }
+        Some(root)
     }
 
     /// The first setting that was asked for and that Codex reports otherwise: its name, the value
@@ -174,6 +184,32 @@ impl Handshake {
             .or_else(|| differs("sandbox", mode.as_deref(), sandbox))
             .or_else(|| differs("model", model.as_deref(), opened.model.as_str()))
     }
+}
+
+/// What a thread's `config` must hold for this run, given the result of `config/read`.
+pub(super) fn thread_settings(config_read: &Value, mcp: Option<&McpServer>) -> Map<String, Value> {
+    let user = parse::<ConfigRead>(config_read).unwrap_or_default().config;
+    let code_mode = user.features.and_then(|features| features.code_mode);
+    let mut direct = match &code_mode {
+        Some(CodeMode::Table { direct_only_tool_namespaces: Some(theirs) }) => theirs.clone(),
+        _ => Vec::new(),
+    };
+    if !direct.iter().any(|namespace| namespace == QUESTION_NAMESPACE) {
+        direct.push(QUESTION_NAMESPACE.into());
+    }
+    let mut config = Map::new();
+    config.insert("features.default_mode_request_user_input".into(), true.into());
+    config.insert("features.code_mode.direct_only_tool_namespaces".into(), direct.into());
+    // The table above takes the place of a plain `code_mode = true`.
+    if let Some(CodeMode::Switch(enabled)) = code_mode {
+        config.insert("features.code_mode.enabled".into(), enabled.into());
+    }
+    if let Some(server) = mcp {
+        // Being required makes its tools ready for the first turn.
+        let server = json!({"command": server.command.to_string_lossy(), "args": server.args, "required": true});
+        config.insert(format!("mcp_servers.{CLIENT_NAME}"), server);
+    }
+    config
 }
 
 /// Windows spells the same path with and without this prefix.

@@ -73,6 +73,11 @@ impl Messages {
         }
     }
 
+    /// Forgets the answer to the async question with this key, which the proxy has kept from the server.
+    pub(super) fn lost(&mut self, key: &str) {
+        self.open.remove_all(|message| message.key == key);
+    }
+
     /// A `userMessage` item has this `clientId`.
     pub(super) fn started(&mut self, id: &str, turn: &str, out: &mut Outputs) {
         if let Some(message) = self.overdue.remove(id) {

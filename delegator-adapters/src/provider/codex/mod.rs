@@ -17,6 +17,7 @@ mod lookups;
 mod messages;
 mod requests;
 mod running;
+pub(crate) mod terminal;
 mod threads;
 mod translate;
 
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use delegator_core::{Evidence, NativeSession, Provider, Record};
 
+pub(crate) use self::handshake::Opener;
 use super::{
     agent::{Agent, AgentError, HistoryPlace, Prepared, RunSettings},
     shared::{files::find_executable, history::from_history},
@@ -52,19 +54,7 @@ impl Agent for Codex {
     }
 
     fn prepare(&self, settings: &RunSettings) -> Result<Prepared, AgentError> {
-        arguments::check(&settings.args).map_err(AgentError::Setting)?;
-        let modes = handshake::SANDBOXES.map(|(mode, _)| mode);
-        if let Some(mode) = settings.mode.as_deref().filter(|mode| !modes.contains(mode)) {
-            let known = modes.join(", ");
-            return Err(AgentError::Setting(format!(
-                "Codex has no sandbox {mode:?}; choose one of: {known}"
-            )));
-        }
-        Ok(Prepared {
-            args: ["app-server".to_owned()].into_iter().chain(settings.args.clone()).collect(),
-            env: Vec::new(),
-            codec: Box::new(codec::CodexCodec::new(settings.clone())),
-        })
+        self.prepare_for(settings, Opener::Bridge)
     }
 
     fn read_history(&self, record: &Record, place: &HistoryPlace) -> Vec<Evidence> {
@@ -81,5 +71,27 @@ impl Agent for Codex {
 
     fn is_in_use(&self, native: &NativeSession, history: &Path) -> Option<bool> {
         home::is_locked(native, history)
+    }
+}
+
+impl Codex {
+    pub(crate) fn prepare_for(
+        self,
+        settings: &RunSettings,
+        opener: Opener,
+    ) -> Result<Prepared, AgentError> {
+        arguments::check(&settings.args).map_err(AgentError::Setting)?;
+        let modes = handshake::SANDBOXES.map(|(mode, _)| mode);
+        if let Some(mode) = settings.mode.as_deref().filter(|mode| !modes.contains(mode)) {
+            let known = modes.join(", ");
+            return Err(AgentError::Setting(format!(
+                "Codex has no sandbox {mode:?}; choose one of: {known}"
+            )));
+        }
+        Ok(Prepared {
+            args: ["app-server".to_owned()].into_iter().chain(settings.args.clone()).collect(),
+            env: Vec::new(),
+            codec: Box::new(codec::CodexCodec::new(settings.clone(), opener)),
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! What each of Codex's frames shows about its open requests and their replies.
 
-use delegator_core::{Fact, Reply};
+use delegator_core::{Fact, Reach, Reply, TerminalReply};
 use serde_json::Value;
 
 use super::{
@@ -9,6 +9,7 @@ use super::{
     frames::notifications::{ActionItem, OutputBody},
     key::{Channel, Key},
     running::{RunningItem, RunningItems},
+    terminal::replies,
     threads::{Threads, TurnEnd},
     translate::translation::Replies,
 };
@@ -88,6 +89,46 @@ impl Requests {
         if let Some(native) = self.0.take_waiting(key) {
             out.write(&rpc::refusal(&native.id, reason));
         }
+    }
+
+    /// The id of the request with this key, while it has had no reply.
+    pub(super) fn waiting_id(&self, key: &str) -> Option<&Value> {
+        let request = self.0.iter().find(|request| request.key == key && request.written.is_none());
+        request.map(|request| &request.native.id)
+    }
+
+    /// The proxy gave the server the terminal's reply, and drops any of ours.
+    pub(super) fn replied_in_terminal(&mut self, id: &Value, result: &Value, out: &mut Outputs) {
+        self.0.follow(
+            |native| native.id == *id,
+            |OpenRequest { key, native, written }| {
+                let given = replies::read(&native.replies, result);
+                let detail = format!("the terminal's reply to request {id} was the first");
+                out.answered_in_terminal(key, given.clone(), detail);
+                // A decision is followed as one of ours would be, for what comes of its action.
+                let reply = match given {
+                    Some(TerminalReply::Allow { .. }) => {
+                        Reply::Allow { choice: 0, reach: Reach::Once }
+                    }
+                    Some(TerminalReply::Deny { reason }) => Reply::Deny { reason },
+                    _ => return Then::Forget,
+                };
+                *written = Some(Written { reply, accepted: true, progress: Progress::default() });
+                Then::Keep
+            },
+        );
+    }
+
+    /// The proxy gave the server no reply before the request ended, and drops any of ours.
+    pub(super) fn unanswered(&mut self, id: &Value, out: &mut Outputs) {
+        self.0.follow(
+            |native| native.id == *id,
+            |OpenRequest { key, written, .. }| {
+                let fact = if written.is_some() { Fact::Discarded } else { Fact::RequestGone };
+                out.direct(key, fact, format!("request {id} ended before any reply reached Codex"));
+                Then::Forget
+            },
+        );
     }
 
     /// It means only "no longer pending", and is the same after an interrupt or a malformed reply.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use delegator_core::{Evidence, Fact, TurnOutcome};
+use delegator_core::{Evidence, Fact, NativeRequest, TurnOutcome};
 use serde_json::json;
 
 use super::frames::notifications::SubAgentActivity;
@@ -51,6 +51,8 @@ pub(super) struct Threads {
     /// Each working thread's turn; none while a new sub-agent is about to start its first.
     working: BTreeMap<String, Option<String>>,
     names: Recent<String>,
+    /// The terminal's side conversations.
+    sides: Recent<()>,
     /// The last turn that ended on each thread.
     ended: Recent<TurnEnd>,
     /// The turns that were sent an interrupt.
@@ -64,8 +66,28 @@ impl Threads {
         !self.working.is_empty()
     }
 
+    /// A side conversation is no work of the session's, whose last stop still stands.
+    pub(super) fn only_sides_work(&self) -> bool {
+        self.working.keys().all(|thread| self.sides.get(thread).is_some())
+    }
+
+    pub(super) fn opened_side(&mut self, thread: &str) {
+        self.sides.insert(thread, ());
+        self.set_aside(thread);
+    }
+
     pub(super) fn name(&self, thread: &str) -> String {
         self.names.get(thread).map_or(thread, String::as_str).to_owned()
+    }
+
+    /// A thread is, or has become, a conversation beside the session's own.
+    pub(super) fn set_aside(&mut self, thread: &str) {
+        self.names.insert(thread, NativeRequest::OTHER_CONVERSATION.into());
+    }
+
+    /// Someone else has had this turn interrupted.
+    pub(super) fn was_interrupted(&mut self, turn: &str) {
+        self.interrupted.insert(turn, ());
     }
 
     pub(super) fn is_interrupted(&self, turn: &str) -> bool {

@@ -1,6 +1,8 @@
 //! The actions that have begun, each with the request that asked for it, until they end.
 
-use delegator_core::{ActionOutcome, ActionResult, Ask, Call, CallEnd, Evidence, Fact};
+use delegator_core::{
+    ActionOutcome, ActionResult, Ask, Call, CallEnd, Evidence, Fact, Reach, TerminalReply,
+};
 
 use super::{outputs::Outputs, recent::Recent};
 use crate::provider::codec::{Act, AskedBy, Output};
@@ -49,9 +51,25 @@ impl Actions {
     /// The agent asks about an action without saying which. So none of those that have begun can be
     /// said to have gone ahead unasked.
     pub(crate) fn requested_one_of_them(&mut self, ask: &Ask) {
-        let unasked = self.0.values_mut().filter(|(_, asked)| *asked == AskedBy::Nothing);
         if matches!(ask, Ask::Permission(_)) {
-            unasked.for_each(|(_, asked)| *asked = AskedBy::Unknown);
+            self.asked_elsewhere();
+        }
+    }
+
+    /// The same, for a request that the owner's inbox does not get.
+    pub(crate) fn asked_elsewhere(&mut self) {
+        let unasked = self.0.values_mut().filter(|(_, asked)| *asked == AskedBy::Nothing);
+        unasked.for_each(|(_, asked)| *asked = AskedBy::Unknown);
+    }
+
+    /// The provider puts an action down to its user. It says the same of one that the user's earlier rule
+    /// allows, so a wide allow counts only if the action may have been asked for.
+    pub(crate) fn decided_in_terminal(&mut self, name: &str, reply: &TerminalReply) {
+        let is_wide = reply.allows() && *reply != TerminalReply::Allow { reach: Some(Reach::Once) };
+        if let Some((_, asked)) = self.0.get_mut(name)
+            && (*asked == AskedBy::Unknown || (*asked == AskedBy::Nothing && !is_wide))
+        {
+            *asked = AskedBy::Terminal { allowed: reply.allows() };
         }
     }
 

@@ -34,6 +34,11 @@ impl NativeChoices {
         })
     }
 
+    /// How far a native reply reaches, if it is one of the choices.
+    pub(crate) fn reach_of(&self, native: &Value) -> Option<Reach> {
+        self.0.iter().find(|(_, offered)| offered == native).map(|(choice, _)| choice.reach)
+    }
+
     /// The native reply for a choice, which must reach exactly as far as the owner was told.
     pub(crate) fn pick(&self, choice: u32, reach: Reach) -> Result<Value, Undeliverable> {
         match self.0.get(choice as usize) {

@@ -1,7 +1,7 @@
 //! What the built-in codecs have in common.
 
 // Each provider uses its own share of these.
-#![cfg_attr(not(all(feature = "acp", feature = "claude", feature = "codex")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "acp", feature = "terminal", unix)), allow(dead_code))]
 
 pub(super) mod actions;
 pub(super) mod activity;
@@ -10,7 +10,7 @@ pub(super) mod diff;
 pub(super) mod excerpt;
 pub(super) mod files;
 pub(super) mod form;
-pub(super) mod frame;
+pub(crate) mod frame;
 pub(super) mod handshake;
 pub(super) mod history;
 pub(super) mod limits;
@@ -18,6 +18,6 @@ pub(super) mod messages;
 pub(super) mod outputs;
 pub(super) mod parse;
 pub(super) mod reasons;
-pub(super) mod recent;
+pub(crate) mod recent;
 pub(super) mod requests;
 pub(super) mod rpc;

@@ -1,6 +1,8 @@
 //! Collects one call's outputs, in order.
 
-use delegator_core::{Ask, Circumstance, Evidence, Fact, NativeRequest, NativeSession};
+use delegator_core::{
+    Ask, Circumstance, Evidence, Fact, NativeRequest, NativeSession, TerminalReply,
+};
 use serde_json::Value;
 
 use crate::provider::codec::{Failure, Output};
@@ -63,13 +65,36 @@ impl Outputs {
 
     /// Binds the session, or fails if its id cannot be recorded. Says whether it bound.
     pub(crate) fn bind(&mut self, id: &str, history: Option<String>) -> bool {
+        self.name_session(id, |native| Output::Bound { native, history })
+    }
+
+    /// Like [`bind`](Self::bind), for the conversation that a terminal has moved on to.
+    pub(crate) fn switch(&mut self, id: &str, history: Option<String>) -> bool {
+        self.name_session(id, |native| Output::Switched { native, history })
+    }
+
+    fn name_session(&mut self, id: &str, output: impl FnOnce(NativeSession) -> Output) -> bool {
         let native = id.parse::<NativeSession>();
-        let bound = native.is_ok();
+        let is_usable = native.is_ok();
         match native {
-            Ok(native) => self.push(Output::Bound { native, history }),
+            Ok(native) => self.push(output(native)),
             Err(error) => self.fail(format!("the agent gave no usable session id: {error}")),
         }
-        bound
+        is_usable
+    }
+
+    /// Credits the terminal, with its reply if that can be read.
+    pub(crate) fn answered_in_terminal(
+        &mut self,
+        key: &str,
+        reply: Option<TerminalReply>,
+        detail: impl Into<String>,
+    ) {
+        let (key, evidence) = (key.to_owned(), Evidence::direct(Fact::AnsweredInTerminal, detail));
+        self.push(match reply {
+            Some(reply) => Output::AnsweredInTerminal { key, evidence, reply },
+            None => Output::Evidence { key, evidence },
+        });
     }
 
     pub(crate) fn fail(&mut self, why: String) {

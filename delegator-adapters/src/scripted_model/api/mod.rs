@@ -35,10 +35,12 @@ impl Api {
         }
     }
 
-    /// Side requests offer no tools. Codex may list its tools inside the conversation.
+    /// Side requests offer no tools, or prescribe the form of their reply, as one for a title does. Codex may
+    /// list its tools inside the conversation.
     pub(super) fn takes_step(self, body: &Value) -> bool {
-        !list(&body["tools"]).is_empty()
-            || list(self.conversation(body)).iter().any(|item| item["type"] == "additional_tools")
+        let has_tools = !list(&body["tools"]).is_empty()
+            || list(self.conversation(body)).iter().any(|item| item["type"] == "additional_tools");
+        has_tools && body["text"]["format"].is_null()
     }
 
     pub(super) fn conversation(self, body: &Value) -> &Value {

@@ -155,17 +155,22 @@ function whatHappened({ outcome, result, result_detail }) {
     : "No evidence shows whether it ran.";
 }
 
-/** @param {Permission} permission @returns {Child[]} */
-export function permissionDecision(permission) {
+/** @param {string} label @param {Schemas["Reply"] | Schemas["TerminalReply"]} reply */
+function decided(label, reply) {
+  const { allow, deny } = /** @type {TerminalReply} */ (reply);
+  const reach = allow?.reach ? `, ${REACHES[allow.reach] ?? allow.reach}` : "";
+  const words = allow ? `allow${reach}` : `deny${deny?.reason ? ` (${deny.reason})` : ""}`;
+  return h("p", { class: "prose" }, h("span", { class: "soft" }, `${label}: `), `${words}.`);
+}
+
+/** @param {Permission} permission @param {RecordView["in_terminal"]} inTerminal @returns {Child[]} */
+export function permissionDecision(permission, inTerminal) {
   const { decision, outcome, result } = permission;
-  const { allow, deny } = /** @type {Reply} */ (decision ?? {});
-  const words = allow
-    ? `allow, ${REACHES[allow.reach] ?? allow.reach}`
-    : `deny${deny?.reason ? ` (${deny.reason})` : ""}`;
   // A hook or a rule of the agent's own can settle a request, so it may have run with no decision here.
   const hasNews = Boolean(decision || result) || outcome !== "unknown";
   return [
-    decision && h("p", { class: "prose" }, h("span", { class: "soft" }, "Decision: "), `${words}.`),
+    inTerminal && decided("Decided in its terminal", inTerminal),
+    decision && decided(inTerminal ? "From here, and not used" : "Decision", decision),
     hasNews && h("p", { class: `prose ${result === "failed" ? "failed" : ""}` }, whatHappened(permission)),
   ];
 }

@@ -131,10 +131,25 @@ export function questionForm(record, question, attempt) {
   return element;
 }
 
-/** @param {string} record @param {Question} question */
-export function questionSummary(record, question) {
+/** @param {string} label @param {FieldAnswer | undefined} given */
+function answered(label, given) {
+  return [
+    given &&
+      h(
+        "p",
+        { class: "prose" },
+        h("span", { class: "soft" }, `${label}: `),
+        given.values.join(", ") || "none",
+      ),
+    given?.note && h("p", { class: "prose" }, h("span", { class: "soft" }, "Note: "), given.note),
+  ];
+}
+
+/** @param {string} record @param {Question} question @param {RecordView["in_terminal"]} inTerminal */
+export function questionSummary(record, question, inTerminal) {
   /** @type {(Draft | null)[] | null} */
   const drafts = loadDraft(`record.${record}`);
+  const { answer: there } = /** @type {TerminalReply} */ (inTerminal ?? {});
   const fields = question.fields.map((field, index) => {
     const given = question.answer?.[index];
     const typed = drafts?.[index]?.text;
@@ -142,14 +157,8 @@ export function questionSummary(record, question) {
       "div",
       {},
       h("h3", { class: "prose" }, field.prompt),
-      given &&
-        h(
-          "p",
-          { class: "prose" },
-          h("span", { class: "soft" }, "Answer: "),
-          given.values.join(", ") || "none",
-        ),
-      given?.note && h("p", { class: "prose" }, h("span", { class: "soft" }, "Note: "), given.note),
+      answered("Answered in its terminal", there?.[index]),
+      answered(inTerminal ? "From here, and not used" : "Answer", given),
       typed &&
         !given?.values.includes(typed) &&
         h("p", { class: "prose soft" }, `Your draft, which was not sent: ${typed}`),
@@ -158,6 +167,7 @@ export function questionSummary(record, question) {
   return [
     question.title && h("p", { class: "prose" }, question.title),
     ...fields,
-    question.declined && h("p", {}, "Declined."),
+    inTerminal === "decline" && h("p", {}, "Dismissed in its terminal, with no answer."),
+    question.declined && h("p", {}, inTerminal ? "Declined from here, which was not used." : "Declined."),
   ];
 }

@@ -24,8 +24,16 @@ const STAGES = {
 const NATIVE = ["native_acknowledged", "completed"];
 
 /** @param {string} stage @returns {[string, string]} */
-export function stageWords(stage) {
+function stageWords(stage) {
   return STAGES[stage] ?? [spaced(stage), ""];
+}
+
+/** Its stage's name and meaning, unless its terminal settled it. @param {RecordView} record @returns {[string, string]} */
+export function standing({ stage, in_terminal }) {
+  if (!in_terminal) return stageWords(stage);
+  return stage === "withdrawn"
+    ? ["Answered in its terminal", "Nothing was sent from here."]
+    : [stageWords(stage)[0], "Its terminal answered first, so the reply from here was not used."];
 }
 
 /** @param {RecordView} record */
@@ -51,7 +59,7 @@ function track({ message, receipts }) {
 
 /** @param {RecordView} record */
 export function progress(record) {
-  const [name, meaning] = stageWords(record.stage);
+  const [name, meaning] = standing(record);
   const note = record.receipts.at(-1)?.note;
   return [
     track(record),

@@ -2,11 +2,11 @@
 
 import { announce } from "../alerts.js";
 import { h, redrawer } from "../dom.js";
-import { headline, partyName } from "../words.js";
+import { headline, partyName, threadName } from "../words.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
 import { permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
 import { questionForm, questionSummary } from "./question.js";
-import { progress, stageWords, trail } from "./receipts.js";
+import { progress, standing, trail } from "./receipts.js";
 import { isOffered, steps } from "./steps.js";
 
 /** A trail only grows, so this orders two readings of a record. @param {RecordView} record */
@@ -22,7 +22,7 @@ function header(record) {
     name: message ? `${partyName(message.from)} → ${partyName(message.to)}` : (session?.name ?? ""),
     chip: record.open && session?.state !== "live" ? session?.state : null,
     at: record.created_at,
-    facts: [...factsOf(record, session), thread && `sub-agent ${thread}`],
+    facts: [...factsOf(record, session), thread && threadName(thread)],
   });
 }
 
@@ -36,7 +36,7 @@ function content(record, attempt) {
       said,
       ...(isOffered(record, "answer")
         ? [questionForm(id, question, attempt)]
-        : questionSummary(id, question)),
+        : questionSummary(id, question, record.in_terminal)),
     ];
   if (permission) {
     return [
@@ -44,7 +44,7 @@ function content(record, attempt) {
       ...permissionRequest(permission),
       ...(isOffered(record, "deny")
         ? permissionChoices(id, permission, attempt)
-        : permissionDecision(permission)),
+        : permissionDecision(permission, record.in_terminal)),
     ];
   }
   return [h("p", { class: "prose" }, message?.text ?? `${unsupported?.method}: ${unsupported?.reason}`)];
@@ -82,7 +82,7 @@ export function recordCard(first) {
   /** @param {RecordView} record */
   function update(record) {
     if (version(record) < version(latest)) return;
-    if (acted && record.stage !== latest.stage) announce(stageWords(record.stage).join(". "));
+    if (acted && record.stage !== latest.stage) announce(standing(record).join(". "));
     latest = record;
     const isPending = record.stage === "pending";
     card.element.dataset.stage = record.stage;
@@ -93,6 +93,7 @@ export function recordCard(first) {
       [
         isPending,
         isPending && record.offers,
+        record.in_terminal,
         record.question?.answer,
         record.permission?.decision,
         record.permission?.outcome,

@@ -2,7 +2,7 @@
 
 import { execute, read } from "../api.js";
 import { button, fill, h, redrawer } from "../dom.js";
-import { moment, spaced } from "../words.js";
+import { AS_A_PEER, moment, spaced, threadName } from "../words.js";
 import { composer } from "./composer.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
 import { followSent } from "./sent.js";
@@ -39,6 +39,8 @@ function standing(session) {
     quiet && `No activity since ${moment(active_at)}.`,
     state === "unreachable" && "Its bridge stopped answering and may return. Answers wait for it.",
     state === "fenced" && "You ended it. Its bridge stops the agent on learning that.",
+    session.terminal && "Its terminal UI is open.",
+    session.terminal === "hooks" && AS_A_PEER,
     observed && open && "It only reports, so it cannot be answered or woken from here.",
     gaps > 0 && `${gaps} line(s) of its output were too long to read.`,
     skipped_texts && `${skipped_texts} of its texts could not be captured.`,
@@ -47,7 +49,7 @@ function standing(session) {
 }
 
 /** @param {SessionView} session @param {Attempt} attempt @param {(words: string) => void} tell */
-function controls({ id, name, project, observed, state }, attempt, tell) {
+function controls({ id, name, project, observed, state, terminal }, attempt, tell) {
   const wake = h("input", observed ? { type: "checkbox" } : { type: "checkbox", checked: "" });
   /** @type {(text: string) => Command} */
   const command = (text) => ({
@@ -73,7 +75,7 @@ function controls({ id, name, project, observed, state }, attempt, tell) {
   return composer(
     parts,
     h("label", { class: "check grow" }, wake, "Wake the agent with it"),
-    button("Interrupt", () => attempt(interrupt)),
+    terminal !== "hooks" && button("Interrupt", () => attempt(interrupt)),
     button(force ? "Force end" : "End", end, "quiet"),
   );
 }
@@ -95,7 +97,7 @@ export function sessionCard(first) {
       .map(({ text, thread, gap }) =>
         gap
           ? h("p", { class: "soft" }, `Missing: ${gap.bytes} bytes (${spaced(gap.cause)}).`)
-          : h("blockquote", { class: "said prose" }, thread && `Sub-agent ${thread}: `, text),
+          : h("blockquote", { class: "said prose" }, thread && `(${threadName(thread)}) `, text),
       );
     fill(
       sayings,
@@ -121,7 +123,7 @@ export function sessionCard(first) {
       });
     });
     fill(words, [standing(session)]);
-    drawActions([session.open, session.observed, session.state === "fenced"], () => [
+    drawActions([session.open, session.observed, session.state === "fenced", session.terminal], () => [
       session.open && controls(session, attempt, (text) => fill(sent, [text])),
     ]);
   }

@@ -2,7 +2,7 @@
 
 import { execute } from "../api.js";
 import { button, fill, h, redrawer } from "../dom.js";
-import { headline } from "../words.js";
+import { AS_A_PEER, headline } from "../words.js";
 import { composer } from "./composer.js";
 import { attempts, factsOf, frame, headerOf } from "./frame.js";
 import { followSent } from "./sent.js";
@@ -30,6 +30,7 @@ function choices({ id, project, session, offers, cleared }, attempt) {
   const label = `Reply to ${session.name}`;
   return [
     offers.includes("resume") && h("p", { class: "soft" }, "To resume it: ", resumeCommand(session)),
+    offers.includes("reply") && session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
     offers.includes("reply")
       ? composer({ draft: `stop.${session.id}`, label, verb: "Reply", attempt, command }, ...buttons)
       : h("div", { class: "row" }, buttons),
@@ -55,7 +56,7 @@ export function stopCard(first) {
       h("p", {}, h("strong", {}, `${headline(stop)}.`)),
       stop.text && h("blockquote", { class: "said prose", tabindex: "0" }, stop.text),
     ]);
-    drawActions([stop.cleared, stop.offers], () => choices(stop, attempt));
+    drawActions([stop.cleared, stop.offers, stop.session.terminal], () => choices(stop, attempt));
   }
   return { element, update };
 }

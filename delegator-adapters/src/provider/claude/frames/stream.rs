@@ -102,6 +102,9 @@ pub(crate) struct ResultMeta {
 pub(crate) struct Decision {
     pub(crate) decision: String,
     pub(crate) source: Option<String>,
+    /// How far a person's allow reaches.
+    #[serde(default, rename = "grantScope", deserialize_with = "tolerant")]
+    pub(crate) grant_scope: Option<String>,
 }
 
 /// The result of `AskUserQuestion`. Both maps go by a question's text.
@@ -132,19 +135,19 @@ pub(crate) struct AssistantFrame {
 pub(crate) struct Message {
     model: Option<String>,
     pub(crate) stop_reason: Option<String>,
-    content: Option<Content>,
+    pub(crate) content: Option<Content>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected text or a list of blocks")]
-enum Content {
-    Prompt(#[expect(dead_code, reason = "a prompt is known by its id")] String),
+pub(crate) enum Content {
+    Prompt(String),
     Blocks(Vec<Block>),
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Block {
+pub(crate) enum Block {
     Text {
         text: String,
     },
@@ -175,6 +178,23 @@ pub(crate) struct ToolResult {
     pub(crate) text: Option<String>,
 }
 
+impl Content {
+    /// Its text, without any images.
+    pub(crate) fn words(&self) -> String {
+        match self {
+            Self::Prompt(text) => text.clone(),
+            Self::Blocks(blocks) => texts_of(blocks).collect::<Vec<_>>().join("\n"),
+        }
+    }
+}
+
+fn texts_of(blocks: &[Block]) -> impl Iterator<Item = &str> {
+    blocks.iter().filter_map(|block| match block {
+        Block::Text { text } => Some(text.as_str()),
+        _ => None,
+    })
+}
+
 impl Message {
     /// Claude words its own errors as messages, which no model wrote.
     pub(crate) fn is_synthetic(&self) -> bool {
@@ -182,10 +202,7 @@ impl Message {
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
-        self.blocks().iter().filter_map(|block| match block {
-            Block::Text { text } => Some(text.as_str()),
-            _ => None,
-        })
+        texts_of(self.blocks())
     }
 
     pub(crate) fn tool_uses(&self) -> impl Iterator<Item = &ToolUse> {

@@ -15,7 +15,7 @@ use crate::provider::{
     },
 };
 
-pub(super) const PLAN_TOOL: &str = "ExitPlanMode";
+pub(crate) const PLAN_TOOL: &str = "ExitPlanMode";
 
 pub(crate) struct Described {
     pub(crate) action: Action,

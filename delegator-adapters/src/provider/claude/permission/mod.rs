@@ -9,7 +9,7 @@ use delegator_core::Action;
 
 use self::{action::Described, notes::without_styles};
 pub(super) use self::{
-    action::describe,
+    action::{PLAN_TOOL, describe},
     notes::{captions, unpublished},
 };
 use super::{

@@ -32,8 +32,23 @@ pub(crate) enum Notification {
     ThreadClosed { thread_id: String },
     #[serde(rename = "thread/status/changed")]
     StatusChanged { thread_id: String, status: ThreadStatus },
+    #[serde(rename = "thread/settings/updated")]
+    SettingsUpdated { thread_id: String, thread_settings: ThreadSettings },
     #[serde(rename = "error")]
     Error { error: TurnError, will_retry: bool },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ThreadSettings {
+    /// It goes back with each turn that the bridge starts.
+    pub(crate) collaboration_mode: Option<Value>,
+}
+
+/// One part of a user's message. An image has no text.
+#[derive(Deserialize)]
+pub(crate) struct UserInput {
+    pub(crate) text: Option<String>,
 }
 
 /// Only its id is needed: a turn's end must be seen however oddly it is described.
@@ -123,6 +138,8 @@ pub(crate) struct SubAgentActivity {
 pub(crate) enum CompletedItem {
     UserMessage {
         client_id: Option<String>,
+        #[serde(default, deserialize_with = "tolerant")]
+        content: Option<Vec<UserInput>>,
     },
     AgentMessage(AgentMessage),
     Plan {

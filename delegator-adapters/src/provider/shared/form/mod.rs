@@ -4,15 +4,20 @@ mod field;
 pub(crate) mod order;
 pub(crate) mod schema;
 
-use delegator_core::{Answer, Field, FieldKind, Question, Reply, limits::LIST_ITEMS_MAX};
+use delegator_core::{
+    Answer, Field, FieldAnswer, FieldKind, Question, Reply, limits::LIST_ITEMS_MAX,
+};
 use serde_json::{Map, Value, json};
 
 use self::{
     field::{field, heading, hints, option},
     schema::FormSchema,
 };
-use super::reasons::wrong_kind;
+use super::{parse::shown, reasons::wrong_kind};
 use crate::provider::codec::Undeliverable;
+
+/// The only option of a form that has no fields.
+const CONFIRMATION: &str = "Accept";
 
 pub(crate) struct Form {
     pub(crate) question: Question,
@@ -73,7 +78,7 @@ impl Form {
         }
         match (fields.as_mut_slice(), slots.as_slice()) {
             ([], _) => {
-                let options = vec![option("Accept")];
+                let options = vec![option(CONFIRMATION)];
                 let prompt = message.take().unwrap_or_else(|| "Go on?".into());
                 fields.push(Field { options, ..Field::new(FieldKind::One, prompt) });
             }
@@ -106,6 +111,25 @@ impl Form {
             Reply::Decline => Ok(json!({"action": "decline"})),
             _ => Err(wrong_kind()),
         }
+    }
+
+    /// The answer that an elicitation's content stands for.
+    pub(crate) fn answer_in(&self, content: &Map<String, Value>) -> Answer {
+        if self.slots.is_empty() {
+            return Answer::of([CONFIRMATION]);
+        }
+        let given = |(slot, field): (&Slot, &Field)| {
+            let label = |value: &Value| match slot.values.iter().position(|known| known == value) {
+                Some(index) => field.options[index].label.clone(),
+                None => shown(value),
+            };
+            let values = match content.get(&slot.name) {
+                Some(Value::Array(values)) => values.iter().map(label).collect(),
+                value => value.into_iter().map(label).collect(),
+            };
+            FieldAnswer { values, note: None }
+        };
+        Answer(self.slots.iter().zip(&self.question.fields).map(given).collect())
     }
 
     fn content(&self, answer: &Answer) -> Result<Map<String, Value>, Undeliverable> {

@@ -1,10 +1,13 @@
 //! Routes the app-server's frames.
 
+mod terminal;
+
 use std::collections::BTreeMap;
 
-use delegator_core::{Ask, Question, RecordId, Reply, TurnOutcome};
+use delegator_core::{Ask, NativeRequest, Question, RecordId, Reply, TurnOutcome};
 use serde_json::{Value, json};
 
+use self::terminal::{Credit, Terminal, Uncarried};
 use super::{
     actions::CodexActions,
     calls::Calls,
@@ -16,12 +19,13 @@ use super::{
         },
         requests::Origin,
     },
-    handshake::{Handshake, Root},
+    handshake::{Handshake, Opener, Root},
     key::{Channel, Key},
     lookups::Lookups,
     messages::Messages,
     requests::{Native, Requests},
     running::{RunningItem, RunningItems},
+    terminal::{async_replies, news},
     threads::{Threads, TurnEnd},
     translate::{self, Context, Translated, questions, translation::Translation},
 };
@@ -35,7 +39,8 @@ use crate::provider::{
         outputs::Outputs,
         parse::{Deferred, parse, parse_named, parse_request},
         reasons::{TOO_MANY, not_now, wrong_kind},
-        rpc::{self, Frame, Outcome},
+        recent::Recent,
+        rpc::{Frame, Outcome},
     },
 };
 
@@ -47,12 +52,15 @@ pub(super) struct CodexCodec {
     messages: Messages,
     /// Async questions by key, with their thread. Nothing native ever closes one.
     async_questions: BTreeMap<String, (String, Question)>,
+    /// Those that were answered of late. The terminal's answer may prove to have come first.
+    async_answered: Recent<(String, Question)>,
+    terminal: Terminal,
     running: RunningItems,
     calls: Calls,
     lookups: Lookups,
     actions: CodexActions,
     /// Only a new thread sends the model's raw calls, without which some actions go unseen.
-    is_new_thread: bool,
+    sees_raw_calls: bool,
     /// Whether Codex has said that it is trying its model again, and has shown nothing since.
     is_retrying: bool,
     /// How often in a row the model's server has rejected the key.
@@ -61,12 +69,14 @@ pub(super) struct CodexCodec {
 }
 
 impl CodexCodec {
-    pub(super) fn new(settings: RunSettings) -> Self {
+    pub(super) fn new(settings: RunSettings, opener: Opener) -> Self {
         Self {
-            is_new_thread: settings.resume.is_none(),
+            sees_raw_calls: settings.resume.is_none(),
+            async_answered: Recent::default(),
+            terminal: Terminal::default(),
             is_retrying: false,
             actions: CodexActions::default(),
-            handshake: Handshake::new(settings),
+            handshake: Handshake::new(settings, opener),
             root: None,
             threads: Threads::default(),
             requests: Requests::default(),
@@ -81,8 +91,8 @@ impl CodexCodec {
     }
 
     fn finish(&mut self, out: Outputs) -> Vec<Output> {
-        let working = self.threads.any_working() || self.messages.open.any_open();
-        if !working {
+        let working = !self.threads.only_sides_work() || self.messages.open.any_open();
+        if !working && !self.threads.any_working() {
             self.threads.carry_on();
             self.running.idle();
         }
@@ -104,7 +114,7 @@ impl CodexCodec {
         out: &mut Outputs,
     ) {
         // Codex repeats a pending request to a client that rejoins its thread.
-        if self.requests.holds(id) || self.lookups.holds(id) {
+        if self.requests.holds(id) || self.lookups.holds(id) || self.terminal.holds(id) {
             return;
         }
         let context = Context {
@@ -126,9 +136,9 @@ impl CodexCodec {
             }
             Err(reason) => {
                 let origin: Origin = parse(params).unwrap_or_default();
-                let label = origin.thread_id.and_then(|thread| self.label(&thread));
-                let key = format!("unsupported/{id}");
-                out.unsupported(&rpc::refusal(id, &reason), &key, label, method, reason);
+                let thread = origin.thread_id.and_then(|thread| self.label(&thread));
+                let (id, method) = (id.clone(), method.into());
+                self.turn_down(Uncarried { id, key: None, thread, method, reason }, out);
             }
         }
     }
@@ -215,6 +225,13 @@ impl CodexCodec {
                 self.lookups.forget(|patch| patch.id == request_id);
                 self.requests.resolved(&request_id, &self.threads, out);
             }
+            Notification::SettingsUpdated { thread_id, thread_settings } => {
+                self.mode_changed(
+                    &thread_id,
+                    thread_settings.collaboration_mode.unwrap_or_default(),
+                    out,
+                );
+            }
             Notification::StatusChanged { status: ThreadStatus::Other, .. } => {}
             Notification::StatusChanged { thread_id, .. }
             | Notification::ThreadClosed { thread_id } => {
@@ -228,7 +245,7 @@ impl CodexCodec {
     fn retrying(&mut self, why: Failure, out: &mut Outputs) {
         self.is_retrying = true;
         out.push(Output::Retrying(Some(why.to_string())));
-        if matches!(why, Failure::NotSignedIn(_)) {
+        if matches!(why, Failure::NotSignedIn(_)) && !self.terminal.is_attached {
             self.rejections += 1;
             if self.rejections == REJECTIONS_MAX {
                 out.push(Output::Failed(why));
@@ -256,8 +273,11 @@ impl CodexCodec {
     ) {
         self.rejections = 0;
         match item {
-            CompletedItem::UserMessage { client_id: Some(id) } => {
-                self.messages.started(&id, &turn, out)
+            CompletedItem::UserMessage { client_id, content } => {
+                client_id.iter().for_each(|id| self.messages.started(id, &turn, out));
+                if self.label(&thread).is_none() {
+                    self.user_wrote(client_id.as_deref(), &content.unwrap_or_default(), out);
+                }
             }
             CompletedItem::AgentMessage(message) => self.agent_message(thread, turn, message, out),
             CompletedItem::Plan { text: Some(plan) } => {
@@ -274,9 +294,7 @@ impl CodexCodec {
             CompletedItem::McpToolCall(item) => {
                 self.action_ended(&thread, "mcpToolCall", &item, out)
             }
-            CompletedItem::UserMessage { client_id: None }
-            | CompletedItem::Plan { text: None }
-            | CompletedItem::Other => {}
+            CompletedItem::Plan { text: None } | CompletedItem::Other => {}
         }
     }
 
@@ -297,12 +315,14 @@ impl CodexCodec {
     ) {
         let label = self.label(&thread);
         let questions = message.questions.map_or(Ok(Vec::new()), |Deferred(questions)| questions);
-        let question = match questions.map(questions::asynchronous) {
-            Ok(None) => return out.said(label, message.text.as_deref().unwrap_or_default()),
-            Ok(Some(question)) if self.async_questions.len() < OPEN_MAX => Ok(question),
-            Ok(Some(_)) => Err(TOO_MANY.into()),
-            Err(malformed) => Err(malformed.refusal()),
-        };
+        let is_set_aside = label.as_deref() == Some(NativeRequest::OTHER_CONVERSATION);
+        let question =
+            match questions.map(|asked| questions::asynchronous(asked).filter(|_| !is_set_aside)) {
+                Ok(None) => return out.said(label, message.text.as_deref().unwrap_or_default()),
+                Ok(Some(question)) if self.async_questions.len() < OPEN_MAX => Ok(question),
+                Ok(Some(_)) => Err(TOO_MANY.into()),
+                Err(malformed) => Err(malformed.refusal()),
+            };
         let key =
             Key { channel: Channel::Async, thread, turn, request: String::new(), item: message.id };
         let name = key.to_string();
@@ -324,6 +344,7 @@ impl CodexCodec {
         self.requests.turn_ended(&end, &self.running, out);
         self.messages.turn_ended(&end, out);
         if self.label(&end.thread).is_none() {
+            self.credit_async(Credit::AsTheyStand, out);
             out.push(match end.outcome() {
                 TurnOutcome::Failed => Output::TurnFailed(failure(turn.error.unwrap_or_default())),
                 outcome => Output::TurnEnded(outcome),
@@ -367,6 +388,9 @@ impl Codec for CodexCodec {
             Some(Frame::Request { id, method, params }) => {
                 self.request(&id, &method, &params, frame, &mut out);
             }
+            Some(Frame::Notification { method, params }) if method == news::METHOD => {
+                parse(&params).into_iter().for_each(|news| self.follow_terminal(news, &mut out));
+            }
             Some(Frame::Notification { method, params }) => {
                 self.notification(&method, &params, &mut out);
             }
@@ -383,13 +407,23 @@ impl Codec for CodexCodec {
         reply: &Reply,
     ) -> Result<Vec<Output>, Undeliverable> {
         if let Some((thread, question)) = self.async_questions.get(key) {
-            let text = match reply {
-                Reply::Answer(answer) => question.restate(Some(answer)),
-                Reply::Decline => question.restate(None),
+            let answer = match reply {
+                Reply::Answer(answer) => Some(answer),
+                Reply::Decline => None,
                 _ => return Err(wrong_kind()),
             };
-            let outputs = self.send(key.to_owned(), record, Some(&thread.clone()), &text)?;
-            self.async_questions.remove(key);
+            // In the terminal's own form, it shows there as the answer, and the proxy knows it for one.
+            let text = match Key::parse(key).filter(|_| self.terminal.is_attached) {
+                Some(key) => async_replies::write(&key.item, question, answer),
+                None => question.restate(answer),
+            };
+            let mut outputs = self.send(key.to_owned(), record, Some(&thread.clone()), &text)?;
+            if let Some(answered) = self.async_questions.remove(key) {
+                self.async_answered.insert(key, answered);
+            }
+            let mut out = Outputs::default();
+            self.credit_async(Credit::OnceWhole, &mut out);
+            outputs.extend(self.finish(out));
             return Ok(outputs);
         }
         let mut out = Outputs::default();
@@ -400,7 +434,10 @@ impl Codec for CodexCodec {
     fn refuse(&mut self, key: &str, reason: &str) -> Vec<Output> {
         let mut out = Outputs::default();
         self.async_questions.remove(key);
-        self.requests.refuse(key, reason, &mut out);
+        if let Some(id) = self.requests.waiting_id(key).cloned() {
+            let (key, method, reason) = (Some(key.into()), "a request".into(), reason.into());
+            self.turn_down(Uncarried { id, key, thread: None, method, reason }, &mut out);
+        }
         self.finish(out)
     }
 
@@ -429,7 +466,7 @@ impl Codec for CodexCodec {
     }
 
     fn reports_every_action(&self) -> bool {
-        self.is_new_thread
+        self.sees_raw_calls
     }
 
     fn interrupt(&mut self) -> Vec<Output> {

@@ -1,4 +1,4 @@
-//! Removing the token files that killed bridges leave in `runs/`.
+//! Removing the token files and doors that killed bridges leave in `runs/`.
 
 use std::{fs, path::Path, sync::Arc};
 
@@ -8,7 +8,9 @@ use super::{folder::Home, installation::Installation};
 use crate::link::{Link, LinkError};
 
 /// The extension of the file from which an agent's mail tools read their token. Its launch names it.
-pub(super) const EXTENSION: &str = "token";
+pub(super) const TOKEN: &str = "token";
+/// That of the folder through which a terminal UI reaches the bridge.
+pub(super) const DOOR: &str = "terminal";
 
 impl Installation {
     /// Removes the token file of each agent whose generation has ended. A bridge removes its own unless
@@ -24,10 +26,14 @@ impl Installation {
 async fn remove_spent(home: &Home, link: &Arc<dyn Link>) {
     let files = fs::read_dir(home.runs()).into_iter().flatten().flatten();
     let paths = files.map(|file| file.path());
-    let tokens: Vec<_> = paths.filter_map(|path| Some((launch_of(&path)?, path))).collect();
-    for (launch, path) in tokens {
+    let left: Vec<_> = paths.filter_map(|path| Some((launch_of(&path)?, path))).collect();
+    for (launch, path) in left {
         if has_ended(link, launch).await.unwrap_or(false) {
             // Its bridge may have just removed it. Any other failure is met again next time.
+            #[cfg(all(feature = "terminal", unix))]
+            if path.extension().is_some_and(|extension| extension == DOOR) {
+                crate::terminal::door::remove(&path);
+            }
             let _ = fs::remove_file(path);
         }
     }
@@ -54,7 +60,7 @@ pub(super) async fn keep_removing(home: &Home, ledger: &delegator_store::Ledger)
 }
 
 fn launch_of(path: &Path) -> Option<LaunchId> {
-    path.extension().filter(|extension| *extension == EXTENSION)?;
+    path.extension().filter(|extension| *extension == TOKEN || *extension == DOOR)?;
     path.file_stem()?.to_str()?.parse().ok().map(LaunchId)
 }
 
