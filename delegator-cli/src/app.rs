@@ -2,7 +2,10 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use delegator_adapters::{
@@ -59,7 +62,14 @@ impl App {
 /// Shows an installation's news on standard error.
 pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
     let bar = Mutex::new(None);
+    let is_muted = AtomicBool::new(false);
     move |update| {
+        match update {
+            Update::TerminalOpened => is_muted.store(true, Relaxed),
+            Update::TerminalClosed => is_muted.store(false, Relaxed),
+            _ if is_muted.load(Relaxed) => return,
+            _ => {}
+        }
         let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
         if let Update::Rebuilding { done, total, .. } = update {
             return bar
@@ -75,6 +85,11 @@ pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
             Update::Checking { provider, version, .. } => out.warn(&format!(
                 "{provider} {version} is new here, so it is checked once against a scripted model"
             )),
+            Update::CheckingTerminal => out.warn("its terminal UI is new here, so that is checked once against a scripted model"),
+            Update::Unanswerable { why, .. } => out.warn(&format!(
+                "this session is not answerable from the inbox, and is not recorded: {why}. `delegator doctor` checks an agent again"
+            )),
+            Update::AwaitingHub => out.warn("the hub is out of reach; trying for 30 seconds to record this session's end"),
             Update::AwaitingRelease => out.warn(
                 "its agent still has it open. Once its terminal has quit, that takes up to a minute; waiting",
             ),

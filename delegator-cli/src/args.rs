@@ -7,7 +7,7 @@ use delegator_core::NativeSession;
 
 use crate::commands::{
     board, credentials, demo, doctor, grants, inbox, log, messages, open, permissions, questions,
-    records, report, run, serve, sessions,
+    records, report, run, serve, sessions, terminal,
 };
 
 /// Answer every coding agent from one place, with receipts that never claim more than the evidence shows.
@@ -50,7 +50,13 @@ pub(crate) struct Global {
 pub(crate) enum Command {
     /// See the whole route, with no agent, account or network
     Demo(demo::Args),
-    /// Start an agent under a bridge
+    /// Open Codex in its own terminal UI. Answer it there, or from the inbox
+    Codex(Box<terminal::Args>),
+    /// Open Claude Code in its own terminal UI. Answer it there, or from the inbox
+    Claude(Box<terminal::Args>),
+    /// Open a background or ended session in its agent's terminal UI
+    Attach(terminal::AttachArgs),
+    /// Start an agent under a bridge, without its terminal UI
     Run(Box<run::Args>),
     /// List what needs you, oldest first
     Inbox(inbox::Args),
@@ -103,6 +109,9 @@ pub(crate) enum Command {
     },
     #[command(hide = true, name = delegator_adapters::provider::scripted::ARGUMENT)]
     ScriptedAgent { session: NativeSession },
+    #[cfg(unix)]
+    #[command(hide = true, name = delegator_adapters::home::HOOK_ARGUMENT)]
+    TerminalHook { socket: PathBuf },
 }
 
 /// Elsewhere zero may mean "for ever", so it is not taken to mean "already over".

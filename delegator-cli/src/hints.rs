@@ -10,6 +10,8 @@ use delegator_adapters::{
 use delegator_core::{Kind, Refusal, Stage};
 use delegator_store::StoreError;
 
+use crate::output::text;
+
 /// What every command gives back.
 pub(crate) type Done<T = ()> = Result<T, Failure>;
 
@@ -125,6 +127,13 @@ impl From<HomeError> for Failure {
                 "See `serve --listen`, `--public-url` and `--allow-plain-http`. `delegator serve --reset` forgets the settings in {}.",
                 settings.display()
             ),
+            HomeError::NoTerminal => "`delegator run` starts an agent without its UI.".into(),
+            HomeError::NotAttachable { ref name, .. } => {
+                format!(
+                    "It is untouched. `delegator sessions log {} --follow` shows what it does.",
+                    text::word(name)
+                )
+            }
             HomeError::BridgeDied => "Run it without `--detach` to see why.".into(),
             HomeError::NoLog { .. } => {
                 "Check `--home`. The first `delegator run` starts one.".into()
@@ -208,6 +217,18 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
         }
         AdoptionNeeded { .. } => {
             "Once its process is gone, pass `--adopt` to `delegator run PROVIDER --resume`."
+        }
+        NoRemoteInterrupt(refusal) => {
+            return Some(format!(
+                "Press Esc in its terminal, or end it: `delegator sessions end {}`.",
+                text::word(&refusal.name)
+            ));
+        }
+        NotIdle(refusal) => {
+            let name = text::word(&refusal.name);
+            return Some(format!(
+                "It is untouched. Answer it in `delegator inbox`, or use `delegator sessions wait {name}` or `sessions interrupt {name}`."
+            ));
         }
         NoPlan(_) => "`delegator inbox` shows each plan that waits.",
         UncertainDelivery { record } => {

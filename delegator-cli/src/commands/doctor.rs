@@ -41,6 +41,8 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
             }
             result => {
                 let report = result?;
+                #[cfg(unix)]
+                let report = with_terminal(app, report).await?;
                 app.out.say(describe(&report).trim_end());
                 reports.push(report);
             }
@@ -58,6 +60,16 @@ pub(crate) async fn run(app: &App, args: Args) -> Done {
     Ok(())
 }
 
+#[cfg(unix)]
+async fn with_terminal(app: &App, mut report: Report) -> Done<Report> {
+    if let Some(program) = app.installation.program.as_ref().filter(|_| report.passed) {
+        let executable = Some(std::path::Path::new(&report.executable.path));
+        report.terminal =
+            Some(doctor::check_terminal(&report.provider, executable, program).await?);
+    }
+    Ok(report)
+}
+
 fn describe(report: &Report) -> String {
     let row = |check: &doctor::Check| match &check.missing {
         None => [
@@ -73,5 +85,21 @@ fn describe(report: &Report) -> String {
         "{} {} ({})",
         report.provider, report.executable.version, report.executable.path
     ));
-    format!("{}\n{}", style(title).bold(), table::columns(report.checks.iter().map(row)))
+    let terminal = report.terminal.iter().map(|terminal| match terminal.verdict() {
+        Ok(()) => [
+            style("ok").green().to_string(),
+            "terminal".into(),
+            "so did all three in its terminal UI".into(),
+        ],
+        Err(why) => {
+            let words =
+                format!("its terminal UI still starts, and the inbox cannot answer it: {why}");
+            [style("FAILED").red().to_string(), "terminal".into(), text::line(&words)]
+        }
+    });
+    format!(
+        "{}\n{}",
+        style(title).bold(),
+        table::columns(report.checks.iter().map(row).chain(terminal))
+    )
 }

@@ -22,7 +22,9 @@ mod running;
 mod secret;
 pub(crate) mod serve;
 pub(crate) mod sessions;
+mod settings;
 mod signals;
+pub(crate) mod terminal;
 mod typing;
 mod waiting;
 
@@ -38,6 +40,9 @@ use crate::{
 pub(crate) async fn run(app: App, command: Command) -> Done {
     match command {
         Command::Demo(args) => demo::run(app, args).await,
+        Command::Codex(args) => terminal::run(&app, "codex", *args).await,
+        Command::Claude(args) => terminal::run(&app, "claude", *args).await,
+        Command::Attach(args) => terminal::attach(&app, args).await,
         Command::Run(args) => run::run(&app, *args).await,
         Command::Inbox(args) => inbox::run(&app, args).await,
         Command::Open(args) => open::run(&app, args).await,
@@ -61,6 +66,11 @@ pub(crate) async fn run(app: App, command: Command) -> Done {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "delegator", &mut script);
             app.out.show(&*String::from_utf8_lossy(&script), ToOwned::to_owned);
+            Ok(())
+        }
+        #[cfg(unix)]
+        Command::TerminalHook { socket } => {
+            delegator_adapters::home::serve_hook(&socket);
             Ok(())
         }
         Command::ScriptedAgent { session } => {

@@ -10,7 +10,7 @@ use delegator_adapters::{
 use delegator_core::SessionView;
 
 use super::{
-    signals::{Signal, Signals},
+    signals::{Signal, Signals, TOLD_TO_LEAVE},
     typing::{self, Typed},
 };
 use crate::{
@@ -75,7 +75,7 @@ pub(super) async fn bridge(
                 is_cut_short |= has_work;
                 match signal {
                     Signal::CtrlC => handle.stop(),
-                    Signal::Leave => handle.leave("its bridge was told to terminate, or its terminal closed"),
+                    Signal::Leave => handle.leave(TOLD_TO_LEAVE),
                 }
             },
             () = &mut sending => {}

@@ -2,6 +2,9 @@
 
 use crate::{app::failed_to, hints::Done};
 
+/// Why a session is lost, after [`Signal::Leave`].
+pub(super) const TOLD_TO_LEAVE: &str = "its bridge was told to terminate, or its terminal closed";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Signal {
     CtrlC,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use console::style;
 use delegator_core::{
-    Action, Call, CallEnd, Party, RecordView, Reply, SessionView, Stage, TurnOutcome,
+    Action, Call, CallEnd, NativeRequest, Party, RecordView, Reply, SessionView, Stage, TurnOutcome,
 };
 
 use super::{launch, permission, record, running::Event, table, text, timeline};
@@ -36,7 +36,11 @@ impl Conversation {
             Event::Record { record } => self.record(record),
             Event::Said { thread, text } => {
                 self.latest = None;
-                let speaker = if thread.is_some() { "A sub-agent says:\n" } else { "" };
+                let speaker = match thread.as_deref() {
+                    Some(NativeRequest::OTHER_CONVERSATION) => "In another conversation it says:\n",
+                    Some(_) => "A sub-agent says:\n",
+                    None => "",
+                };
                 format!("{speaker}{}", text::quoted(text))
             }
             Event::Typed { text } => {
@@ -110,7 +114,7 @@ impl Conversation {
     }
 
     fn record(&mut self, seen: &RecordView) -> String {
-        let head = format!("{} {}: {}", seen.kind, seen.id.0.short(), record::stage(seen.stage));
+        let head = format!("{} {}: {}", seen.kind, seen.id.0.short(), record::standing(seen));
         let about = match (seen.stage, &seen.message, &seen.permission) {
             (Stage::Submitted, Some(message), _) => {
                 let typed = self.typed.iter().position(|typed| *typed == message.text);

@@ -162,9 +162,11 @@ fn named(session: &SearchedSession) -> String {
 /// A record in full, with the credential behind its reply, since labels need not be unique.
 fn trail(found: &RecordView) -> String {
     let reply = found.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered);
+    let which =
+        if found.in_terminal.is_some() { "The reply that was not used" } else { "The reply" };
     let credential = reply.map(|reply| match reply.by.credential {
-        Some(id) => format!("\n\nThe reply came from credential {id} ({}).", reply.by.label),
-        None => "\n\nThe reply came from the program that holds the ledger.".into(),
+        Some(id) => format!("\n\n{which} came from credential {id} ({}).", reply.by.label),
+        None => format!("\n\n{which} came from the program that holds the ledger."),
     });
     record::full(found).trim_end().to_owned() + &credential.unwrap_or_default()
 }

@@ -2,14 +2,14 @@
 
 use console::style;
 use delegator_core::{
-    Action, ActionResult, Circumstances, FileChange, PermissionView, Reply, TextKind,
+    Action, ActionResult, Circumstances, FileChange, PermissionView, Reply, TerminalReply, TextKind,
 };
 
 use super::{table, text, timeline};
 
 /// On one line. What most changes the meaning of the action comes first, because a listing cuts the
 /// line to the terminal's width.
-pub(crate) fn summary(permission: &PermissionView) -> String {
+pub(crate) fn summary(permission: &PermissionView, is_undecided: bool) -> String {
     let circumstances @ Circumstances { title, .. } = &permission.circumstances;
     let failed = if permission.result == Some(ActionResult::Failed) { "(failed) " } else { "" };
     let place = circumstances.elsewhere().map(|name| format!("(in {name}) ")).unwrap_or_default();
@@ -22,7 +22,7 @@ pub(crate) fn summary(permission: &PermissionView) -> String {
     };
     let weighty = [&circumstances.warnings, &circumstances.rights, &circumstances.withheld];
     let has_more = weighty.iter().any(|said| !said.is_empty()) || circumstances.masked;
-    let more = if has_more && permission.decision.is_none() { "(see its warnings) " } else { "" };
+    let more = if has_more && is_undecided { "(see its warnings) " } else { "" };
     text::exact(&format!("{failed}{more}{place}{action}"))
 }
 
@@ -46,7 +46,21 @@ pub(crate) fn request(permission: &PermissionView) -> String {
         + &reason.map(|reason| format!("Its reason:\n{}", text::quoted(reason))).unwrap_or_default()
 }
 
-pub(crate) fn full(permission: &PermissionView) -> String {
+/// What was decided in the agent's own terminal.
+pub(super) fn decided_in_terminal(reply: &TerminalReply) -> String {
+    match reply {
+        TerminalReply::Allow { reach: Some(reach) } => {
+            format!("allowed in its terminal, reach: {reach}")
+        }
+        TerminalReply::Allow { reach: None } => "allowed in its terminal".into(),
+        TerminalReply::Deny { reason: Some(reason) } => {
+            format!("denied in its terminal: {}", text::line(reason))
+        }
+        _ => "denied in its terminal".into(),
+    }
+}
+
+pub(crate) fn full(permission: &PermissionView, in_terminal: Option<&TerminalReply>) -> String {
     let decided = match &permission.decision {
         Some(Reply::Allow { choice, reach }) => {
             format!("allowed by choice {}, reach: {reach}", choice + 1)
@@ -55,7 +69,19 @@ pub(crate) fn full(permission: &PermissionView) -> String {
         Some(_) => "denied".into(),
         None => "none".into(),
     };
-    let ending = [["Decision".into(), decided], ["Outcome".into(), what_happened(permission)]];
+    let (decided, unused) = match in_terminal {
+        Some(reply) => (
+            decided_in_terminal(reply),
+            permission.decision.as_ref().map(|_| format!("from the inbox, {decided}")),
+        ),
+        None => (decided, None),
+    };
+    let ending = [
+        ("Decision", Some(decided)),
+        ("Not used", unused),
+        ("Outcome", Some(what_happened(permission))),
+    ];
+    let ending = ending.into_iter().filter_map(|(name, value)| Some([name.into(), value?]));
     request(permission) + "\n" + &table::columns(choices(permission).chain(ending))
 }
 

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use console::{Style, style};
 use delegator_core::{
-    ActionOutcome, Field, FieldKind, Kind, Next, Offer, Party, QuestionView, Receipt, RecordView,
-    Stage,
+    ActionOutcome, Field, FieldKind, Kind, NativeRequest, Next, Offer, Party, QuestionView,
+    Receipt, RecordView, Stage, TerminalReply, TerminalRoute,
 };
 
 use super::{permission, table, text};
@@ -28,13 +28,26 @@ pub(crate) fn stage(stage: Stage) -> String {
 
 pub(crate) fn session_name(record: &RecordView) -> String {
     let name = text::or_dash(record.session.as_ref().map(|session| &session.name));
-    if record.thread.is_some() { format!("{name} (sub-agent)") } else { name }
+    match record.thread.as_deref() {
+        Some(other @ NativeRequest::OTHER_CONVERSATION) => format!("{name} ({other})"),
+        Some(_) => format!("{name} (sub-agent)"),
+        None => name,
+    }
+}
+
+/// Its stage, and whether it was settled in the agent's own terminal, which is no failure.
+pub(crate) fn standing(record: &RecordView) -> String {
+    match record.in_terminal {
+        Some(_) if record.stage == Stage::Withdrawn => "Answered in its terminal".into(),
+        Some(_) => format!("{}: its terminal was first", stage(record.stage)),
+        None => stage(record.stage),
+    }
 }
 
 /// What it is about, on one line.
 pub(crate) fn summary(record: &RecordView) -> String {
     if let Some(permission) = &record.permission {
-        return permission::summary(permission);
+        return permission::summary(permission, record.stage == Stage::Pending);
     }
     text::line(&if let Some(QuestionView { form, .. }) = &record.question {
         let prompts = form.title.iter().chain(form.fields.iter().map(|field| &field.prompt));
@@ -69,7 +82,7 @@ pub(crate) fn row(record: &RecordView) -> [String; 7] {
     [
         record.id.0.short(),
         kind.to_string(),
-        stage(record.stage),
+        standing(record),
         text::age(record.created_at),
         record.project.to_string(),
         session_name(record),
@@ -121,14 +134,16 @@ pub(crate) fn heading(record: &RecordView) -> String {
             .as_ref()
             .map_or(record.project.to_string(), |task| format!("{}, task {task}", record.project)),
     ));
-    rows.extend(record.thread.clone().map(|thread| ("Sub-agent", thread)));
+    rows.extend(record.thread.clone().map(|thread| {
+        (if thread == NativeRequest::OTHER_CONVERSATION { "From" } else { "Sub-agent" }, thread)
+    }));
     let rows =
         table::columns(rows.into_iter().map(|(name, value)| [name.into(), text::line(&value)]));
     format!(
         "{} {}  {}\n{rows}",
         style(record.kind.as_str().to_uppercase()).bold(),
         record.id,
-        stage(record.stage)
+        standing(record)
     )
 }
 
@@ -143,8 +158,9 @@ pub(super) fn last_words(record: &RecordView) -> String {
 
 /// What was asked and replied, or sent.
 pub(super) fn content(record: &RecordView) -> String {
-    let mut page = record.question.as_ref().map(question).unwrap_or_default();
-    page.extend(record.permission.as_ref().map(permission::full));
+    let there = record.in_terminal.as_ref();
+    let mut page = record.question.as_ref().map(|asked| question(asked, there)).unwrap_or_default();
+    page.extend(record.permission.as_ref().map(|asked| permission::full(asked, there)));
     if let Some(message) = &record.message {
         let replying = message
             .reply_to
@@ -164,7 +180,20 @@ pub(super) fn content(record: &RecordView) -> String {
     page
 }
 
-fn question(question: &QuestionView) -> String {
+fn question(question: &QuestionView, in_terminal: Option<&TerminalReply>) -> String {
+    let answers = [
+        (
+            if in_terminal.is_some() { "From the inbox, and not used:" } else { "Answer:" },
+            question.answer.as_ref(),
+        ),
+        (
+            "Answered in its terminal:",
+            in_terminal.and_then(|reply| match reply {
+                TerminalReply::Answer(answer) => Some(answer),
+                _ => None,
+            }),
+        ),
+    ];
     let mut page = question.form.title.as_deref().map(text::quoted).unwrap_or_default();
     for (index, field) in question.form.fields.iter().enumerate() {
         let header = if field.header.is_empty() {
@@ -182,19 +211,28 @@ fn question(question: &QuestionView) -> String {
         page += &table::columns(field.options.iter().map(|option| {
             [format!("  - {}", text::line(&option.label)), text::line(&option.description)]
         }));
-        if let Some(given) = question.answer.as_ref().and_then(|answer| answer.0.get(index)) {
+        for (label, given) in
+            answers.iter().filter_map(|(label, answer)| Some((label, (*answer)?.0.get(index)?)))
+        {
             let note =
                 given.note.as_ref().map(|note| format!(" (note: {note})")).unwrap_or_default();
             let _ = writeln!(
                 page,
                 "  {} {}",
-                style("Answer:").bold(),
+                style(label).bold(),
                 text::line(&(text::list(&given.values) + &note))
             );
         }
     }
     if question.declined {
-        page += "You declined to answer.\n";
+        page += if in_terminal.is_some() {
+            "From the inbox you declined, and that was not used.\n"
+        } else {
+            "You declined to answer.\n"
+        };
+    }
+    if in_terminal == Some(&TerminalReply::Decline) {
+        page += "It was dismissed in its terminal, with no answer.\n";
     }
     page
 }
@@ -234,13 +272,9 @@ pub(crate) fn receipts(receipts: &[Receipt]) -> String {
 
 fn grounds(receipt: &Receipt) -> String {
     let evidence = receipt.evidence.as_ref().map(|seen| {
-        format!(
-            "{} ({}, {}): {}",
-            seen.fact.as_str().replace('_', " "),
-            seen.basis,
-            seen.source,
-            seen.detail
-        )
+        let fact = seen.fact.as_str().replace('_', " ");
+        let colon = if seen.detail.is_empty() { "" } else { ": " };
+        format!("{fact} ({}, {}){colon}{}", seen.basis, seen.source, seen.detail)
     });
     text::line(&evidence.or(receipt.note.clone()).unwrap_or_default())
 }
@@ -303,19 +337,30 @@ pub(crate) fn saved(what: &str, record: &RecordView) -> String {
         .as_ref()
         .is_some_and(|session| session.state == Some(delegator_core::Liveness::Unreachable));
     let is_mail = record.message.as_ref().is_some_and(|mail| !mail.wake && mail.to != Party::Owner);
+    let is_a_peers = record.message.is_some()
+        && record
+            .session
+            .as_ref()
+            .is_some_and(|session| session.terminal == Some(TerminalRoute::Hooks));
     let note = match (is_mail, away) {
         (true, _) => {
             " It will not wake anyone: it waits until the agent looks at its mail. `--wake` delivers a message into the session."
         }
         (false, true) => " Its bridge is out of reach, so it waits.",
+        (false, false) if is_a_peers => {
+            " Claude's terminal takes it once it is idle, and as a peer's message: it cannot approve anything for you."
+        }
         (false, false) => "",
     };
     match record.stage {
         Stage::Answered | Stage::Saved => {
             format!("{what} is saved, not yet delivered.{note} Its receipts: {follow}")
         }
-        later => {
-            format!("{what} was saved before, and is now: {}. Its receipts: {follow}", stage(later))
+        _ => {
+            format!(
+                "{what} was saved before, and is now: {}. Its receipts: {follow}",
+                standing(record)
+            )
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Sessions, for people.
 
 use console::style;
-use delegator_core::{Doing, Liveness, SessionView, TurnOutcome};
+use delegator_core::{Doing, Liveness, SessionView, TerminalRoute, TurnOutcome};
 
 use super::{stop, table, text};
 
@@ -49,6 +49,9 @@ fn marks(session: &SessionView) -> impl Iterator<Item = (&'static str, String)> 
 fn row(session: &SessionView) -> [String; 8] {
     let profile = &session.profile;
     let state = match session.generation.zip(session.state) {
+        Some((number, state)) if session.terminal.is_some() => {
+            format!("owned #{number}, {state}, UI open")
+        }
         Some((number, state)) => format!("owned #{number}, {state}"),
         None => "observed".into(),
     };
@@ -94,6 +97,9 @@ pub(crate) fn trouble(session: &SessionView) -> Option<String> {
         None if session.quiet => format!("No activity since {}", text::minute(session.active_at)),
         None => return None,
     };
-    let interrupt = text::command(format!("sessions interrupt {}", session.id.0.short()));
+    let interrupt = match session.terminal {
+        Some(TerminalRoute::Hooks) => "press Esc in its terminal".into(),
+        _ => text::command(format!("sessions interrupt {}", session.id.0.short())),
+    };
     Some(format!("{}: {what}. To interrupt it: {interrupt}", session.name))
 }

@@ -2,8 +2,8 @@
 
 use console::style;
 use delegator_core::{
-    Action, ActionResult, ActionView, AllowedBy, EndCause, Gap, GapCause, RecordView,
-    TimelineEntry, TimelineKind, TurnOutcome,
+    Action, ActionResult, ActionView, AllowedBy, EndCause, Gap, GapCause, NativeRequest,
+    RecordView, TimelineEntry, TimelineKind, TurnOutcome,
 };
 
 use super::{permission, record, text};
@@ -17,7 +17,10 @@ pub(crate) struct Narrator {
 
 impl Narrator {
     pub(crate) fn tell(&mut self, entry: &TimelineEntry) -> String {
-        let thread = entry.thread.as_ref().map(|name| format!("(sub-agent {}) ", text::line(name)));
+        let thread = entry.thread.as_ref().map(|name| match name.as_str() {
+            NativeRequest::OTHER_CONVERSATION => format!("(in {name}) "),
+            _ => format!("(sub-agent {}) ", text::line(name)),
+        });
         let (at, thread) = (style(text::second(entry.at)).dim(), thread.unwrap_or_default());
         let what = match (&entry.action, &entry.record) {
             (Some(action), _) => self.action(entry, action),
@@ -45,7 +48,7 @@ impl Narrator {
             "{} {}, {}",
             text::capitalized(asked.kind.as_str()),
             asked.id.0.short(),
-            record::stage(asked.stage)
+            record::standing(asked)
         );
         if asked.permission.is_some() {
             return format!("{head}: {}", record::summary(asked));
@@ -63,6 +66,9 @@ fn plain(entry: &TimelineEntry) -> String {
         (_, _, Some(EndCause::Failed), _) => "The session could not go on".into(),
         (TimelineKind::Ended, ..) => "The session ended".into(),
         (TimelineKind::Started, ..) => "The agent was started".into(),
+        (TimelineKind::Switched, ..) => {
+            "Its terminal moved on to another conversation, whose native id is".into()
+        }
         (TimelineKind::Said, ..) => "It said".into(),
         (other, ..) => text::capitalized(other.as_str()),
     };
@@ -104,6 +110,10 @@ fn result(view: &ActionView) -> String {
         view.permission.map(|id| format!(" (permission {})", id.0.short())).unwrap_or_default();
     let who =
         match (view.allowed_by, view.decided_by.as_ref().map(|by| text::line(&by.to_string()))) {
+            (Some(_), _) if view.decided_in_terminal => {
+                format!("Allowed in its terminal{permission}")
+            }
+            (None, _) if view.decided_in_terminal => format!("Denied in its terminal{permission}"),
             (Some(_), Some(person)) => format!("Allowed by {person}{permission}"),
             (None, Some(person)) => format!("Denied by {person}{permission}"),
             (Some(AllowedBy::Provider), None) => {

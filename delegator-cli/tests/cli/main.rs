@@ -24,6 +24,7 @@ mod mail;
 #[cfg(target_os = "linux")]
 mod process;
 #[cfg(target_os = "linux")]
+#[path = "../support/pty.rs"]
 mod pty;
 mod questions;
 mod restore;

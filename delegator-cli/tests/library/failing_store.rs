@@ -24,7 +24,8 @@ type Result<T> = std::result::Result<T, StoreError>;
 #[derive(Default)]
 struct Failing {
     inner: MemoryStore,
-    next_read_fails: AtomicBool,
+    reads_fail: AtomicBool,
+    has_failed: AtomicBool,
     panics: AtomicBool,
 }
 
@@ -40,7 +41,8 @@ impl EventStore for Failing {
     }
 
     async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        if self.next_read_fails.swap(false, SeqCst) {
+        if self.reads_fail.load(SeqCst) {
+            self.has_failed.store(true, SeqCst);
             return Err(StoreError::other("the server is away"));
         }
         self.inner.read(after, limit).await
@@ -96,10 +98,13 @@ async fn serve() -> (Arc<Failing>, Ledger, JoinHandle<()>) {
 #[tokio::test(start_paused = true)]
 async fn a_hub_outlasts_a_failed_read_and_still_misses_a_bridge() {
     let (store, ledger, serving) = serve().await;
-    store.next_read_fails.store(true, SeqCst);
+    // For a moment, so that it meets each of the hub's readers, whichever comes first.
+    store.reads_fail.store(true, SeqCst);
     ScriptedBridge::begin(&ledger, "api").await.unwrap();
+    sleep(Duration::from_millis(10)).await;
+    store.reads_fail.store(false, SeqCst);
     sleep(Duration::from_secs(120)).await;
-    assert!(!store.next_read_fails.load(SeqCst), "nothing was read");
+    assert!(store.has_failed.load(SeqCst), "nothing was read");
     assert!(!serving.is_finished());
 
     let link = Direct::link(&ledger, Caller::host("test"));

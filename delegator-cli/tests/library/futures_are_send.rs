@@ -11,7 +11,7 @@ use delegator_adapters::{
     hooks::HookReport,
     hub::Hub,
     mcp,
-    start::{Candidate, Machine, Started},
+    start::{Candidate, Machine, Resumption, Started},
 };
 use delegator_core::{Command, RecordView};
 use delegator_store::{Ledger, LedgerBuilder, MemoryStore};
@@ -60,6 +60,8 @@ calls! {
     Machine::resume(any(), any(), any());
     Machine::lost(any(), any());
     doctor::check(any(), any());
+    doctor::check_terminal(any(), any(), any());
+    Resumption::make_way(any(), any());
     Rehearsal::candidate(any(), any(), any());
     delegator_adapters::scripted_model::ScriptedModel::requested(any(), any());
     HookReport::send(any(), any(), any(), any(), any());
@@ -80,6 +82,9 @@ calls! {
     Installation::approve(any(), any(), any());
     Installation::start(any(), any(), any());
     Installation::resume_in_background(any(), any(), any(), any());
+    Installation::run_in_terminal(any(), any(), any(), async { String::new() });
+    Installation::run_alone(any(), any(), any(), async { String::new() });
+    Installation::attach(any(), any(), any(), async { String::new() });
     Installation::await_release(any(), any());
     Installation::serve_mail_tools(any());
     Serving::until(any(), async {});

@@ -98,12 +98,12 @@ async fn heard(fact: Fact, during_claim: bool) -> (Option<String>, Stage) {
 
 #[tokio::test(start_paused = true)]
 async fn an_agent_gets_its_reply_or_a_refusal_wherever_the_evidence_falls() {
-    use Fact::{Absent, Accepted, Inconclusive, NotWritten, RequestGone};
+    use Fact::{Absent, Accepted, AnsweredInTerminal, Inconclusive, NotWritten, RequestGone};
     for &fact in Fact::ALL {
         for (during_claim, closed) in [(false, Stage::Withdrawn), (true, Stage::NotDelivered)] {
             let (sent, stage) = match fact {
                 Accepted | NotWritten | Absent | Inconclusive => (Some("reply"), Stage::Submitted),
-                RequestGone => (None, closed),
+                RequestGone | AnsweredInTerminal => (None, closed),
                 _ => (Some("refusal"), closed),
             };
             assert_eq!(heard(fact, during_claim).await, (sent.map(Into::into), stage), "{fact}");

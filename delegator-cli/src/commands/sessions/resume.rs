@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     app::{App, Hub},
-    commands::run::{PARTLY_RESTORED, STARTS_AFRESH},
+    commands::settings::{PARTLY_RESTORED, STARTS_AFRESH},
     hints::{Done, Failure},
     output::{record, stop, table, text},
 };

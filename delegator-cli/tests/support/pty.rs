@@ -1,10 +1,12 @@
 //! A command on a real terminal device.
 
+#![allow(dead_code, reason = "each suite uses its own share")]
+
 use std::{
     fs::File,
     io::{Read, Write},
     os::unix::fs::OpenOptionsExt,
-    process::{Child, Command},
+    process::{Child, Command, ExitStatus},
     sync::{Arc, Mutex},
 };
 
@@ -45,10 +47,10 @@ impl Terminal {
         // In a session of its own, this terminal is its only one, whichever the tests run in.
         let mut own_session = Command::new("setsid");
         own_session.arg("--ctty").arg(command.get_program()).args(command.get_args()).env_clear();
+        own_session.env("TERM", "xterm");
         own_session.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         let [input, output] = [(); 2].map(|()| terminal.try_clone().unwrap());
         let child = own_session
-            .env("TERM", "xterm")
             .current_dir(command.get_current_dir().unwrap())
             .stdin(input)
             .stdout(output)
@@ -61,7 +63,16 @@ impl Terminal {
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(length @ 1..) = output.read(&mut bytes) {
-                screen.lock().unwrap().process(&bytes[..length]);
+                let mut screen = screen.lock().unwrap();
+                screen.process(&bytes[..length]);
+                let (row, column) = screen.screen().cursor_position();
+                let place = format!("\x1b[{};{}R", row + 1, column + 1);
+                // An agent's UI asks where the cursor is, and what the terminal is.
+                for (query, reply) in [("\x1b[6n", &*place), ("\x1b[c", "\x1b[?62c")] {
+                    if bytes[..length].windows(query.len()).any(|part| part == query.as_bytes()) {
+                        let _ = output.write_all(reply.as_bytes());
+                    }
+                }
             }
         });
         Self { keyboard, child, shown }
@@ -81,13 +92,37 @@ impl Terminal {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
+    pub(crate) fn resize(&self, columns: u16) {
+        self.shown
+            .lock()
+            .unwrap()
+            .screen_mut()
+            .set_size(SIZE.ws_row.try_into().unwrap(), columns.try_into().unwrap());
+        tcsetwinsize(&self.keyboard, Winsize { ws_col: columns, ..SIZE }).unwrap();
+    }
+
+    pub(crate) fn pid(&self) -> u64 {
+        self.child.id().into()
+    }
+
+    #[track_caller]
+    pub(crate) fn status(&mut self) -> ExitStatus {
+        eventually("the command to exit", || self.child.try_wait().unwrap())
+    }
+
+    /// Whether it is as a shell needs it.
+    pub(crate) fn is_as_found(&self) -> bool {
+        let modes = tcgetattr(&self.keyboard).unwrap().local_modes;
+        let shown = self.shown.lock().unwrap();
+        modes.contains(LocalModes::ECHO | LocalModes::ICANON) && !shown.screen().alternate_screen()
+    }
+
     /// Waits for the command to succeed, and to have left the terminal as it found it.
     #[track_caller]
     pub(crate) fn succeeds(&mut self) {
-        let status = eventually("the command to exit", || self.child.try_wait().unwrap());
+        let status = self.status();
         assert!(status.success(), "{status}: {}", self.screen());
-        let modes = tcgetattr(&self.keyboard).unwrap().local_modes;
-        assert!(modes.contains(LocalModes::ECHO | LocalModes::ICANON));
+        eventually("the terminal to be put back", || self.is_as_found().then_some(()));
     }
 }
 
