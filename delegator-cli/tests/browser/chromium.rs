@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     os::unix::process::CommandExt,
+    path::Path,
     process::{Child, Command},
 };
 
@@ -31,23 +32,36 @@ pub(crate) fn card(id: &str) -> String {
     format!("[data-id='{id}']")
 }
 
+/// The driver and its port. It picks a port that is free for IPv6, and exits if the same number is
+/// taken for IPv4, as it can be by another test's hub. Then there is none.
+fn start_driver(home: &Path) -> Option<(Child, String)> {
+    let log = home.join("driver.log");
+    let mut command = Command::new("chromedriver");
+    command.arg("--port=0").env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command.env("HOME", home).env("TMPDIR", home).process_group(0);
+    let mut driver = command
+        .stdout(File::create(&log).unwrap())
+        .spawn()
+        .expect("chromedriver is on PATH; .ci/page installs it");
+    let port = eventually("chromedriver's port", || {
+        let exited = driver.try_wait().unwrap().is_some();
+        let text = fs::read_to_string(&log).unwrap();
+        if exited {
+            assert!(text.contains("port not available"), "chromedriver exited: {text}");
+            return Some(None);
+        }
+        Some(Some(text.split_once("successfully on port ")?.1.split_once('.')?.0.to_owned()))
+    });
+    Some((driver, port?))
+}
+
 impl Browser {
     pub(crate) fn start() -> Self {
         let home = tempfile::tempdir().unwrap();
-        let log = home.path().join("driver.log");
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("HOME", home.path()).env("TMPDIR", home.path()).process_group(0);
-        let driver = command
-            .stdout(File::create(&log).unwrap())
-            .spawn()
-            .expect("chromedriver is on PATH; .ci/page installs it");
-        let mut browser = Self { driver, url: String::new(), _home: home };
-        let port = eventually("chromedriver's port", || {
-            let text = fs::read_to_string(&log).unwrap();
-            Some(text.split_once("successfully on port ")?.1.split_once('.')?.0.to_owned())
-        });
-        browser.url = format!("http://127.0.0.1:{port}/session");
+        let (driver, port) =
+            eventually("a free port for chromedriver", || start_driver(home.path()));
+        let url = format!("http://127.0.0.1:{port}/session");
+        let mut browser = Self { driver, url, _home: home };
 
         let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
             --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1000,1000";

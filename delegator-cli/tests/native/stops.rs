@@ -1,6 +1,6 @@
 //! Each way in which a real agent stops gives one stop and one notification (R14).
 
-use std::{fs, net::TcpListener};
+use std::fs;
 
 use delegator_adapters::scripted_model::{Gate, Step};
 use serde_json::Value;
@@ -98,8 +98,10 @@ fn a_turn_with_a_background_sub_agent_notifies_once(rig: &Rig) {
 }
 
 fn an_agent_that_cannot_reach_its_model_is_shown_as_retrying(rig: &Rig) {
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let closed = format!("http://{closed}");
+    // Bound but not listening: it refuses connections, and no other test can be given its port.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let closed = format!("http://{}", socket.local_addr().unwrap());
     if rig.agent == "codex" {
         rig.edit_codex_config(|config| {
             let kept = config.lines().filter(|line| !line.contains("max_retries"));
