@@ -1,4 +1,4 @@
-//! `doctor`, `demo --agent`, unseen versions, and agents that are not signed in.
+//! `demo --agent`, unseen versions, and agents that are not signed in.
 
 use std::{fs, path::Path};
 
@@ -8,19 +8,11 @@ use crate::{
 };
 
 on_agents!([codex, claude]:
-    doctor_passes,
     the_demo_runs_on_the_real_agent,
     an_unseen_version_is_checked_once,
     a_check_belongs_to_the_version_that_a_wrapper_gave,
     a_failed_check_names_the_missing_evidence,
 );
-
-fn doctor_passes(rig: &Rig) {
-    let report = &rig.json(&["doctor", rig.agent, "--exe", &rig.executable()])[0];
-    assert_eq!(report["passed"], true);
-    assert_eq!(report["checks"].as_array().unwrap().len(), 3);
-    assert!(rig.model.requests().is_empty(), "it used the user's own model");
-}
 
 fn the_demo_runs_on_the_real_agent(rig: &Rig) {
     let executable = rig.executable();

@@ -18,6 +18,21 @@ macro_rules! on_agents {
     };
 }
 
+/// The same for tests that start an agent's terminal UI, each in a network of its own.
+macro_rules! in_terminals {
+    ($agents:tt: $($test:ident),+ $(,)?) => { $(in_terminals!(@one $test $agents);)+ };
+    (@one $test:ident [$($agent:ident),+]) => {
+        mod $test {$(
+            #[test]
+            fn $agent() {
+                crate::ui::offline(|| super::$test(&crate::ui::rig(stringify!($agent))));
+            }
+        )+}
+    };
+}
+
+#[path = "../support/pty.rs"]
+mod pty;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -45,4 +60,6 @@ mod rig;
 mod secrets;
 mod stops;
 mod sweep;
+mod terminal;
 mod timeline;
+mod ui;

@@ -6,16 +6,6 @@ use crate::rig::{Rig, assert_holds};
 
 on_agents!([codex, claude]: a_flag_ends_it, approval_ends_it_for_later_runs_too);
 
-/// Whether the agent last told its model that it is in plan mode.
-fn is_planning(rig: &Rig) -> bool {
-    let request = rig.model.requests().pop().unwrap().body().to_string();
-    let (enters, leaves) = match rig.agent {
-        "codex" => ("# Plan Mode", "# Collaboration Mode: Default"),
-        _ => ("Plan mode is active", "Exited Plan Mode"),
-    };
-    request.rfind(enters) > request.rfind(leaves)
-}
-
 /// Resumes it for a turn in which it writes a file, and allows that if it asks.
 fn goes_on_to_write(rig: &Rig, flags: &[&str]) {
     rig.model.play([Step::run("write", "echo kept > notes.txt")]);
@@ -23,13 +13,13 @@ fn goes_on_to_write(rig: &Rig, flags: &[&str]) {
     rig.allow(&rig.next_pending());
     run.succeeds();
     assert!(rig.file("notes.txt").exists());
-    assert!(!is_planning(rig));
+    assert!(!rig.is_planning());
 }
 
 fn a_flag_ends_it(rig: &Rig) {
     rig.turn_with(&["--plan"], []).succeeds();
     rig.resume(&rig.session(rig.agent), &["Think on.", "--once"]).succeeds();
-    assert!(is_planning(rig));
+    assert!(rig.is_planning());
     goes_on_to_write(rig, &["--no-plan"]);
 }
 
@@ -40,13 +30,13 @@ fn approval_ends_it_for_later_runs_too(rig: &Rig) {
         let stop = rig.stop_of(rig.agent);
         assert_eq!(stop["proposes_plan"], true);
         assert_holds(&stop["text"], "1. Add notes.");
-        assert!(is_planning(rig));
+        assert!(rig.is_planning());
         rig.json(&["sessions", "implement", rig.agent]);
     } else {
         rig.allow(&rig.next_pending());
     }
     rig.json(&["sessions", "wait", rig.agent, "--timeout", "90"]);
-    assert!(!is_planning(rig));
+    assert!(!rig.is_planning());
     rig.json(&["sessions", "end", rig.agent]);
     run.succeeds();
     goes_on_to_write(rig, &[]);

@@ -49,11 +49,16 @@ impl Rig {
 
     /// The real agent under another version number, with its output passed through `filter`.
     pub(crate) fn next_version(&self, filter: &str) -> String {
-        let path = self.path("next-version");
         let script = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 99.0.0\n'{}' \"$@\" | {filter}\n",
             self.executable()
         );
+        self.script("next-version", &script)
+    }
+
+    /// Makes an executable file, and gives its path.
+    pub(crate) fn script(&self, name: &str, script: &str) -> String {
+        let path = self.path(name);
         fs::write(&path, script).unwrap();
         fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
         path.to_str().unwrap().into()
@@ -152,6 +157,16 @@ impl Rig {
     /// Whether any model request so far has held this text.
     pub(crate) fn model_got(&self, text: &str) -> bool {
         self.model.requests().iter().any(|request| request.count(text) > 0)
+    }
+
+    /// Whether the agent last told its model that it is in plan mode.
+    pub(crate) fn is_planning(&self) -> bool {
+        let request = self.model.requests().pop().unwrap().body().to_string();
+        let (enters, leaves) = match self.agent {
+            "codex" => ("# Plan Mode", "# Collaboration Mode: Default"),
+            _ => ("Plan mode is active", "Exited Plan Mode"),
+        };
+        request.rfind(enters) > request.rfind(leaves)
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {

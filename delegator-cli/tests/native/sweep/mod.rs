@@ -3,6 +3,7 @@
 //! `DELEGATOR_KILLS` is the number of kills for each agent, and `DELEGATOR_KILLS_SEED` picks them.
 //! With `--nocapture` it prints each kill and the totals.
 
+mod bridge;
 mod plan;
 mod tally;
 mod trial;
@@ -12,28 +13,38 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use self::{plan::Plan, tally::Tally};
-use crate::rig::Rig;
+use self::{bridge::Bridge, plan::Plan, tally::Tally};
+use crate::{rig::Rig, ui};
 
 /// The first strikes a fresh session, and the others what recovery has left of it.
 const KILLS_PER_SESSION: usize = 3;
 
 #[test]
 fn codex() {
-    sweep("codex", 6);
+    sweep("codex", false, 6);
 }
 
 #[test]
 fn claude() {
-    sweep("claude", 6);
+    sweep("claude", false, 6);
 }
 
 #[test]
 fn gemini() {
-    sweep("gemini", 2);
+    sweep("gemini", false, 2);
 }
 
-fn sweep(agent: &'static str, default_kills: u64) {
+#[test]
+fn codex_in_its_terminal() {
+    ui::offline(|| sweep("codex", true, 3));
+}
+
+#[test]
+fn claude_in_its_terminal() {
+    ui::offline(|| sweep("claude", true, 3));
+}
+
+fn sweep(agent: &'static str, has_ui: bool, default_kills: u64) {
     let number = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
     let seed = number("DELEGATOR_KILLS_SEED", 1);
     let plans: Vec<_> = (0..number("DELEGATOR_KILLS", default_kills))
@@ -47,11 +58,8 @@ fn sweep(agent: &'static str, default_kills: u64) {
             // One failure must not hide the rest of a long run.
             let result = catch_unwind(AssertUnwindSafe(|| {
                 let (run, rig) = live.get_or_insert_with(|| {
-                    let rig = Rig::new(agent);
-                    // An agent saves nothing to resume from before its first turn.
-                    let run = rig.ready(&["Begin."]);
-                    run.event("idle");
-                    (run, rig)
+                    let rig = if has_ui { ui::rig(agent) } else { Rig::new(agent) };
+                    (Bridge::start(&rig, has_ui), rig)
                 });
                 trial::run(rig, run, plan)
             }));

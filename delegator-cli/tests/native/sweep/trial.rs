@@ -15,7 +15,10 @@ use delegator_core::{Channel, Page, Query, RecordView, SessionView, Stage, Token
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use super::plan::{Delivery, Moment, Plan, Victim};
+use super::{
+    bridge::Bridge,
+    plan::{Delivery, Moment, Plan, Victim},
+};
 use crate::{
     rig::{Rig, ask},
     support::{Running, eventually, id, is_running, stages},
@@ -36,7 +39,7 @@ pub(super) struct Outcome {
 }
 
 /// It takes an idle session, and leaves one.
-pub(super) fn run(rig: &Rig, bridge: &mut Running, plan: &Plan) -> Outcome {
+pub(super) fn run(rig: &Rig, bridge: &mut Bridge, plan: &Plan) -> Outcome {
     let (record, command) = prepare(rig, plan);
     let session = rig.session(rig.agent);
     let thought = Gate::default();
@@ -59,7 +62,7 @@ pub(super) fn run(rig: &Rig, bridge: &mut Running, plan: &Plan) -> Outcome {
         assert!(is_running(&session["agent_process"]));
     } else {
         let is_saved = reply.status() == Some(0);
-        bridge.status();
+        bridge.exits(rig);
         assert_eq!(rig.session_with("open", false)["ending"]["proved"], true);
         assert!(!is_running(&session["agent_process"]), "the agent outlived its generation");
         let saved = look()["receipts"].as_array().is_some_and(|receipts| {
@@ -75,7 +78,7 @@ pub(super) fn run(rig: &Rig, bridge: &mut Running, plan: &Plan) -> Outcome {
 
     if plan.victim != Victim::Hub {
         rig.model.clear();
-        *bridge = rig.resume(&session, &[]);
+        bridge.resume(rig, &session);
     }
     // Whatever a resumed agent would still give its model, it gives in this turn.
     rig.reach(&rig.wake("Where were we?"), "completed");
