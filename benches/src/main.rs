@@ -7,9 +7,11 @@ mod hub;
 mod one_turn;
 mod open_work;
 mod peers;
+mod pty;
 mod replay;
 mod report;
 mod scale;
+mod terminal;
 mod timeline;
 
 use std::{env, process::ExitCode};
@@ -18,8 +20,10 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 9] =
-    ["commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "turn"];
+const GROUPS: [&str; 10] = [
+    "commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "turn",
+    "terminal",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<ExitCode> {
@@ -36,6 +40,10 @@ async fn main() -> Result<ExitCode> {
         if !chosen.is_empty() && !chosen.iter().any(|name| name == group) {
             continue;
         }
+        if group == "terminal" && !terminal::is_offline() {
+            terminal::run_offline(&mut report)?;
+            continue;
+        }
         report.heading(group);
         match group {
             "commits" => commits::one_question(scratch, &mut report).await?,
@@ -46,6 +54,7 @@ async fn main() -> Result<ExitCode> {
             "hub" => hub::run(&mut histories, &mut report).await?,
             "timeline" => timeline::run(scratch, &mut report).await?,
             "turn" => one_turn::run(scratch, &mut report).await?,
+            "terminal" => terminal::run(scratch, &mut report).await?,
             _ => delivery::run(scratch, &mut report).await?,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -17,12 +17,18 @@ use crate::{
 const ROUNDS: usize = 21;
 const PROMPT: &str = "Begin.";
 
-pub async fn run(scratch: &Path, report: &mut Report) -> Result<()> {
+/// The pinned executable of this agent.
+pub fn installed(name: &str) -> Result<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let agents = root.join(env::var_os("DELEGATOR_AGENTS").unwrap_or(".agents".into()));
+    let executable = agents.join("node_modules/.bin").join(name);
+    ensure!(executable.exists(), "there is no {name}: run .ci/install-agents");
+    Ok(executable)
+}
+
+pub async fn run(scratch: &Path, report: &mut Report) -> Result<()> {
     for (name, flags) in [("codex", &["exec", "--skip-git-repo-check"][..]), ("claude", &["-p"])] {
-        let executable = agents.join("node_modules/.bin").join(name);
-        ensure!(executable.exists(), "there is no {name}: run .ci/install-agents");
+        let executable = installed(name)?;
         let model = ScriptedModel::start()?;
         let (sandbox, home) = (Sandbox::new(name, &model)?, scratch.join(format!("turn-{name}")));
         let hub = Hub::start(&home)?;

@@ -35,7 +35,7 @@ pub async fn run(histories: &mut Histories, report: &mut Report) -> Result<()> {
     }
     report.figure("bare decode and hash, at 1M events", 1e-6 / bare.median(), "M/s");
     report.figure("verify", 1e-6 / verify.median(), "M/s");
-    report.figure("replay, which verifies and checks R1 to R14", 1e-6 / replay.median(), "M/s");
+    report.figure("replay, which verifies and checks R1 to R15", 1e-6 / replay.median(), "M/s");
     report.at_least("verify's rate, to bare", bare.over(&verify), "times", 0.5);
     report.at_least("replay's rate, to bare", bare.over(&replay), "times", 0.5);
     report.at_most(

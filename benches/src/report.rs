@@ -43,7 +43,7 @@ impl Samples {
 
 #[derive(Default)]
 pub struct Report {
-    misses: usize,
+    pub misses: usize,
 }
 
 impl Report {
