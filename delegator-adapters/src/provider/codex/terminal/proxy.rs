@@ -88,8 +88,9 @@ pub(crate) struct Proxy {
     replied: Recent<()>,
     /// Who answered each async question, by call.
     answered_async: Recent<Side>,
-    /// The thread whose plan the terminal may be offering to carry out. No request is behind that dialog.
-    offers_plan: Option<String>,
+    /// The threads whose plan the terminal may be offering to carry out. No request is behind that dialog.
+    /// Each has its own entry, since the terminal also starts turns elsewhere, such as to think of a title.
+    offered_plans: Recent<()>,
 }
 
 impl Proxy {
@@ -108,7 +109,7 @@ impl Proxy {
             pending: BTreeMap::new(),
             replied: Recent::default(),
             answered_async: Recent::default(),
-            offers_plan: None,
+            offered_plans: Recent::default(),
         }
     }
 
@@ -120,7 +121,7 @@ impl Proxy {
 
     pub(crate) fn detach(&mut self) -> Vec<Delivery> {
         self.attached = None;
-        self.offers_plan = None;
+        self.offered_plans = Recent::default();
         self.early_from_terminal.clear();
         vec![tell(&TerminalNews::Detached)]
     }
@@ -196,7 +197,7 @@ impl Proxy {
             }
             (None, "warning") if text.contains(OUR_WARNING) => return false,
             (None, "item/completed") if item.kind == "plan" && self.is_ready() => {
-                self.offers_plan = Some(thread.clone())
+                self.offered_plans.insert(&thread, ())
             }
             (None, "turn/started") => self.threads.set_working(&thread, true),
             (None, "turn/completed" | "thread/closed") => self.threads.set_working(&thread, false),
@@ -232,10 +233,10 @@ impl Proxy {
                 (_, method) => {
                     let About { thread_id, .. } = frame.get("params").unwrap_or_default();
                     // The dialog would stay, and its Enter would have the plan carried out a second time.
-                    let outdated = self
-                        .offers_plan
-                        .take_if(|thread| *thread == thread_id && method == Some("turn/start"));
-                    out.extend(outdated.map(|_| Delivery::HangUp));
+                    if method == Some("turn/start") {
+                        let outdated = self.offered_plans.remove(&thread_id);
+                        out.extend(outdated.map(|()| Delivery::HangUp));
+                    }
                     self.is_first_async(&async_replies_in(&frame), Side::Codec)
                 }
             });
@@ -294,7 +295,7 @@ impl Proxy {
                 return out.push(answer(rpc::result(id, &json!({"status": "unsubscribed"}))));
             }
             "turn/start" | "turn/steer" => {
-                self.offers_plan = None;
+                self.offered_plans.remove(&thread);
                 let replies = async_replies_in(frame);
                 if !self.is_first_async(&replies, Side::Terminal) {
                     let why = "That question has been answered from Delegator's inbox.";

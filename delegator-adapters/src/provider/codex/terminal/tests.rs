@@ -121,6 +121,27 @@ fn an_async_question_takes_the_answer_of_one_side() {
 }
 
 #[test]
+fn a_plans_dialog_is_closed_whatever_happens_in_other_threads() {
+    let plan = |thread: &str| {
+        json!({"method": "item/completed", "params": {"threadId": thread, "item": {"type": "plan"}}}).to_string()
+    };
+    let turn = |thread: &str| {
+        json!({"id": 1, "method": "turn/start", "params": {"threadId": thread}}).to_string()
+    };
+    let hangs_up = |proxy: &mut Proxy| proxy.read_codec(turn("t")).contains(&Delivery::HangUp);
+    let mut proxy = attached();
+    proxy.read_server(plan("t"));
+    proxy.read_terminal(turn("title"));
+    proxy.read_server(plan("side"));
+    assert!(hangs_up(&mut proxy));
+    assert!(!hangs_up(&mut proxy));
+    // Its user has chosen, so the dialog is gone.
+    proxy.read_server(plan("t"));
+    proxy.read_terminal(turn("t"));
+    assert!(!hangs_up(&mut proxy));
+}
+
+#[test]
 fn a_request_that_neither_side_can_answer_is_refused() {
     let mut proxy = attached();
     let settings = RunSettings::new(".", Id::from_bytes([1; 16]));
