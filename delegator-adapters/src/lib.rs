@@ -16,8 +16,8 @@
 //! | Bridge pipes that you own, in any protocol | [`provider::Codec`] and [`bridge::Bridge`] |
 //! | Let other programs reach your ledger | `hub::Hub` |
 //!
-//! The features `codex`, `claude` and `acp` are on by default. `home`, `client`, `tls`, `hub`, `mcp`,
-//! `terminal`, `doctor`, `scripted` and `testing` are not.
+//! The features `codex`, `claude` and `acp` are on by default. `home`, `client`, `tls`, `hub`, `push`,
+//! `mcp`, `terminal`, `doctor`, `scripted` and `testing` are not.
 
 pub mod bridge;
 mod config;

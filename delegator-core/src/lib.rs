@@ -14,7 +14,7 @@
 //! | Replay a log | [`State::apply`] on each [`Entry`], and [`Checker`] to judge it by each [`Rule`] |
 //! | Read a receipt | [`Record`], and [`Stage`] for what each one does and does not prove |
 //! | Weigh native evidence | [`judge`] |
-//! | Know what the owner can do about a record | each [`Offer`] in its [`RecordView`] |
+//! | Know what the owner can do now | each [`Offer`], [`StopOffer`], [`SessionOffer`] and [`LaunchOffer`] in a view |
 //! | Know who has stopped, and what they did | [`StopView`] and [`TimelineEntry`] |
 //! | Write a reply at most once, in a bridge of your own | [`WriteGuard`] |
 //! | Keep secret answers out of what an agent says next | [`SecretMask`] |
@@ -96,16 +96,17 @@ pub use name::{
     Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
     is_deceptive,
 };
-pub use offer::Offer;
+pub use offer::{launch::LaunchOffer, record::Offer, session::SessionOffer};
 pub use presence::{Presence, Whereabouts};
 pub use query::{
-    Query, Subject,
+    Query, Saving, Subject,
     history::HistoryEntry,
     launch::{LaunchView, Settings},
     listing::{Listed, Listing},
     permission::{Circumstances, Detail, PermissionView, WorkingFolder},
-    record::{Next, QuestionView, RecordView, SessionRef, Uncertainty, Unsupported},
+    record::{Next, QuestionView, RecordView, Resolution, SessionRef, Uncertainty, Unsupported},
     revocation::{Affected, Revocation},
+    search::Search,
     session::{BlindSpot, Doing, SessionView},
     stop::{StopOffer, StopView},
     timeline::{ActionView, AllowedBy, Gap, GapCause, Timeline, TimelineEntry, TimelineKind},

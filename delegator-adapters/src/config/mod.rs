@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use delegator_core::{
-    ConfigReview, Device, Id, Project, Provider, Refusal, Scope, Scopes, SessionName, Task,
+    ConfigReview, Device, Id, LaunchId, Project, Provider, Refusal, Scope, Scopes, SessionName,
+    Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -208,6 +209,8 @@ fn project_in_environment() -> Option<String> {
 pub struct Reviewed {
     pub(crate) config: Config,
     pub(crate) review: ConfigReview,
+    /// The id of its identity receipt; none for a random one.
+    pub(crate) launch: Option<LaunchId>,
 }
 
 impl Reviewed {
@@ -226,7 +229,7 @@ impl Reviewed {
         let bytes = private::read(path).map_err(|error| refuse(error.to_string()))?;
         let digest = sha256(&bytes[..]).map_err(|error| refuse(error.to_string()))?;
         let review = ConfigReview::Private { path: path.to_string_lossy().into_owned(), digest };
-        Ok(Self { config: Config::parse(&bytes).map_err(refuse)?, review })
+        Ok(Self { config: Config::parse(&bytes).map_err(refuse)?, review, launch: None })
     }
 
     /// Takes settings from the program that embeds the bridge.
@@ -236,7 +239,14 @@ impl Reviewed {
     /// [`Refusal::UnreviewedConfig`], if a path is relative or the prompt is blank.
     pub fn embedded(config: Config) -> Result<Self, Refusal> {
         config.check().map_err(|reason| Refusal::UnreviewedConfig { reason })?;
-        Ok(Self { config, review: ConfigReview::Embedded })
+        Ok(Self { config, review: ConfigReview::Embedded, launch: None })
+    }
+
+    /// Has its identity receipt take this id. The ledger takes each id once, so however often a start
+    /// is tried under it, one agent starts at most.
+    #[must_use]
+    pub fn under_launch(self, launch: LaunchId) -> Self {
+        Self { launch: Some(launch), ..self }
     }
 
     /// The settings.

@@ -54,6 +54,9 @@ pub enum HomeError {
     #[error("{name} cannot be opened here: {reason}")]
     #[non_exhaustive]
     NotAttachable { name: SessionName, reason: String },
+    #[error("the settings that {name} ran with are not on this machine, or have been changed")]
+    #[non_exhaustive]
+    SettingsGone { name: SessionName },
     #[cfg(feature = "doctor")]
     #[error("{} {} failed its check:\n{}", .0.provider, .0.executable.version, .0.causes().join("\n"))]
     CheckFailed(Box<crate::doctor::Report>),
@@ -145,6 +148,10 @@ impl From<HomeError> for Problem {
             HomeError::NotAttachable { .. } => {
                 (Code::NotAttachable, "It is untouched. Its timeline shows what it does.".into())
             }
+            HomeError::SettingsGone { .. } => (
+                Code::SettingsGone,
+                "Nothing was started. Start it from a terminal on the machine where it ran.".into(),
+            ),
             #[cfg(feature = "doctor")]
             HomeError::CheckFailed(_) => (
                 Code::CheckFailed,

@@ -99,6 +99,12 @@ impl Home {
         self.0.join("hub.port")
     }
 
+    /// The hub's key for Web Push, and the browsers that it pushes to.
+    #[cfg(feature = "hub")]
+    pub(super) fn push_file(&self) -> PathBuf {
+        self.0.join("push.json")
+    }
+
     pub(super) fn hub_log(&self) -> PathBuf {
         self.0.join("hub.log")
     }

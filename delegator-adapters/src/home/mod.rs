@@ -9,12 +9,15 @@ mod checks;
 mod claim;
 mod error;
 mod folder;
+#[cfg(feature = "hub")]
+mod host;
 mod installation;
 mod leftovers;
 mod local_hub;
 #[cfg(feature = "hub")]
 mod owner_token;
 mod program;
+mod requests;
 mod resuming;
 mod runs;
 #[cfg(feature = "hub")]

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, sync::Arc};
 
-use delegator_core::{Scope, SessionView};
+use delegator_core::{LaunchId, Scope, SessionView};
 use serde::Deserialize;
 use tempfile::TempPath;
 
@@ -48,6 +48,15 @@ impl Installation {
     ///
     /// If the bridge stops before its agent is ready.
     pub async fn run_in_background(&self, config: &Config) -> Result<SessionView, HomeError> {
+        self.run_under_launch(config, None).await
+    }
+
+    /// With no `launch`, the bridge picks its identity receipt's id.
+    pub(super) async fn run_under_launch(
+        &self,
+        config: &Config,
+        launch: Option<LaunchId>,
+    ) -> Result<SessionView, HomeError> {
         self.token_unless_owner()?;
         let mut command = self.detached_program(&config.args)?;
         let reviewed = self.keep_config(config)?;
@@ -55,6 +64,7 @@ impl Installation {
         command.envs(self.token_file.iter().map(|file| ("DELEGATOR_TOKEN_FILE", file)));
         command.envs(self.token.iter().map(|token| ("DELEGATOR_TOKEN", token.expose())));
         command.args(["questions", "bridge", "--as-owner", "--config"]).args(reviewed.path());
+        command.args(launch.map(|launch| format!("--launch={launch}")));
         let mut started = None;
         let until_ready = move |event| match event {
             Starting::Started { session } => {

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -14,6 +15,7 @@ use super::{
     claim::{self, Claim, HANDOVER_PAUSE, HANDOVER_WAIT},
     error::{HomeError, failed_to},
     folder::{Home, lock},
+    host::FolderHost,
     installation::Installation,
     leftovers,
     local_hub::StartLock,
@@ -114,7 +116,11 @@ impl Installation {
         let claim = claim::take(&home).await?;
         let ledger = Ledger::open(self.open_store().await?).await?;
         let hub = match Hub::bind(ledger.clone(), options(settings, &home, background)).await {
-            Ok(hub) => hub.on(self.machine.clone()),
+            Ok(hub) => {
+                let host =
+                    FolderHost { installation: self.clone(), allows_start: settings.allow_start };
+                hub.on(self.machine.clone()).hosted_by(Arc::new(host))
+            }
             Err(source) => {
                 let _ = ledger.close().await;
                 return Err(HomeError::CannotListen { source, settings: home.hub_settings() });
@@ -203,7 +209,15 @@ fn note_port(home: &Home, address: &HubAddress) {
 }
 
 fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions {
-    let HubSettings { listen, public_url, allow_plain_http, notify, notify_on } = settings.clone();
+    let HubSettings {
+        listen,
+        public_url,
+        allow_plain_http,
+        notify,
+        notify_on,
+        push_stand_in,
+        allow_start: _,
+    } = settings.clone();
     // Another device cannot start it again.
     let serves_others = listen.is_some() || public_url.is_some();
     HubOptions {
@@ -212,6 +226,8 @@ fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions 
         allow_plain_http,
         notify,
         notify_on,
+        push_file: Some(home.push_file()),
+        push_stand_in,
         preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
         idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
     }

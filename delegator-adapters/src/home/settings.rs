@@ -24,6 +24,11 @@ pub struct HubSettings {
     pub notify: Option<String>,
     /// The kinds of thing that it is run for; none for all of them.
     pub notify_on: Option<Vec<Need>>,
+    /// Whether an owner may have the hub resume a session that ran on its machine, or start another like it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_start: bool,
+    /// For tests: a port on loopback that may be a push endpoint, over plain HTTP.
+    pub push_stand_in: Option<u16>,
 }
 
 impl HubSettings {

@@ -19,6 +19,13 @@ const REPLY_WAIT: Duration = Duration::from_secs(15);
 /// Shorter than the hub keeps a silent connection, so that a closed one is not reused.
 const POOL_IDLE: Duration = Duration::from_secs(5);
 
+/// Gives this process its TLS, unless the embedding program has chosen one.
+#[cfg(feature = "tls")]
+pub(crate) fn install_tls() {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 /// Finds a hub on this machine, whose port may change when it restarts.
 #[async_trait]
 pub trait Locate: Send + Sync {
@@ -114,11 +121,7 @@ impl HubClient {
         }
         #[cfg(feature = "tls")]
         {
-            #[allow(
-                deprecated,
-                reason = "ring has no post-quantum key exchange, but builds in seconds"
-            )]
-            let _ = rustls::crypto::ring::default_provider().install_default();
+            install_tls();
             if !is_secure {
                 // Loading the system's certificates would take longer than the whole command.
                 http = http.tls_certs_only([]);
@@ -283,9 +286,13 @@ impl Link for HubClient {
 
     async fn watch(&self, query: Query, known: Option<String>) -> Result<Watched, LinkError> {
         let waits = known.is_some() || query == Query::Work;
-        let watch = Watch { query, known };
+        let watch = Watch { query, known, lay_out: false };
         let older = |version: WireVersion| {
-            Some(Watch { query: version.older_query(&watch.query)?, known: watch.known.clone() })
+            Some(Watch {
+                query: version.older_query(&watch.query)?,
+                known: watch.known.clone(),
+                lay_out: false,
+            })
         };
         self.post_or_older(wire::QUERIES, &watch, waits, older).await.map_err(|error| match error {
             LinkError::Unknown(why) => LinkError::Unavailable(why),

@@ -24,6 +24,9 @@ pub(crate) struct Watch {
     pub(crate) query: Query,
     /// An earlier reply's fingerprint. The hub then waits up to 20 seconds for another.
     pub(crate) known: Option<String>,
+    /// Whether the reply is to have `layouts`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) lay_out: bool,
 }
 
 /// What the login behind a one-time link will be.

@@ -1,17 +1,19 @@
 //! The hub's routes. They establish who is calling and pass the call on.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use axum::{Json, Router, extract::State, http::StatusCode, middleware};
 use delegator_core::{Outcome, Query, RecordId, RecordView, Request, View, WireVersion};
 use futures::{StreamExt, stream::FuturesUnordered};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Shared,
     extract::{Bearer, Body, Speaks},
-    guard, logins,
+    guard, host,
+    layout::{self, Piece},
+    logins,
     openapi::Api,
     page,
     rejection::Rejection,
@@ -34,7 +36,7 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
             "See /v1/openapi.json.",
         )
     };
-    Api::new()
+    let api = Api::new()
         .post(wire::COMMANDS, "Carry out a command, and reply once it is durable", execute)
         .post(wire::QUERIES, "Read a view, or wait for it to change", watch)
         .post(
@@ -49,8 +51,24 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
         )
         .post(wire::LINKS, "Make a one-time link to the inbox page", logins::link)
         .post("/v1/logins", "Trade a link's code for a login", logins::redeem)
-        .post(wire::STOP, "Stop the hub", stop)
-        .described_at("/v1/openapi.json")
+        .post(
+            "/v1/machine",
+            "Say what the hub's machine is called, and what it allows",
+            host::describe,
+        )
+        .post(
+            "/v1/start",
+            "Resume a session on the hub's machine, or start another like it",
+            host::start,
+        )
+        .post(wire::STOP, "Stop the hub", stop);
+    #[cfg(feature = "push")]
+    let api = api.post(
+        "/v1/push",
+        "Turn the caller's Web Push on or off",
+        super::telling::push::route::manage,
+    );
+    api.described_at("/v1/openapi.json")
         .merge(page::router())
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
@@ -75,23 +93,36 @@ async fn watch(
     Bearer(caller): Bearer,
     Speaks(version): Speaks,
     Body(watch): Body<Watch>,
-) -> Result<Json<Watched>, Rejection> {
-    let Watch { query, known } = watch;
+) -> Result<Json<Shown>, Rejection> {
+    let Watch { query, known, lay_out } = watch;
     if let Some(known) = known {
         tokio::select! {
-            view = shared.ledger.changed(&caller, query.clone(), &known) => return Ok(Json(watched(view?, version))),
+            view = shared.ledger.changed(&caller, query.clone(), &known) => return Ok(Json(Shown::new(view?.into(), version, lay_out))),
             () = tokio::time::sleep(wire::HOLD) => {}
             () = shared.stopped() => {}
         }
     }
-    Ok(Json(watched(shared.ledger.query(&caller, query).await?, version)))
+    Ok(Json(Shown::new(shared.ledger.query(&caller, query).await?.into(), version, lay_out)))
 }
 
-/// The fingerprint is the whole view's, because that is what the ledger compares the next one with.
-fn watched(view: View, version: WireVersion) -> Watched {
-    let mut watched = Watched::from(view);
-    version.restrict(&mut watched.view);
-    watched
+/// A view, and what to give as `known` to wait for the next.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Watched")]
+struct Shown {
+    #[serde(flatten)]
+    watched: Watched,
+    /// If `lay_out` was asked for: the layout of each text in the view that is an agent's Markdown.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    layouts: BTreeMap<String, Vec<Piece>>,
+}
+
+impl Shown {
+    /// The fingerprint stays the whole view's, because that is what the ledger compares the next one with.
+    fn new(mut watched: Watched, version: WireVersion, lay_out: bool) -> Self {
+        version.restrict(&mut watched.view);
+        let layouts = if lay_out { layout::of(&watched.view) } else { BTreeMap::new() };
+        Self { watched, layouts }
+    }
 }
 
 /// Several queries.
@@ -105,7 +136,7 @@ async fn watch_several(
     Bearer(caller): Bearer,
     Speaks(version): Speaks,
     Body(Watches(watches)): Body<Watches>,
-) -> Result<Json<Vec<Option<Watched>>>, Rejection> {
+) -> Result<Json<Vec<Option<Shown>>>, Rejection> {
     if !(1..=WATCHES_MAX).contains(&watches.len()) {
         return Err(LinkError::Rejected(format!("give 1 to {WATCHES_MAX} watches")).into());
     }
@@ -113,7 +144,7 @@ async fn watch_several(
         // No fingerprint is empty, so a watch that knows none resolves at once.
         let mut changes: FuturesUnordered<_> = watches
             .iter()
-            .map(|Watch { query, known }| {
+            .map(|Watch { query, known, .. }| {
                 shared.ledger.changed(&caller, query.clone(), known.as_deref().unwrap_or_default())
             })
             .collect();
@@ -124,9 +155,10 @@ async fn watch_several(
         }
     }
     let mut views = Vec::new();
-    for Watch { query, known } in watches {
-        let current = watched(shared.ledger.query(&caller, query).await?, version);
-        views.push((known.as_ref() != Some(&current.fingerprint)).then_some(current));
+    for Watch { query, known, lay_out } in watches {
+        let current = Watched::from(shared.ledger.query(&caller, query).await?);
+        let has_changed = known.as_ref() != Some(&current.fingerprint);
+        views.push(has_changed.then(|| Shown::new(current, version, lay_out)));
     }
     Ok(Json(views))
 }

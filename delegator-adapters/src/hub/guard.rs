@@ -17,10 +17,11 @@ use super::{
 };
 use crate::{http::wire, problem::code::Code};
 
-/// Only the hub's own files run, and no string can be made into markup.
+/// Only the hub's own files run, and no string can be made into markup. The page's one policy,
+/// `worker`, gives the service worker's address and nothing else.
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'; trusted-types 'none'";
+    connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types worker";
 
 /// The names that the hub answers to. Any other could be a page that rebound its own name to it.
 pub(super) struct Hosts {

@@ -5,17 +5,18 @@ mod connections;
 mod extract;
 mod gauge;
 mod guard;
+pub(crate) mod host;
+mod layout;
 mod logins;
-mod notice;
-mod notify;
 mod openapi;
 mod page;
 mod presence;
 mod rejection;
 mod roll_call;
+mod telling;
 mod upkeep;
 
-use std::{io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use delegator_core::{Caller, Channel, Need, Query};
 use delegator_store::Ledger;
@@ -24,7 +25,15 @@ use tokio::{
     sync::{Semaphore, watch},
 };
 
-use self::{gauge::Gauge, logins::Links, notify::Notifier, rejection::Rejection};
+#[cfg(feature = "push")]
+use self::telling::push::Pusher;
+use self::{
+    gauge::Gauge,
+    host::{Host, Starts},
+    logins::Links,
+    rejection::Rejection,
+    telling::command::Notifier,
+};
 use crate::start::Machine;
 
 /// How a hub serves. The default is a free port on loopback, for as long as it is left to.
@@ -45,6 +54,11 @@ pub struct HubOptions {
     pub notify: Option<String>,
     /// The kinds of thing that it is run for; none for all of them.
     pub notify_on: Option<Vec<Need>>,
+    /// With the `push` feature: the private file that keeps its key and the browsers' subscriptions.
+    /// With none, it sends no Web Push.
+    pub push_file: Option<PathBuf>,
+    /// For tests: a port on loopback that may be a push endpoint, over plain HTTP.
+    pub push_stand_in: Option<u16>,
 }
 
 /// A hub that is listening, but not yet serving.
@@ -84,6 +98,10 @@ struct Shared {
     large_bodies: Semaphore,
     hosts: guard::Hosts,
     machine: Machine,
+    host: Option<Arc<dyn Host>>,
+    starts: Starts,
+    #[cfg(feature = "push")]
+    pusher: Option<Pusher>,
     requests: Gauge,
     stopping: watch::Sender<bool>,
 }
@@ -122,6 +140,8 @@ impl Hub {
         let url = format!("http://{address}");
         let page_url =
             options.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned();
+        #[cfg(feature = "push")]
+        let pusher = Pusher::new(&ledger, &options).await;
         let notifier = match options.notify {
             Some(command) => {
                 let needs = options.notify_on.unwrap_or(Need::ALL.into());
@@ -142,6 +162,10 @@ impl Hub {
             large_bodies: Semaphore::new(extract::LARGE_BODIES_MAX),
             hosts,
             machine: Machine::default(),
+            host: None,
+            starts: Starts::new(),
+            #[cfg(feature = "push")]
+            pusher,
             requests: Gauge::default(),
             stopping: watch::Sender::new(false),
         };
@@ -152,6 +176,12 @@ impl Hub {
     #[must_use]
     pub fn on(mut self, machine: Machine) -> Self {
         self.shared.machine = machine;
+        self
+    }
+
+    #[cfg(feature = "home")]
+    pub(crate) fn hosted_by(mut self, host: Arc<dyn Host>) -> Self {
+        self.shared.host = Some(host);
         self
     }
 
@@ -184,6 +214,13 @@ impl Hub {
         let serve = async {
             upkeep::catch_up(&shared.ledger).await;
             tokio::join!(stop, connections::serve(listener, api::router(shared.clone()), &shared));
+        };
+        #[cfg(feature = "push")]
+        let serve = async {
+            match &shared.pusher {
+                Some(pusher) => pusher.run_during(serve).await,
+                None => serve.await,
+            }
         };
         match notifier {
             Some(notifier) => notifier.run_during(serve).await,

@@ -22,6 +22,15 @@ impl Rejection {
     pub(super) fn new(status: StatusCode, code: Code, message: impl ToString, hint: &str) -> Self {
         Self(status, Arc::new(ErrorBody { error: Problem::of(code, message, hint), refusal: None }))
     }
+
+    /// For a problem that another process has put into words.
+    pub(super) fn of(error: Problem) -> Self {
+        let status = match error.is(Code::OutcomeUnknown) {
+            true => StatusCode::INTERNAL_SERVER_ERROR,
+            false => StatusCode::CONFLICT,
+        };
+        Self(status, Arc::new(ErrorBody { error, refusal: None }))
+    }
 }
 
 impl<E: Into<LinkError>> From<E> for Rejection {

@@ -101,16 +101,22 @@ codes! {
     NotSignedIn = "not_signed_in",
     /// The command may or may not have been saved.
     OutcomeUnknown = "outcome_unknown",
+    /// The hub cannot send pushes, or will not send them there.
+    PushRefused = "push_refused",
     /// The hub would not take the request.
     Rejected = "rejected",
     /// A hook's report was given up.
     ReportLate = "report_late",
     /// The log breaks a rule.
     RuleBroken = "rule_broken",
+    /// The config that a session ran with is not on this machine as it was granted.
+    SettingsGone = "settings_gone",
     /// The record can no longer reach that stage.
     StageUnreachable = "stage_unreachable",
     /// A request's body did not arrive in time.
     Stalled = "stalled",
+    /// The hub's owner has not let it start agents.
+    StartNotAllowed = "start_not_allowed",
     /// The store could not be read or written.
     StoreFailed = "store_failed",
     /// Another process holds the store.

@@ -59,7 +59,7 @@ impl Candidate {
         checks: Option<&Checks>,
         environment: Environment,
     ) -> Result<Self, StartError> {
-        let Reviewed { config, review } = reviewed;
+        let Reviewed { config, review, launch } = reviewed;
         let agent = providers.get(&config.provider)?;
         let environment = config.environment(&*agent, environment);
         let folder = real_folder(&config.folder)?;
@@ -90,7 +90,7 @@ impl Candidate {
             config,
             environment,
             checks: checks.cloned(),
-            launch: LaunchId(mint::id()),
+            launch: launch.unwrap_or_else(|| LaunchId(mint::id())),
             identity,
             waits: false,
         };

@@ -7,6 +7,7 @@ pub(crate) mod error;
 mod executable;
 mod known_files;
 mod machine;
+mod request;
 mod resume;
 mod started;
 
@@ -14,6 +15,7 @@ pub use candidate::Candidate;
 pub use error::StartError;
 pub use executable::Checks;
 pub use machine::Machine;
+pub use request::{Another, StartRequest};
 pub use resume::Resumption;
 pub use started::Started;
 

@@ -150,6 +150,19 @@ impl Machine {
         })
     }
 
+    /// The settings for a new session that is like an earlier one, with no name and no prompt; none
+    /// unless that one's config is on this machine, exactly as it was granted.
+    pub async fn settings_like(
+        &self,
+        link: &Arc<dyn Link>,
+        session: &SessionView,
+    ) -> Option<Config> {
+        let last = last_config(link, session).await?;
+        // A new session has a plan of its own to make, even if the earlier one has carried its plan out.
+        let (plan, mode) = (last.plan, last.mode.clone());
+        Some(Config { resume: None, plan, mode, ..continuing(session.clone(), Some(last)) })
+    }
+
     /// Whether a session has no history because it never had a turn. It refuses one whose history is
     /// there, but not where its agent would now look.
     fn kept_nothing(&self, session: &SessionView, config: &Config) -> Result<bool, Refusal> {

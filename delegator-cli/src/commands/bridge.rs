@@ -7,7 +7,7 @@ use delegator_adapters::{
     Code,
     start::{Config, Machine, Reviewed},
 };
-use delegator_core::{Command, LaunchStage, LaunchView, Query, Refusal};
+use delegator_core::{Command, Id, LaunchId, LaunchStage, LaunchView, Query, Refusal};
 use serde::Serialize;
 
 use super::{
@@ -38,6 +38,8 @@ pub(crate) struct Args {
     reconcile: bool,
     #[arg(long, group = "instead", hide = true)]
     as_owner: bool,
+    #[arg(long, requires = "as_owner", hide = true)]
+    launch: Option<Id>,
 }
 
 pub(super) async fn run(mut app: App, args: Args) -> Done {
@@ -58,6 +60,7 @@ pub(super) async fn run(mut app: App, args: Args) -> Done {
     if args.reconcile {
         reconcile(&app, &hub, reviewed.config()).await
     } else if args.as_owner {
+        let reviewed = args.launch.map(LaunchId).into_iter().fold(reviewed, Reviewed::under_launch);
         running::as_owner(&app, &hub, reviewed, false).await
     } else {
         wait_and_run(&app, &hub, reviewed).await

@@ -15,7 +15,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--listen, --public-url, --notify and --notify-on are kept in the data folder's hub.toml, for every later hub."
+    after_help = "--listen, --public-url, --notify, --notify-on and --allow-start are kept in the data folder's hub.toml, for every later hub."
 )]
 pub(crate) struct Args {
     /// The address to listen on [default: a free port on loopback]
@@ -30,6 +30,12 @@ pub(crate) struct Args {
     /// Run it only for these kinds [default: all of them]
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = need())]
     notify_on: Vec<Need>,
+    /// Let the inbox page resume sessions that ran on this machine, and start others like them
+    #[arg(long)]
+    allow_start: bool,
+    /// Turn that off again
+    #[arg(long, conflicts_with = "allow_start")]
+    no_allow_start: bool,
     /// Forget the kept settings, apart from any given now
     #[arg(long)]
     reset: bool,
@@ -37,7 +43,7 @@ pub(crate) struct Args {
     #[arg(long)]
     detach: bool,
     /// Stop the running hub. Bridges keep their agents, and reconnect
-    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "notify_on", "reset", "detach"])]
+    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "notify_on", "allow_start", "no_allow_start", "reset", "detach"])]
     stop: bool,
     #[arg(long, hide = true)]
     background: bool,
@@ -99,6 +105,7 @@ fn settings(installation: &Installation, args: &Args) -> Done<HubSettings> {
     if !args.notify_on.is_empty() {
         settings.notify_on = Some(args.notify_on.clone());
     }
+    settings.allow_start = (settings.allow_start || args.allow_start) && !args.no_allow_start;
     Ok(settings)
 }
 

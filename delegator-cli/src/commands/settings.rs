@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use delegator_adapters::start::Config;
+use delegator_adapters::{Code, start::Config};
 use delegator_core::{Provider, Refusal, Scope, SessionName};
 
 use super::messages::Place;
@@ -45,7 +45,10 @@ pub(super) struct Flags {
     scopes: Vec<Scope>,
     /// Continue this session, with its folder and settings, after reconciling it
     #[arg(long, value_name = "SESSION")]
-    pub(super) resume: Option<String>,
+    resume: Option<String>,
+    /// Start a new session with this one's folder and settings
+    #[arg(long, value_name = "SESSION", conflicts_with = "resume")]
+    like: Option<String>,
     /// Take over a session that was only observed, once its process is gone
     #[arg(long, requires = "resume")]
     adopt: bool,
@@ -75,13 +78,42 @@ impl Start {
 impl Flags {
     /// The config of the session to resume, or else of a new one.
     pub(super) async fn config(self, app: &App, hub: &Hub, start: Start) -> Done<Config> {
-        match &self.resume {
-            Some(name) => {
-                let last = self.resumed(app, hub, name).await?;
-                self.over(last, start)
-            }
-            None => self.new_config(start),
+        let earlier = match (&self.resume, &self.like) {
+            (Some(name), _) => self.resumed(app, hub, name).await?,
+            (None, Some(name)) => self.settings_like(app, hub, name, &start.provider).await?,
+            (None, None) => return self.new_config(start),
+        };
+        self.over(earlier, start)
+    }
+
+    /// Whether they name an earlier session, which only the hub knows.
+    #[cfg(unix)]
+    pub(super) fn needs_hub(&self) -> bool {
+        self.resume.is_some() || self.like.is_some()
+    }
+
+    async fn settings_like(
+        &self,
+        app: &App,
+        hub: &Hub,
+        name: &str,
+        provider: &Provider,
+    ) -> Done<Config> {
+        let session = hub.session(name, self.place.project.clone()).await?;
+        let mut config = app.installation.settings_like(hub, &session).await?;
+        if config.provider != *provider {
+            let why = format!("{} is a {} session", session.name, config.provider);
+            return Err(Failure::new(
+                Code::InvalidSetting,
+                why,
+                "Name that agent, or leave `--like` out.",
+            ));
         }
+        if self.mode.is_some() || self.plan {
+            config.mode.clone_from(&self.mode);
+            config.plan = self.plan;
+        }
+        Ok(config)
     }
 
     pub(super) fn new_config(self, start: Start) -> Done<Config> {

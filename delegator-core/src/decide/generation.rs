@@ -10,13 +10,13 @@ use crate::{
     model::{
         authority::Scope,
         record::{Record, Transport},
-        refusal::{NoRemoteInterrupt, Refusal},
+        refusal::Refusal,
         session::{Ending, Generation, Liveness, Process, Profile, Session, Status},
         stage::{Stage, Step},
         stop::{EndCause, StopReason, TurnEnd, TurnOutcome},
-        terminal::TerminalRoute,
     },
     name::{Device, NativeSession},
+    offer::session::check_interrupt,
     state::lookup::Halt,
     wire::first,
 };
@@ -150,12 +150,7 @@ impl<'a> Deciding<'a> {
     }
 
     pub(super) fn interrupt(&mut self, id: SessionId) -> Decided {
-        let session = self.owned_session(id)?;
-        session.require_deliverable()?;
-        if session.terminal() == Some(TerminalRoute::Hooks) {
-            let refusal = NoRemoteInterrupt::new(session.name.clone());
-            return Err(Refusal::NoRemoteInterrupt(refusal).into());
-        }
+        check_interrupt(self.owned_session(id)?)?;
         self.change_session(id, SessionChange::InterruptRequested);
         Ok(Some(id.0))
     }

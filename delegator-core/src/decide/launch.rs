@@ -67,7 +67,7 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn grant(&mut self, id: LaunchId, scopes: &Scopes) -> Decided {
         let launch = self.owned_launch(id)?;
-        require_unspent(launch)?;
+        launch.require_unspent()?;
         self.issue_grant(id, launch.presenter, scopes)?;
         Ok(Some(id.0))
     }
@@ -104,7 +104,7 @@ impl<'a> Deciding<'a> {
 
     pub(super) fn start(&mut self, id: LaunchId) -> Decided {
         let launch = self.owned_launch(id)?;
-        self.fresh_grant(launch)?;
+        launch.fresh_grant(self.now)?;
         if launch.stage != LaunchStage::Started {
             self.change_launch(id, LaunchChange::Started);
         }
@@ -147,7 +147,7 @@ impl<'a> Deciding<'a> {
         if let Some(what) = difference(&launch.identity, identity) {
             return Err(Refusal::IdentityChanged { what: what.into() }.into());
         }
-        let scopes = &self.fresh_grant(launch)?.scopes;
+        let scopes = &launch.fresh_grant(self.now)?.scopes;
         if launch.stage != LaunchStage::Started {
             return Err(Refusal::NoStartSignal.into());
         }
@@ -284,27 +284,8 @@ impl<'a> Deciding<'a> {
         Ok(launch)
     }
 
-    fn fresh_grant(&self, launch: &'a Launch) -> Result<&'a Grant, Refusal> {
-        require_unspent(launch)?;
-        let grant = launch.grant.as_ref().ok_or(Refusal::NoGrant)?;
-        // One that was given while the clock ran far ahead would otherwise stay fresh for as long.
-        if grant.expires <= self.now || grant.expires.since(self.now) > 2 * GRANT_LIFETIME {
-            Err(Refusal::GrantExpired { at: grant.expires })
-        } else {
-            Ok(grant)
-        }
-    }
-
     fn change_launch(&mut self, id: LaunchId, change: LaunchChange) {
         self.events.push(Event::Launch { id, change });
-    }
-}
-
-fn require_unspent(launch: &Launch) -> Result<(), Refusal> {
-    match launch.stage {
-        LaunchStage::Used => Err(Refusal::GrantUsed),
-        LaunchStage::Revoked => Err(Refusal::GrantRevoked),
-        LaunchStage::Waiting | LaunchStage::Granted | LaunchStage::Started => Ok(()),
     }
 }
 

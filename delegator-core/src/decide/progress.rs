@@ -14,6 +14,7 @@ use crate::{
         stage::{Stage, Step},
         stop::{Departure, EndCause, Stop, TurnOutcome},
     },
+    offer::session::has_plan_waiting,
     state::lookup::Halt,
 };
 
@@ -151,9 +152,8 @@ impl<'a> Deciding<'a> {
         let (session, stop) = self.stop_meant(about)?;
         self.access.require(Scope::Message)?;
         self.access.require(Scope::Wake)?;
-        // A plan whose stop was dismissed, or gave way to a crash, still waits.
         let is_meant = about.stop.is_none() || stop.is_some();
-        if !(is_meant && session.progress.proposes_plan && self.reader.state.is_at_rest(session)) {
+        if !(is_meant && has_plan_waiting(self.reader.state, session)) {
             return Err(Refusal::NoPlan(NoPlan::new(session.name.clone())).into());
         }
         let id = RecordId(request.ok_or(Refusal::MissingRequestId)?);
@@ -172,6 +172,6 @@ impl<'a> Deciding<'a> {
     fn stop_meant(&self, about: &AboutStop) -> Result<(&'a Session, Option<&'a Stop>), Halt> {
         let session = self.owned_session(about.session)?;
         let is_meant = |stop: &&Stop| about.stop.is_none_or(|id| id == stop.id(session.id));
-        Ok((session, self.reader.state.stop_of(session).filter(is_meant)))
+        Ok((session, self.reader.state.queued_stop_of(session).filter(is_meant)))
     }
 }

@@ -15,7 +15,7 @@ use crate::{
         stage::{Stage, Step},
     },
     name::Device,
-    offer::{check_abandon, forwarding_text},
+    offer::record::{check_abandon, forwarding_text},
     reconcile::Delivery,
 };
 

@@ -12,7 +12,7 @@ use crate::{
         refusal::Refusal,
         stage::{Stage, Step},
     },
-    offer::check_reply,
+    offer::record::check_reply,
     state::lookup::Halt,
 };
 

@@ -15,7 +15,7 @@ use crate::{
         stage::Step,
     },
     name::Project,
-    offer::has_room_on_trail,
+    offer::record::has_room_on_trail,
     state::{index::Tally, lookup::Halt},
 };
 

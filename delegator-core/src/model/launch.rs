@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::{CredentialId, LaunchId, SessionId},
+    limits::GRANT_LIFETIME,
     model::{
         authority::{Scope, Scopes},
         record::Transport,
@@ -219,5 +220,24 @@ impl Launch {
     /// Whether it could still begin a generation.
     pub fn is_open(&self) -> bool {
         !matches!(self.stage, LaunchStage::Used | LaunchStage::Revoked)
+    }
+
+    pub(crate) fn require_unspent(&self) -> Result<(), Refusal> {
+        match self.stage {
+            LaunchStage::Used => Err(Refusal::GrantUsed),
+            LaunchStage::Revoked => Err(Refusal::GrantRevoked),
+            LaunchStage::Waiting | LaunchStage::Granted | LaunchStage::Started => Ok(()),
+        }
+    }
+
+    pub(crate) fn fresh_grant(&self, now: Timestamp) -> Result<&Grant, Refusal> {
+        self.require_unspent()?;
+        let grant = self.grant.as_ref().ok_or(Refusal::NoGrant)?;
+        // One that was given while the clock ran far ahead would otherwise stay fresh for as long.
+        if grant.expires <= now || grant.expires.since(now) > 2 * GRANT_LIFETIME {
+            Err(Refusal::GrantExpired { at: grant.expires })
+        } else {
+            Ok(grant)
+        }
     }
 }

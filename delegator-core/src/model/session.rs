@@ -205,6 +205,8 @@ pub struct Session {
 pub(crate) struct Progress {
     /// It may not be due yet: `State::stop_of` says.
     pub(crate) stop: Option<Stop>,
+    /// The stop from which it was resumed, until it has ended a turn since or that is dismissed.
+    pub(crate) resumed_from: Option<Stop>,
     /// How its last turn ended, until it works again.
     pub(crate) last_turn: Option<TurnOutcome>,
     /// The provider's id for the last turn that ended.
@@ -268,6 +270,11 @@ impl Session {
     /// Whether an agent may still be running it.
     pub fn is_open(&self) -> bool {
         self.running().is_some() || (self.observed && self.status != Status::Exited)
+    }
+
+    /// Whether its agent is gone and was Delegator's own. An observed one has to be adopted.
+    pub(crate) fn can_be_resumed(&self) -> bool {
+        !self.is_open() && !self.observed
     }
 
     /// Whether it stays in memory: it is open, or its end still wants its owner.

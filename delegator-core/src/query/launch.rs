@@ -9,6 +9,7 @@ use crate::{
         record::Transport,
         session::Process,
     },
+    offer::launch::{LaunchOffer, offers},
     time::Timestamp,
 };
 
@@ -37,6 +38,9 @@ pub struct LaunchView {
     /// The process of the bridge that waits, if it named one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub process: Option<Process>,
+    /// What its owner can do about it now.
+    #[serde(default)]
+    pub offers: Vec<LaunchOffer>,
 }
 
 /// How a bridge would run its agent, beyond what its identity says.
@@ -57,11 +61,12 @@ pub struct Settings {
 }
 
 impl LaunchView {
-    pub(crate) fn new(launch: &Launch) -> Self {
+    pub(crate) fn new(launch: &Launch, now: Timestamp) -> Self {
         let Launch { id, stage, created_at, identity, grant, transport, process, .. } =
             launch.clone();
         let settings = launch.settings.as_deref().map(Settings::gather);
-        Self { id, stage, created_at, identity, grant, transport, settings, process }
+        let offers = offers(launch, now);
+        Self { id, stage, created_at, identity, grant, transport, settings, process, offers }
     }
 }
 

@@ -9,13 +9,11 @@ use crate::{
     id::{RecordId, SessionId},
     key::Key,
     limits::PAGE_ITEMS_MAX,
-    model::{authority::Scope, launch::LaunchStage, record::Record, session::Session},
+    model::{authority::Scope, session::Session},
     name::Project,
     query::{
-        launch::LaunchView,
         session::SessionView,
-        stop::StopView,
-        view::{InboxItem, Page, View},
+        view::{Page, View},
     },
     state::lookup::Halt,
 };
@@ -35,6 +33,10 @@ crate::model::words! {
         Sessions = "sessions",
         /// [`View::Inbox`]: the inbox, with each agent that has stopped. It is never paged.
         InboxWithStops = "inbox_with_stops",
+        /// [`View::Inbox`]: the inbox with its stops, and what the owner has yet to see through: each reply
+        /// that is on its way, each resumed agent that waits for work, and each answer or message that an
+        /// agent's end has left to be forwarded. It is never paged.
+        Queue = "queue",
     }
 }
 
@@ -60,7 +62,7 @@ impl Listing {
         Self { what, project: None, session: None, before: None }
     }
 
-    fn has_project(&self, project: &Project) -> bool {
+    pub(super) fn has_project(&self, project: &Project) -> bool {
         self.project.as_ref().is_none_or(|wanted| wanted == project)
     }
 }
@@ -68,7 +70,7 @@ impl Listing {
 impl<'a> Reading<'a> {
     pub(super) fn list(&self, listing: &Listing) -> Result<View, Halt> {
         self.require_any(match listing.what {
-            Listed::Inbox | Listed::InboxWithStops | Listed::Requests => &[],
+            Listed::Inbox | Listed::InboxWithStops | Listed::Queue | Listed::Requests => &[],
             Listed::Messages => &[Scope::Message],
             Listed::OpenSessions | Listed::Sessions => &[Scope::Message, Scope::Bridge],
         })?;
@@ -76,45 +78,16 @@ impl<'a> Reading<'a> {
         self.access.within(project)?;
         let listing = &Listing { project: project.cloned(), ..*listing };
         Ok(match listing.what {
-            Listed::Inbox | Listed::InboxWithStops => View::Inbox(self.inbox(listing)?),
+            Listed::Inbox | Listed::InboxWithStops | Listed::Queue => {
+                View::Inbox(self.inbox(listing)?)
+            }
             Listed::Requests => View::Page(self.records(Key::REQUESTS, listing)?),
             Listed::Messages => View::Page(self.records(Key::MESSAGES, listing)?),
             Listed::OpenSessions | Listed::Sessions => View::Sessions(self.sessions(listing)?),
         })
     }
 
-    fn inbox(&self, listing: &Listing) -> Result<Vec<InboxItem>, Halt> {
-        let state = self.reader.state;
-        let is_listed = |record: &&Record| {
-            record.needs_owner()
-                && listing.has_project(&record.opening.project)
-                && listing.session.is_none_or(|wanted| record.session() == Some(wanted))
-        };
-        let records = self.readable(state.open_records().filter(is_listed))?;
-        let waiting = state.open_launches().filter(|launch| {
-            let resumes = launch.identity.resume.map(|resume| resume.session);
-            launch.stage != LaunchStage::Started
-                && listing.has_project(&launch.identity.profile.project)
-                && listing.session.is_none_or(|wanted| resumes == Some(wanted))
-                && self.may_read_launch(launch)
-        });
-        let records = records.into_iter().map(|record| InboxItem::Record(Box::new(record)));
-        let mut items: Vec<_> = records
-            .chain(waiting.map(|launch| InboxItem::Bridge(Box::new(LaunchView::new(launch)))))
-            .collect();
-        if listing.what == Listed::InboxWithStops {
-            let sessions = state.sessions().filter(|session| {
-                listing.has_project(&session.profile.project)
-                    && listing.session.is_none_or(|wanted| session.id == wanted)
-            });
-            let stops = sessions.filter_map(|session| StopView::of(state, session));
-            items.extend(stops.map(|stop| InboxItem::Stop(Box::new(stop))));
-        }
-        items.sort_by_key(InboxItem::created_at);
-        Ok(items)
-    }
-
-    fn records(&self, all: Key, listing: &Listing) -> Result<Page, Halt> {
+    pub(super) fn records(&self, all: Key, listing: &Listing) -> Result<Page, Halt> {
         // Whoever may read only their own mail is given a page of that, not their share of everyone's.
         let me = (!self.access.reads_everything()).then(|| self.access.party()).transpose()?;
         let party = listing.session.map(|session| session.0).or(me.map(|me| me.identity()));

@@ -2,12 +2,14 @@
 
 mod find;
 pub(crate) mod history;
+mod inbox;
 mod interest;
 pub(crate) mod launch;
 pub(crate) mod listing;
 pub(crate) mod permission;
 pub(crate) mod record;
 pub(crate) mod revocation;
+pub(crate) mod search;
 pub(crate) mod session;
 pub(crate) mod stop;
 pub(crate) mod timeline;
@@ -35,6 +37,7 @@ use crate::{
         launch::LaunchView,
         listing::{Listed, Listing},
         record::RecordView,
+        search::Search,
         session::SessionView,
         timeline::Timeline,
         view::{NoteView, Page, View, Work},
@@ -144,6 +147,28 @@ pub enum Query {
     Timeline(Timeline),
     /// [`View::Revocation`]: what revoking a credential would end, and what it would leave.
     Revocation(Revoking),
+    /// [`View::Page`]: past requests or messages that fit. It needs `owner` or `audit`.
+    Search(Search),
+    /// [`View::Done`], if a command that the caller gave under this id has saved anything. It settles a
+    /// command whose reply was lost, and unlike a retry it cannot carry that command out.
+    Saved(Saving),
+}
+
+/// The command that [`Query::Saved`] asks about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Saving {
+    /// The caller's id for it.
+    pub key: RequestKey,
+}
+
+impl Saving {
+    /// The command that was given under this id.
+    pub fn new(key: RequestKey) -> Self {
+        Self { key }
+    }
 }
 
 /// The kinds of thing that have an id.
@@ -208,6 +233,11 @@ pub(crate) fn answer(
                 None => return Err(Refusal::UnknownId { id: key.to_string() }.into()),
             }
         }
+        Query::Saved(Saving { key }) => match reader.request(access.request_id(key))? {
+            Some(_) => View::Done,
+            None => return Err(Refusal::UnknownId { id: key.to_string() }.into()),
+        },
+        Query::Search(search) => View::Page(reading.search(search)?),
         Query::Find { prefix, among } => reading.find(prefix, *among)?,
         Query::Sessions { ended: true } => reading.list(&Listing::of(Listed::Sessions))?,
         Query::Sessions { ended: false } => reading.list(&Listing::of(Listed::OpenSessions))?,
@@ -258,7 +288,7 @@ pub(crate) fn subject(reader: StateReader<'_>, id: Id, now: Timestamp) -> Result
     } else if let Some(session) = state.session(SessionId(id)) {
         View::Session(Box::new(SessionView::new(state, session, now)))
     } else if let Some(launch) = state.launch(LaunchId(id)) {
-        View::Launch(Box::new(LaunchView::new(launch)))
+        View::Launch(Box::new(LaunchView::new(launch, now)))
     } else {
         View::Credential(Box::new(reader.credential(CredentialId(id))?.clone()))
     })
@@ -354,6 +384,6 @@ impl<'a> Reading<'a> {
             state.open_launches().map(Ok).chain(in_use).collect::<Result<Vec<_>, _>>()?;
         launches.retain(|launch| self.may_read_launch(launch));
         launches.sort_by_key(|launch| launch.created_at);
-        Ok(launches.into_iter().map(LaunchView::new).collect())
+        Ok(launches.into_iter().map(|launch| LaunchView::new(launch, self.now)).collect())
     }
 }

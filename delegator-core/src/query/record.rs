@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     id::{RecordId, SessionId},
     model::{
+        authority::Actor,
         evidence::Source,
         message::{Message, Party},
         permission::ActionOutcome,
@@ -15,7 +16,7 @@ use crate::{
         terminal::{TerminalReply, TerminalRoute},
     },
     name::{Device, Project, Provider, SessionName, Task},
-    offer::{Offer, forwarding_text, offers},
+    offer::record::{Offer, awaits_forwarding, offers},
     query::permission::PermissionView,
     state::{lookup::Halt, reader::StateReader},
     time::Timestamp,
@@ -80,6 +81,28 @@ pub struct RecordView {
     /// The reply that settled it in the agent's own terminal. Any reply from the inbox was then not used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub in_terminal: Option<TerminalReply>,
+    /// What was replied to a request, here or in its terminal. Its stage says whether that arrived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolution: Option<Resolution>,
+    /// Who gave that reply, unless it was given in the terminal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolved_by: Option<Actor>,
+}
+
+crate::model::words! {
+    /// What was replied to a request.
+    Resolution, "a resolution" {
+        /// The question was answered.
+        Answered = "answered",
+        /// The question was declined.
+        Declined = "declined",
+        /// The action was allowed.
+        Allowed = "allowed",
+        /// The action was denied.
+        Denied = "denied",
+        /// It closed, and the log has no reply to it.
+        NoReply = "no_reply",
+    }
 }
 
 /// The session that a record belongs to.
@@ -211,6 +234,8 @@ impl RecordView {
             read_bytes: if record.stage == Stage::Saved { record.read_bytes } else { 0 },
             withheld_bytes: None,
             in_terminal: record.in_terminal.clone(),
+            resolution: resolution(record),
+            resolved_by: resolved_by(record),
         };
         match record.opening.body.clone() {
             Body::Message(content) => view.message = Some(content),
@@ -280,6 +305,33 @@ impl RecordView {
     }
 }
 
+/// The owner's reply, unless the terminal's came first and so is the one that counts (R15).
+fn reply_that_counts(record: &Record) -> Option<&Reply> {
+    record.reply.as_ref().filter(|_| !record.was_answered_in_terminal())
+}
+
+fn resolution(record: &Record) -> Option<Resolution> {
+    Some(match (&record.in_terminal, reply_that_counts(record)) {
+        (Some(TerminalReply::Answer(_)), _) | (None, Some(Reply::Answer(_))) => {
+            Resolution::Answered
+        }
+        (Some(TerminalReply::Decline), _) | (None, Some(Reply::Decline)) => Resolution::Declined,
+        (Some(TerminalReply::Allow { .. }), _) | (None, Some(Reply::Allow { .. })) => {
+            Resolution::Allowed
+        }
+        (Some(TerminalReply::Deny { .. }), _) | (None, Some(Reply::Deny { .. })) => {
+            Resolution::Denied
+        }
+        (None, None) if record.open || record.kind() == Kind::Message => return None,
+        (None, None) => Resolution::NoReply,
+    })
+}
+
+fn resolved_by(record: &Record) -> Option<Actor> {
+    reply_that_counts(record)?;
+    Some(record.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered)?.by.clone())
+}
+
 fn uncertainty(record: &Record, generation: Option<&Generation>) -> Uncertainty {
     let what = match record.kind() {
         Kind::Question => "reply",
@@ -332,8 +384,8 @@ fn next(record: &Record, session: Option<&Session>) -> Option<Next> {
             (Some(_), None) => Next::WaitOrEnd,
             _ => Next::Reconcile,
         }),
-        Stage::Stale | Stage::NotDelivered | Stage::Abandoned if record.forwarded_as.is_none() => {
-            forwarding_text(record, session).ok().map(|_| Next::Forward)
+        Stage::Stale | Stage::NotDelivered | Stage::Abandoned => {
+            awaits_forwarding(record, session).then_some(Next::Forward)
         }
         _ => None,
     }

@@ -57,7 +57,7 @@ impl Reading<'_> {
         let session = |session| SessionView::new(self.reader.state, session, self.now);
         Affected {
             credentials: credentials.into_iter().cloned().collect(),
-            bridges: launches.into_iter().map(LaunchView::new).collect(),
+            bridges: launches.into_iter().map(|launch| LaunchView::new(launch, self.now)).collect(),
             sessions: sessions.into_iter().map(session).collect(),
         }
     }

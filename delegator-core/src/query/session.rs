@@ -15,6 +15,7 @@ use crate::{
         words,
     },
     name::{NativeSession, SessionName},
+    offer::session::{SessionOffer, offers},
     query::stop::StopView,
     state::State,
     time::Timestamp,
@@ -164,6 +165,9 @@ pub struct SessionView {
     /// The route to its agent's terminal UI, while its bridge has one open.
     #[serde(default)]
     pub terminal: Option<TerminalRoute>,
+    /// What its owner can do about it now; none from a hub of the first release.
+    #[serde(default)]
+    pub offers: Vec<SessionOffer>,
 }
 
 impl SessionView {
@@ -205,6 +209,7 @@ impl SessionView {
             proposes_plan: progress.proposes_plan,
             blind_spots: blind_spots(session),
             terminal: session.terminal(),
+            offers: offers(state, session),
             native: session.native.clone(),
             history: session.history.clone(),
             bridge_process: latest.and_then(|generation| generation.charter.process.clone()),

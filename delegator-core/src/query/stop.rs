@@ -9,10 +9,13 @@ use crate::{
         stop::{Stop, StopReason, TurnOutcome},
     },
     name::{Project, Task},
+    offer::session::has_plan_waiting,
     query::record::SessionRef,
     state::State,
     time::Timestamp,
 };
+
+const RESUMED: &str = "is running again, and does nothing until you tell it to";
 
 crate::model::words! {
     /// Something that a stop's owner can do about it now.
@@ -65,35 +68,58 @@ pub struct StopView {
     /// Whether its owner was typing in the agent's own terminal as it came, and so needs no telling.
     #[serde(default)]
     pub attended: bool,
+    /// Whether its owner knows of it already: they were typing, interrupted the turn, or resumed it.
+    #[serde(default)]
+    pub expected: bool,
+    /// Whether its session has been resumed since, and waits to be given work. Only
+    /// [`Listed::Queue`](crate::Listed::Queue) has such a stop.
+    #[serde(default)]
+    pub resumed: bool,
 }
 
 impl StopView {
     pub(crate) fn of(state: &State, session: &Session) -> Option<Self> {
-        let stop = state.stop_of(session)?;
+        Some(Self::new(state, session, state.stop_of(session)?, false))
+    }
+
+    pub(super) fn in_queue(state: &State, session: &Session) -> Option<Self> {
+        let resumed = || Some(Self::new(state, session, state.queued_stop_of(session)?, true));
+        Self::of(state, session).or_else(resumed)
+    }
+
+    fn new(state: &State, session: &Session, stop: &Stop, resumed: bool) -> Self {
+        let last_turn = session.progress.last_turn;
+        let was_interrupted =
+            stop.reason == StopReason::Failed && last_turn == Some(TurnOutcome::Interrupted);
         let takes_messages = session.require_deliverable().is_ok();
         let is_offered = |offer: &StopOffer| match offer {
             StopOffer::Reply => takes_messages && stop.reason != StopReason::InTerminal,
-            StopOffer::ImplementPlan => takes_messages && stop.proposes_plan,
-            StopOffer::Resume => !session.is_open() && !session.observed,
+            StopOffer::ImplementPlan => {
+                takes_messages
+                    && (stop.proposes_plan || (resumed && has_plan_waiting(state, session)))
+            }
+            StopOffer::Resume => session.can_be_resumed(),
             StopOffer::Dismiss => true,
         };
         let generation = session.generations.last().filter(|_| !session.observed);
-        Some(Self {
+        Self {
             id: stop.id(session.id),
             reason: stop.reason,
-            headline: headline(stop, session.progress.last_turn).into(),
+            headline: if resumed { RESUMED } else { headline(stop, last_turn) }.into(),
             created_at: stop.at,
             project: session.profile.project.clone(),
             task: session.profile.task.clone(),
             session: SessionRef::new(session, generation),
             text: stop.text.clone(),
-            last_turn: session.progress.last_turn,
+            last_turn,
             proposes_plan: stop.proposes_plan,
             unfinished: stop.unfinished.clone(),
             was_working: stop.was_working,
             attended: stop.attended,
+            expected: stop.attended || was_interrupted || resumed,
+            resumed,
             offers: StopOffer::ALL.iter().copied().filter(is_offered).collect(),
-        })
+        }
     }
 
     /// The line of its text that says most. Of last words that is the last, where a question would be.

@@ -164,7 +164,8 @@ pub enum InboxItem {
     Record(Box<RecordView>),
     /// A bridge that waits for its grant or its start signal.
     Bridge(Box<LaunchView>),
-    /// An agent that has stopped. Only [`Listed::InboxWithStops`](crate::Listed::InboxWithStops) has these.
+    /// An agent that has stopped. [`Listed::InboxWithStops`](crate::Listed::InboxWithStops) and
+    /// [`Listed::Queue`](crate::Listed::Queue) have these.
     Stop(Box<StopView>),
 }
 
@@ -209,6 +210,18 @@ impl InboxItem {
                 StopReason::Lost => Need::Lost,
                 StopReason::InTerminal => Need::InTerminal,
             },
+        }
+    }
+
+    /// Whether the owner brought it about or saw it come, and so needs no telling.
+    pub fn is_expected(&self) -> bool {
+        match self {
+            // They took their reply back.
+            Self::Record(record) => {
+                record.stage == Stage::Pending && record.has_reached(Stage::Answered)
+            }
+            Self::Bridge(_) => false,
+            Self::Stop(stop) => stop.expected,
         }
     }
 

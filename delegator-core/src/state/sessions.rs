@@ -28,6 +28,13 @@ impl State {
         (!session.is_open() || is_prompting || waits()).then_some(stop)
     }
 
+    /// Its stop, or else the one from which it was resumed, while it has been given no work since. A
+    /// resumed agent does nothing until it is told to, which its owner must not be left to forget.
+    pub(crate) fn queued_stop_of<'a>(&self, session: &'a Session) -> Option<&'a Stop> {
+        let is_idle = |_: &&Stop| session.require_deliverable().is_ok() && self.is_at_rest(session);
+        self.stop_of(session).or_else(|| session.progress.resumed_from.as_ref().filter(is_idle))
+    }
+
     pub(crate) fn is_at_rest(&self, session: &Session) -> bool {
         let brings_work = |record: &Record| record.brings_work(session.progress.last_turn_seq);
         session.status != Status::Working
@@ -170,6 +177,17 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
         attended: false,
     };
     let is_in_terminal = |stop: &mut Stop| stop.reason == StopReason::InTerminal;
+    match change {
+        SessionChange::Opened { observed: false, .. } => {
+            progress.resumed_from.clone_from(&progress.stop)
+        }
+        SessionChange::Opened { observed: true, .. }
+        | SessionChange::TurnEnded(_)
+        | SessionChange::Departed(_)
+        | SessionChange::Dismissed { .. }
+        | SessionChange::Switched { .. } => progress.resumed_from = None,
+        _ => {}
+    }
     match change {
         // A lost session keeps its stop until it is ready again, so that a failed resume still shows it
         // as lost.

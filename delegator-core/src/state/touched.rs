@@ -44,7 +44,8 @@ impl Touched {
     /// For entries that have been applied to this state.
     pub(super) fn by(entries: &[Entry], state: &State) -> Self {
         let mut touched = Self::default();
-        let has_stop = |id| state.session(id).is_some_and(|found| state.stop_of(found).is_some());
+        let has_stop =
+            |id| state.session(id).is_some_and(|found| state.queued_stop_of(found).is_some());
         for Entry { event, .. } in entries {
             touched.ids.extend(event.subject());
             if let Event::Session { id, .. } = event {

@@ -33,7 +33,7 @@ use crate::{
         terminal::{TerminalReply, TerminalRoute},
     },
     name::{Label, NativeSession, Project, RequestKey, SessionName},
-    offer::forwarding_text,
+    offer::record::forwarding_text,
 };
 
 /// The bytes behind one command. A fixed number lets shrinking drop one command and keep the rest.

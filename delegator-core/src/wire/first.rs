@@ -19,6 +19,8 @@ use crate::{
 
 pub(super) fn restrict_record(record: &mut RecordView) {
     record.offers = None;
+    record.resolution = None;
+    record.resolved_by = None;
     restrict_trail(record.receipts.iter_mut().chain(&mut record.remarks));
     if let Some(permission) = &mut record.permission {
         tell_in_reason(&mut permission.request, &permission.circumstances);

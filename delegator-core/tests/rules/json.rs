@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, fmt::Debug};
 
 use delegator_core::{
-    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, Scope, Timeline, View,
-    WorkingSet,
+    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, Saving, Scope, Search,
+    Timeline, View, WorkingSet,
     testing::{self, Scenario, seeded},
 };
 use proptest::prelude::*;
@@ -61,6 +61,9 @@ pub(crate) fn queries() -> Vec<Query> {
         Query::List(of_shop(Listed::Sessions)),
         Query::Timeline(Timeline::new(session, None)),
         Query::Revocation(Revoking::new(scene.attempts()[2].credential().unwrap())),
+        Query::List(of_shop(Listed::Queue)),
+        Query::Search(Search::default()),
+        Query::Saved(Saving::new("mail".parse().unwrap())),
         Query::Presenter { project: "shop".parse().unwrap() },
     ]
 }

@@ -1,10 +1,11 @@
-//! A record offers exactly what its owner could do, and an older client is told nothing of offers.
+//! A record, a session and a bridge offer what their owner could do, and an older client is told nothing of offers.
 
 use std::{cell::RefCell, collections::BTreeSet};
 
 use delegator_core::{
-    Answer, Command, Fact, FieldKind, Offer, Party, Query, Record, RecordView, Refusal, Request,
-    State, TakingBack, TooManyRequests, View, WireVersion, WorkingSet,
+    AboutStop, Answer, Command, Fact, FieldKind, LaunchOffer, LaunchView, Listed, Listing, Next,
+    Offer, Party, Query, Record, RecordView, Refusal, Request, Scope, Session, SessionOffer,
+    SessionView, State, TakingBack, TooManyRequests, View, WireVersion, WorkingSet,
     testing::{self, commands, seeded},
 };
 use proptest::test_runner::TestRunner;
@@ -46,7 +47,7 @@ fn carrying_out(offer: Offer, state: &State, asked: &Record) -> Request {
             }
             command
         }
-        Offer::Reply => {
+        Offer::Reply | Offer::Wake => {
             let Some(Party::Session { id, name }) = asked.message().map(|mail| &mail.from) else {
                 panic!("only a session can be replied to");
             };
@@ -56,7 +57,7 @@ fn carrying_out(offer: Offer, state: &State, asked: &Record) -> Request {
                 to: name.clone(),
                 session: Some(*id),
                 text: "Thanks".into(),
-                wake: false,
+                wake: offer == Offer::Wake,
                 reply_to: Some(record),
             }
         }
@@ -73,7 +74,7 @@ fn would_work(offer: Offer, state: &State, record: &Record) -> bool {
     let is_useful = match offer {
         // Once a part has been read, it only records a wish.
         Offer::TakeBack => record.read_bytes == 0 && !is_to_owner,
-        Offer::Reply => record.open && is_to_owner && is_from_session,
+        Offer::Reply | Offer::Wake => record.open && is_to_owner && is_from_session,
         Offer::Reconcile => record.open,
         _ => true,
     };
@@ -96,8 +97,14 @@ fn a_record_offers_exactly_what_would_work() {
                 let view =
                     whole.query(&owner(), &Query::Record { id: record.id }, moment.attempt.at);
                 let view = RecordView::try_from(view.unwrap()).unwrap();
+                let session = record.session().and_then(|id| moment.after.session(id));
+                let has_ended = session.is_some_and(|it| !it.is_open() && !it.observed);
                 for &offer in Offer::ALL {
-                    let works = would_work(offer, moment.after, record);
+                    let works = match offer {
+                        // No command does this, but a bridge.
+                        Offer::Resume => has_ended && view.next == Some(Next::Forward),
+                        _ => would_work(offer, moment.after, record),
+                    };
                     assert_eq!(view.is_offered(offer), works, "{offer} on {record:#?}");
                     seen.borrow_mut().extend(works.then_some(offer));
                 }
@@ -107,6 +114,80 @@ fn a_record_offers_exactly_what_would_work() {
     };
     TestRunner::new(seeded(48)).run(&commands(160), check).unwrap();
     assert_eq!(Vec::from_iter(seen.take()), Offer::ALL, "some offer was never made");
+}
+
+/// The command behind a session's offer; none where a bridge has to be started.
+fn acting_on(offer: SessionOffer, Session { id, name, profile, .. }: &Session) -> Option<Command> {
+    Some(match offer {
+        SessionOffer::Wake | SessionOffer::Mail => Command::Send {
+            project: profile.project.clone(),
+            task: None,
+            to: name.clone(),
+            session: Some(*id),
+            text: "Go on".into(),
+            wake: offer == SessionOffer::Wake,
+            reply_to: None,
+        },
+        SessionOffer::ImplementPlan => Command::ImplementPlan(AboutStop::new(*id, None)),
+        SessionOffer::Interrupt => Command::Interrupt { session: *id },
+        SessionOffer::End => Command::End { session: *id, force: false },
+        SessionOffer::ForceEnd => Command::End { session: *id, force: true },
+        _ => return None,
+    })
+}
+
+#[test]
+fn whatever_a_session_or_a_bridge_offers_would_work() {
+    let (of_sessions, of_bridges) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
+    let check = |story: Vec<testing::Attempt>| {
+        let mut whole = WorkingSet::default();
+        walk(&story, |moment| {
+            let Ok((decision, _)) = moment.result else { return };
+            decision.entries().iter().for_each(|entry| whole.apply(entry));
+            let (state, at) = (moment.after, moment.attempt.at);
+            let assert_works = |command: Command| {
+                let request = Request { id: Some("the offer".parse().unwrap()), command };
+                let decided = state.decide(&owner(), &request, at);
+                assert!(decided.is_ok_and(|it| !it.entries().is_empty()), "{request:?}");
+            };
+            for session in state.sessions() {
+                let mut listing = Listing::of(Listed::Sessions);
+                listing.session = Some(session.id);
+                let listed = whole.query(&owner(), &Query::List(listing), at).unwrap();
+                let view = Vec::<SessionView>::try_from(listed).unwrap().remove(0);
+                view.offers.iter().filter_map(|it| acting_on(*it, session)).for_each(assert_works);
+                of_sessions.borrow_mut().extend(view.offers);
+            }
+            let launches = whole.query(&owner(), &Query::Launches, at).unwrap();
+            for LaunchView { id: launch, offers, .. } in Vec::try_from(launches).unwrap() {
+                for offer in &offers {
+                    match offer {
+                        LaunchOffer::Start => assert_works(Command::Start { launch }),
+                        LaunchOffer::Refuse => assert_works(Command::RevokeGrant { launch }),
+                        _ => {
+                            assert_works(Command::Grant { launch, scopes: [Scope::Bridge].into() })
+                        }
+                    }
+                }
+                of_bridges.borrow_mut().extend(offers);
+            }
+        });
+        Ok(())
+    };
+    TestRunner::new(seeded(48)).run(&commands(160), check).unwrap();
+    assert_eq!(Vec::from_iter(of_sessions.take()), SessionOffer::ALL);
+    assert_eq!(Vec::from_iter(of_bridges.take()), LaunchOffer::ALL);
+}
+
+#[test]
+fn only_an_agent_with_work_is_offered_an_interrupt() {
+    let (mut scene, ada) = started();
+    for working in [false, true, false] {
+        scene.given(&ada.bridge, Command::Activity { working });
+        let all: Vec<SessionView> =
+            read(&scene, &owner(), Query::Sessions { ended: false }).unwrap();
+        assert_eq!(all[0].offers.contains(&SessionOffer::Interrupt), working);
+    }
 }
 
 #[test]

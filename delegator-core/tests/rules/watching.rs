@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use delegator_core::{
-    Interest, Query, WorkingSet,
+    Interest, Listed, Listing, Query, WorkingSet,
     testing::{Attempt, commands, seeded},
 };
 use proptest::test_runner::TestRunner;
@@ -19,7 +19,8 @@ fn no_watcher_sleeps_through_a_change_and_most_commits_wake_none() {
             let Ok((decision, _)) = moment.result else { return };
             let records =
                 moment.before.records().take(6).map(|record| Query::Record { id: record.id });
-            let queries: Vec<_> = records.chain([Query::Inbox]).collect();
+            let queries: Vec<_> =
+                records.chain([Query::Inbox, Query::List(Listing::of(Listed::Queue))]).collect();
             let look =
                 |set: &WorkingSet, query| set.query(&owner(), query, moment.attempt.at).unwrap();
             let before: Vec<_> = queries.iter().map(|query| look(&set, query)).collect();

@@ -16,6 +16,9 @@ const LONG_ROWS_MIN: usize = 100;
 /// Some tens of times what a row takes to read, which leaves the writer nearly all of its time.
 const PAUSE_PER_ROW: Duration = Duration::from_micros(50);
 
+/// A row of a timeline is read from the store, which takes this many times as long as one in memory.
+const STORED_ROW_WEIGHT: usize = 4;
+
 /// When the present pause ends.
 #[derive(Default)]
 pub(super) struct Pace(Mutex<Option<Instant>>);
@@ -26,17 +29,27 @@ pub(super) fn rows_if_long(view: &View) -> Option<usize> {
         View::Inbox(items) => items.len(),
         View::Records(records) | View::Page(Page { records, .. }) => records.len(),
         View::Sessions(sessions) => sessions.len(),
+        View::Timeline(entries) => entries.len() * STORED_ROW_WEIGHT,
         _ => 0,
     };
     (rows >= LONG_ROWS_MIN).then_some(rows)
 }
 
 impl Pace {
-    /// Waits until the pause is over, if this query lists records or sessions.
+    /// Waits until the pause is over, if this query lists records, sessions or a timeline.
     pub(super) async fn wait_for_turn(&self, query: &Query) {
-        use Query::{Inbox, List, Mail, Open, Recent, Sessions};
-        let lists =
-            matches!(query, Inbox | Open | Mail | Recent { .. } | Sessions { .. } | List(_));
+        use Query::{Inbox, List, Mail, Open, Recent, Search, Sessions, Timeline};
+        let lists = matches!(
+            query,
+            Inbox
+                | Open
+                | Mail
+                | Recent { .. }
+                | Sessions { .. }
+                | List(_)
+                | Search(_)
+                | Timeline(_)
+        );
         let until = self.until().filter(|_| lists);
         if let Some(left) = until.and_then(|until| until.checked_duration_since(Instant::now())) {
             Delay::new(left).await;

@@ -1,6 +1,7 @@
 // Telling the owner: the count in the tab's title, screen readers, and browser notifications.
 
 import { part, plain } from "./dom.js";
+import { isPushOn } from "./push.js";
 import { headline } from "./words.js";
 
 /** More arrivals at once than this become one notification. */
@@ -16,6 +17,7 @@ let known;
 /** @param {number} count */
 function showCount(count) {
   document.title = count ? `(${count}) Delegator` : "Delegator";
+  navigator.setAppBadge?.(count).catch(() => {});
   Object.assign(part("#count"), { textContent: String(count), hidden: !count });
 }
 
@@ -24,35 +26,47 @@ export function announce(text) {
   part("#announcer").textContent = plain(text);
 }
 
-/** @param {string} title @param {string} tag Keeps several tabs from showing the same thing. */
-function notify(title, tag) {
-  if (document.hasFocus() || globalThis.Notification?.permission !== "granted") return;
+/** @param {string} title @param {string} card Its id, which also keeps several tabs from showing the same thing. */
+function notify(title, card) {
+  // A push says only what the owner chose, and one telling is enough.
+  if (document.hasFocus() || globalThis.Notification?.permission !== "granted" || isPushOn()) return;
   try {
-    new Notification(plain(title), { tag, icon: "/icon.svg" }).addEventListener("click", () => {
-      focus();
-      location.hash = "inbox";
-    });
+    new Notification(plain(title), { tag: card || "several", icon: "/icon.svg" }).addEventListener(
+      "click",
+      () => {
+        focus();
+        location.hash = `inbox/${card}`;
+      },
+    );
   } catch {
-    // Phones allow only a service worker to notify. `serve --notify` reaches them.
+    // Phones allow only a service worker to notify, and so only pushes reach them.
   }
 }
 
-/** @param {Item[]} inbox */
-export function alertTo(inbox) {
-  showCount(inbox.length);
-  tabs.postMessage(inbox.length);
-  const key = (/** @type {Item} */ item) =>
-    item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
-  const arrivals = inbox.filter(
-    (item) => known && !known.has(key(item)) && !(item.kind === "stop" && item.attended),
+/** The queue also has replies that are on their way, for which there is no next step. @param {Item} item */
+export function needsOwner(item) {
+  return item.kind === "stop" || item.kind === "bridge" || Boolean(item.next);
+}
+
+/** @param {Item[]} queue */
+export function alertTo(queue) {
+  const count = queue.filter(needsOwner).length;
+  showCount(count);
+  tabs.postMessage(count);
+  /** @param {Item} item */
+  const key = (item) => item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
+  /** @param {Item} item */
+  const isExpected = (item) => (item.kind === "stop" ? item.expected : "open" in item && !item.open);
+  const arrivals = queue.filter(
+    (item) => known && !known.has(key(item)) && needsOwner(item) && !isExpected(item),
   );
-  known = new Set(inbox.map(key));
+  known = new Set(queue.map(key));
   if (arrivals.length > NOTIFICATIONS_MAX) {
     const title = `${arrivals.length} new things need you`;
     announce(title);
-    notify(title, "several");
+    notify(title, "");
   } else if (arrivals.length) {
     announce(arrivals.map(headline).join(". "));
-    for (const item of arrivals) notify(headline(item), key(item));
+    for (const item of arrivals) notify(headline(item), item.id);
   }
 }

@@ -1,28 +1,38 @@
 // Calls to the hub, and the login that they carry.
 
+import { keepLayouts } from "./text/markdown.js";
+
 /** In storage, which belongs to one port. A cookie would go to every port on this host. */
 export const TOKEN_KEY = "delegator.token";
 /** A tab can stay open across an upgrade, and is then sent only what it can read. */
 const WIRE_VERSION = "2";
 const REPLY_WAIT_MS = 35_000;
 
-/** Next steps that only the command can take. @type {Record<string, string>} */
-const COMMAND_HINTS = {
-  wrong_device: "On that device, run `delegator questions bridge --config PATH --reconcile`.",
-};
-
 export class HubError extends Error {
-  /** @param {number} status Zero if the hub did not reply. @param {Problem} problem */
-  constructor(status, problem) {
+  /**
+   * If the call may or may not have been carried out: its result once the hub has said, or null if it was not.
+   * @type {Promise<View | null> | undefined}
+   */
+  outcome;
+
+  /** @param {number} status Zero if the hub did not reply. @param {Problem} problem @param {Refusal | null} [refusal] */
+  constructor(status, problem, refusal) {
     super(problem.message);
     this.status = status;
-    this.hint = COMMAND_HINTS[problem.code] ?? problem.hint;
+    this.code = problem.code;
+    this.hint = problem.hint;
+    this.refusal = refusal;
   }
 
   /** Whether the same call is worth making again. */
-  get passing() {
+  get isTransient() {
     return this.status === 0 || this.status === 408 || this.status >= 500;
   }
+}
+
+/** @param {unknown} error @param {string} code @returns {error is HubError} */
+export function hasCode(error, code) {
+  return error instanceof HubError && error.code === code;
 }
 
 export function token() {
@@ -57,38 +67,28 @@ export async function post(path, body, { signal, as } = {}) {
     // A proxy's own error page lands here too.
   }
   if (response?.ok && reply) return reply;
-  if (response && reply?.error?.message) throw new HubError(response.status, reply.error);
+  if (response && reply?.error?.message) throw new HubError(response.status, reply.error, reply.refusal);
   throw new HubError(0, {
     code: "outcome_unknown",
-    message: "the hub did not reply, so this may or may not have been saved",
-    hint: "Trying again is safe: it will not be sent twice.",
+    message: "the hub did not reply",
+    hint: "Try again once it is back.",
   });
+}
+
+/** @param {Schemas["Watched"]} watched */
+export function viewOf({ view, layouts }) {
+  keepLayouts(layouts ?? {});
+  return /** @type {View} */ (view);
 }
 
 /** @param {Query} query */
 export async function read(query) {
-  return /** @type {View} */ ((await post("/v1/queries", { query })).view);
+  return viewOf(await post("/v1/queries", { query, lay_out: true }));
 }
 
 export function mintId() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-/** The ids of commands that got no reply, so that a retry keeps its identity. @type {Map<string, string>} */
-const unanswered = new Map();
-
-/** @param {Command} command @param {string} [givenId] */
-export async function execute(command, givenId) {
-  const content = JSON.stringify(command);
-  const id = givenId ?? unanswered.get(content) ?? mintId();
-  unanswered.delete(content);
-  try {
-    return /** @type {View} */ ((await post("/v1/commands", { id, command })).view);
-  } catch (error) {
-    if (error instanceof HubError && error.passing) unanswered.set(content, id);
-    throw error;
-  }
 }
 
 /** Trades a link's code for a login, and revokes the one that it replaces. @param {string} code */

@@ -54,9 +54,9 @@ export function part(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
 
-/** @param {string} label @param {() => unknown} press @param {string} look */
-export function button(label, press, look = "") {
-  const element = h("button", { type: "button", class: look }, label);
+/** @param {string} label @param {() => unknown} press @param {string} look @param {string} [key] Presses it, in the queue. */
+export function button(label, press, look = "", key) {
+  const element = h("button", { type: "button", class: look, ...(key && { "data-key": key }) }, label);
   element.addEventListener("click", press);
   return element;
 }
@@ -77,9 +77,19 @@ export function form(submit, ...children) {
   return element;
 }
 
-/** A field that is named by its placeholder. @param {string} label */
-export function textInput(label) {
-  return h("input", { type: "text", "aria-label": label, placeholder: label, autocomplete: "off" });
+/**
+ * Has an element hear of a topic for as long as it is on the page, with nothing to undo afterwards.
+ * @param {HTMLElement} element @param {string} topic @param {() => void} hear
+ */
+export function listen(element, topic, hear) {
+  element.dataset.topic = topic;
+  element.addEventListener("topic", hear);
+}
+
+/** @param {string} [topic] With none, everything that listens is told: it may have been off the page. */
+export function broadcast(topic) {
+  const selector = topic ? `[data-topic="${CSS.escape(topic)}"]` : "[data-topic]";
+  for (const element of document.querySelectorAll(selector)) element.dispatchEvent(new Event("topic"));
 }
 
 /** @param {[string, Child][]} rows */
@@ -106,35 +116,39 @@ export function redrawer(element) {
     drawn = text;
     const hadFocus = element.contains(document.activeElement);
     fill(element, draw());
-    if (hadFocus) element.closest("article")?.focus({ preventScroll: true });
+    if (hadFocus)
+      /** @type {HTMLElement | null} */ (element.closest("[tabindex]"))?.focus({ preventScroll: true });
   };
 }
 
 /**
  * Makes a function that shows a list in order, keeping each row's element.
- * @template {{id: string}} T
+ * @template T
  * @param {HTMLElement} element
  * @param {(value: T) => Live<T>} make
+ * @param {(value: T) => string} keyOf
  * @returns {(values: T[]) => void}
  */
-export function keyedList(element, make) {
+export function keyedList(element, make, keyOf = (value) => /** @type {{id: string}} */ (value).id) {
   /** @type {Map<string, Live<T>>} */
   const rows = new Map();
   return (values) => {
-    const wanted = new Set(values.map((value) => value.id));
+    const wanted = new Set(values.map(keyOf));
     for (const [id, row] of rows) {
       if (wanted.has(id)) continue;
       row.element.remove();
+      row.close?.();
       rows.delete(id);
     }
     // Rows that are already shown stay where they are: moving one would drop its focus.
     /** @type {HTMLElement | null} */
     let previous = null;
     for (const value of values) {
-      const row = rows.get(value.id) ?? make(value);
+      const key = keyOf(value);
+      const row = rows.get(key) ?? make(value);
       row.update(value);
-      if (!rows.has(value.id)) previous ? previous.after(row.element) : element.prepend(row.element);
-      rows.set(value.id, row);
+      if (!rows.has(key)) previous ? previous.after(row.element) : element.prepend(row.element);
+      rows.set(key, row);
       previous = row.element;
     }
   };

@@ -1,21 +1,30 @@
 // Keeps views current through one long poll. A browser allows six connections to a host, so of
 // the hidden tabs only one polls.
 
-import { HubError, post, token } from "./api.js";
+import { HubError, post, read, token, viewOf } from "./api.js";
 
 const WATCHES_MAX = 64;
 /** Lets a burst of events become one update. */
 const PACE_MS = 100;
 const RETRY_MS_MAX = 3000;
 
-/** @type {Map<string, {query: Query, known: string | null, show: (view: View) => void}>} */
+/**
+ * @typedef {object} Options
+ * @property {(error: HubError) => void} [refused] Told if the hub will not give the view, which is then dropped.
+ * @property {boolean} [canWait] Whether it gives way when there are more views than one poll takes.
+ */
+
+/** @type {Map<string, Options & {query: Query, known: string | null, show: (view: View) => void}>} */
 const watches = new Map();
 let interruption = new AbortController();
 let pollsWhileHidden = !navigator.locks;
 
-/** Shows a query's view now and at each change. @param {string} name @param {Query} query @param {(view: View) => void} show */
-export function follow(name, query, show) {
-  watches.set(name, { query, known: null, show });
+/**
+ * Shows a query's view now and at each change.
+ * @param {string} name @param {Query} query @param {(view: View) => void} show @param {Options} options
+ */
+export function follow(name, query, show, options = {}) {
+  watches.set(name, { query, known: null, show, ...options });
   interruption.abort();
 }
 
@@ -25,24 +34,43 @@ export function unfollow(name) {
 }
 
 /** @param {number} ms @param {AbortSignal} [signal] Ends the pause early. */
-function pause(ms, signal) {
+export function pause(ms, signal) {
   return new Promise((resolve) => {
     setTimeout(resolve, ms);
     signal?.addEventListener("abort", resolve);
   });
 }
 
+function watchesToAsk() {
+  const all = [...watches];
+  const waiting = all.filter(([, { canWait }]) => canWait);
+  // Of those that can wait, the latest are the likeliest to be on the screen.
+  return [...all.filter(([, { canWait }]) => !canWait), ...waiting.reverse()].slice(0, WATCHES_MAX);
+}
+
 /** @param {AbortSignal} signal */
 async function poll(signal) {
-  const asked = [...watches].slice(0, WATCHES_MAX);
-  const body = asked.map(([, { query, known }]) => ({ query, known }));
+  const asked = watchesToAsk();
+  const body = asked.map(([, { query, known }]) => ({ query, known, lay_out: true }));
   const changes = await post("/v1/watches", body, { signal });
   asked.forEach(([name, watch], index) => {
     const change = changes[index];
     if (!change || watches.get(name) !== watch) return;
     watch.known = change.fingerprint;
-    watch.show(/** @type {View} */ (change.view));
+    watch.show(viewOf(change));
   });
+}
+
+/** One view that the hub refuses, such as that of a mistyped name, fails the whole poll. Gives whether any did. */
+async function dropRefused() {
+  let hasDropped = false;
+  for (const [name, watch] of watchesToAsk().filter(([, { refused }]) => refused)) {
+    const error = await read(watch.query).catch((failure) => failure);
+    if (!(error instanceof HubError) || error.isTransient) continue;
+    hasDropped = true;
+    if (watches.get(name) === watch && watches.delete(name)) watch.refused?.(error);
+  }
+  return hasDropped;
 }
 
 /**
@@ -73,7 +101,8 @@ export async function run(report) {
     } catch (error) {
       if (signal.aborted || used !== token()) continue;
       if (error instanceof HubError && error.status === 401) return error;
-      const isLost = error instanceof HubError && error.passing;
+      const isLost = error instanceof HubError && error.isTransient;
+      if (!isLost && (await dropRefused())) continue;
       report(
         isLost
           ? "Cannot reach the hub, so this may be out of date. Drafts are kept. Reconnecting…"

@@ -55,6 +55,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/machine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what the hub's machine is called, and what it allows */
+        post: operations["machine"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Turn the caller's Web Push on or off */
+        post: operations["push"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/queries": {
         parameters: {
             query?: never;
@@ -83,6 +117,23 @@ export interface paths {
         put?: never;
         /** Read the agent's own history for a record, on the hub's device */
         post: operations["reconcile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume a session on the hub's machine, or start another like it */
+        post: operations["start"];
         delete?: never;
         options?: never;
         head?: never;
@@ -197,6 +248,13 @@ export interface components {
         };
         /** @description Who let an action go ahead. */
         AllowedBy: "person" | "provider" | "terminal";
+        /** @description What a new session does not take from the earlier one. */
+        Another: {
+            /** @description Its name; none to name it after its provider. */
+            name?: components["schemas"]["SessionName"] | null;
+            /** @description Its first message. */
+            prompt: string;
+        };
         /** @description The owner's answer: one entry for each field, in order. `Debug` hides the text. */
         Answer: components["schemas"]["FieldAnswer"][];
         /** @description What an agent asks of its owner. */
@@ -243,6 +301,11 @@ export interface components {
         };
         /** @description Something that the ledger keeps in memory, and so has only so much of. */
         Bounded: "open_records" | "bytes_of_open_records" | "waiting_bridges" | "running_sessions" | "observed_sessions" | "credentials" | "generations_of_one_session" | "pieces_of_evidence_for_one_record" | "lines_on_one_trail" | "stops_of_ended_sessions";
+        /** @description A browser's keys, in base64url, as its `PushSubscription` gives them. */
+        BrowserKeys: {
+            auth: string;
+            p256dh: string;
+        };
         /** @description One command, change of files or use of a tool. */
         Call: {
             /** @description What it does. A bridge leaves the diffs out, and keeps the paths. */
@@ -950,6 +1013,17 @@ export interface components {
             /** @description The sub-agent that said it; none for the main thread. */
             thread?: string | null;
         };
+        /** @description The machine that the hub runs on. */
+        HubMachine: {
+            /** @description Whether `/v1/start` is turned on. */
+            allows_start: boolean;
+            /** @description Its name in the log. */
+            device: components["schemas"]["Device"];
+            /** @description The credential in `owner.token`, as which the commands on that machine act. */
+            owner_credential?: components["schemas"]["CredentialId"] | null;
+            /** @description The `launch` of each start that is under way. One that is neither here nor in the log was not made. */
+            starting: components["schemas"]["LaunchId"][];
+        };
         Id: string;
         /** @description The first 1 to 32 hex digits of an [`Id`]. */
         IdPrefix: string;
@@ -980,6 +1054,8 @@ export interface components {
         Label: string;
         /** @description Names an identity receipt, and the grant issued for it. */
         LaunchId: components["schemas"]["Id"];
+        /** @description Something that the owner can do about a waiting bridge now. Each names the command that does it. */
+        LaunchOffer: "grant" | "start" | "refuse";
         /** @description How far a bridge has come towards starting. */
         LaunchStage: "waiting" | "granted" | "started" | "used" | "revoked";
         /** @description There is no room for more of something. [`limits`](crate::limits) has the figures. */
@@ -1014,7 +1090,7 @@ export interface components {
             seconds: number;
         };
         /** @description What a [`Listing`] lists. */
-        Listed: "inbox" | "requests" | "messages" | "open_sessions" | "sessions" | "inbox_with_stops";
+        Listed: "inbox" | "requests" | "messages" | "open_sessions" | "sessions" | "inbox_with_stops" | "queue";
         /** @description Where one run of a native process stands. */
         Liveness: "live" | "unreachable" | "fenced" | "ended";
         /** @description A login. */
@@ -1059,6 +1135,8 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         NativeSession: string;
+        /** @description Why an [`InboxItem`] needs the owner. They choose by these which ones notify them. */
+        Need: "question" | "permission" | "message" | "uncertain" | "bridge" | "finished" | "failed" | "lost" | "in_terminal";
         /** @description Something that a bridge or a hook has learned about its session. A long text is cut. */
         News: {
             announced: components["schemas"]["Manner"];
@@ -1113,7 +1191,7 @@ export interface components {
             text: string;
         };
         /** @description Something that a record's owner can do about it now. Each names the command that does it. */
-        Offer: "answer" | "decline" | "allow" | "deny" | "take_back" | "reply" | "acknowledge" | "reconcile" | "abandon" | "forward";
+        Offer: "answer" | "decline" | "allow" | "deny" | "take_back" | "reply" | "acknowledge" | "reconcile" | "abandon" | "forward" | "wake" | "resume";
         /** @description Everything about a record that never changes. */
         Opening: {
             /** @description What it is about. */
@@ -1229,6 +1307,24 @@ export interface components {
              */
             result_detail?: string | null;
         };
+        /** @description One part of a layout. */
+        Piece: {
+            text: string;
+        } | {
+            code: string;
+        } | {
+            link: string;
+        } | {
+            code_block: {
+                code: string;
+                language: string;
+            };
+        } | {
+            group: {
+                pieces: components["schemas"]["Piece"][];
+                shape: components["schemas"]["Shape"];
+            };
+        };
         /** @description An error for showing. Its `code` is stable; its wording is not. */
         Problem: {
             /** @description What kind of error it is, in `snake_case`. */
@@ -1280,6 +1376,35 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         Provider: string;
+        /** @description What an owner has chosen for one browser. */
+        PushChoices: {
+            detail: components["schemas"]["PushDetail"];
+            /** @description The kinds of thing to push. */
+            needs: components["schemas"]["Need"][];
+        };
+        /** @description How much a push says. */
+        PushDetail: "nothing" | "title" | "summary";
+        /** @description What to do about the caller's pushes. */
+        PushRequest: {
+            look: Record<string, never>;
+        } | {
+            subscribe: components["schemas"]["Subscription"];
+        } | {
+            unsubscribe: Record<string, never>;
+        } | {
+            test: Record<string, never>;
+        };
+        /** @description How the caller's pushes stand. */
+        PushStatus: {
+            /** @description What the owner chose; none if they are off. */
+            choices?: components["schemas"]["PushChoices"] | null;
+            /** @description Where they go; none if they are off. */
+            endpoint?: string | null;
+            /** @description Why the last one failed, if it did. */
+            failure?: string | null;
+            /** @description The hub's public key, in base64url, for the browser to subscribe with. */
+            key: string;
+        };
         /**
          * @description Something to read. Each variant names the [`View`] that it gives.
          *
@@ -1425,6 +1550,56 @@ export interface components {
             credential: components["schemas"]["CredentialId"];
             /** @constant */
             type: "revocation";
+        } | {
+            /**
+             * Format: uint64
+             * @description An earlier page's cursor.
+             * @default null
+             */
+            before?: number | null;
+            /**
+             * @description Messages, open or closed, rather than closed questions and permissions.
+             * @default false
+             */
+            messages?: boolean;
+            /**
+             * @description Only this project's.
+             * @default null
+             */
+            project?: components["schemas"]["Project"] | null;
+            /**
+             * @description Only those with this reply.
+             * @default null
+             */
+            resolution?: components["schemas"]["Resolution"] | null;
+            /**
+             * @description Only those of sessions with this name, in any case.
+             * @default null
+             */
+            session?: components["schemas"]["SessionName"] | null;
+            /**
+             * @description Only those that were asked or sent at this time or later.
+             * @default null
+             */
+            since?: components["schemas"]["Timestamp"] | null;
+            /**
+             * @description Words that it must all hold, in any case and order: in what was asked, replied or came of it, or
+             *     in its id, its task or the name of whoever replied.
+             * @default
+             */
+            text?: string;
+            /** @constant */
+            type: "search";
+            /**
+             * @description Only those that were asked or sent before this time.
+             * @default null
+             */
+            until?: components["schemas"]["Timestamp"] | null;
+        } | {
+            /** @description The caller's id for it. */
+            key: components["schemas"]["RequestKey"];
+            /** @constant */
+            type: "saved";
         };
         /** @description A form of one or more fields, as an agent asked it. */
         Question: {
@@ -1606,6 +1781,10 @@ export interface components {
             receipts: components["schemas"]["Receipt"][];
             /** @description What was recorded about it without changing its stage. */
             remarks: components["schemas"]["Receipt"][];
+            /** @description What was replied to a request, here or in its terminal. Its stage says whether that arrived. */
+            resolution?: components["schemas"]["Resolution"] | null;
+            /** @description Who gave that reply, unless it was given in the terminal. */
+            resolved_by?: components["schemas"]["Actor"] | null;
             /**
              * Format: uint64
              * @description The log position of its first event, by which listings are paged.
@@ -1891,6 +2070,8 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         RequestKey: string;
+        /** @description What was replied to a request. */
+        Resolution: "answered" | "declined" | "allowed" | "denied" | "no_reply";
         /** @description The session that a bridge would continue. */
         Resume: {
             /** @description Whether the owner means to take over one that was only observed (R9). */
@@ -1920,6 +2101,8 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         SessionName: string;
+        /** @description Something that a session's owner can do about it now. Each names the command that does it. */
+        SessionOffer: "wake" | "mail" | "implement_plan" | "interrupt" | "end" | "force_end" | "resume" | "start_another";
         /** @description The session that a record belongs to. */
         SessionRef: {
             /** @description The machine. */
@@ -2020,6 +2203,11 @@ export interface components {
             native?: components["schemas"]["NativeSession"] | null;
             /** @description Whether it only reports. An observed session is never answerable. */
             observed: boolean;
+            /**
+             * @description What its owner can do about it now; none from a hub of the first release.
+             * @default []
+             */
+            offers?: components["schemas"]["SessionOffer"][];
             /** @description Whether an agent may still be running it. */
             open: boolean;
             /**
@@ -2103,6 +2291,8 @@ export interface components {
             /** @description The first message. */
             prompt?: string | null;
         };
+        /** @description What a group of pieces is. */
+        Shape: ("paragraph" | "heading" | "quote" | "bullets" | "item" | "emphasis" | "strong" | "rule" | "table" | "head_row" | "row" | "cell") | "numbers";
         /** @description Where a fact was seen. */
         Source: "stream" | "history" | "bridge";
         /**
@@ -2110,6 +2300,15 @@ export interface components {
          *     anything (R1).
          */
         Stage: "pending" | "answered" | "saved" | "submitted" | "native_acknowledged" | "completed" | "uncertain" | "stale" | "withdrawn" | "refused" | "not_delivered" | "cancelled" | "abandoned" | "read" | "acknowledged";
+        /** @description A request to resume a session, or to start another with its settings. */
+        StartRequest: {
+            /** @description The new session to start; none to resume that one. */
+            another?: components["schemas"]["Another"] | null;
+            /** @description A random id, which its identity receipt takes. A retry under the same one starts nothing more. */
+            launch: components["schemas"]["LaunchId"];
+            /** @description The session to resume, or whose settings to take. */
+            session: components["schemas"]["SessionId"];
+        };
         /** @description What an agent was last seen doing. No status makes a question or a permission (R7). */
         Status: "idle" | "working" | "waiting" | "exited";
         /** @description Names one stop of one session. */
@@ -2120,6 +2319,13 @@ export interface components {
         StopReason: "finished" | "failed" | "lost" | "in_terminal";
         /** @description The kinds of thing that have an id. */
         Subject: "record" | "session" | "launch" | "credential";
+        /** @description A browser's subscription. */
+        Subscription: {
+            choices: components["schemas"]["PushChoices"];
+            /** @description A public https URL. */
+            endpoint: string;
+            keys: components["schemas"]["BrowserKeys"];
+        };
         /**
          * @description A piece of work within a project.
          *
@@ -2284,13 +2490,19 @@ export interface components {
         Watch: {
             /** @description An earlier reply's fingerprint. The hub then waits up to 20 seconds for another. */
             known?: string | null;
+            /** @description Whether the reply is to have `layouts`. */
+            lay_out?: boolean;
             /** @description What to read. */
             query: components["schemas"]["Query"];
         };
-        /** @description A view, and what to pass to [`Link::watch`] to wait for the next. */
+        /** @description A view, and what to give as `known` to wait for the next. */
         Watched: {
             /** @description Changes when the view does. */
             fingerprint: string;
+            /** @description If `lay_out` was asked for: the layout of each text in the view that is an agent's Markdown. */
+            layouts?: {
+                [key: string]: components["schemas"]["Piece"][];
+            };
             /** @description The view. */
             view: components["schemas"]["View"];
         };
@@ -2339,6 +2551,11 @@ export interface components {
             identity: components["schemas"]["Identity"];
             /** @constant */
             kind: "bridge";
+            /**
+             * @description What its owner can do about it now.
+             * @default []
+             */
+            offers?: components["schemas"]["LaunchOffer"][];
             /** @description The process of the bridge that waits, if it named one. */
             process?: components["schemas"]["Process"] | null;
             /**
@@ -2363,6 +2580,11 @@ export interface components {
             attended?: boolean;
             /** @description When it stopped. */
             created_at: components["schemas"]["Timestamp"];
+            /**
+             * @description Whether its owner knows of it already: they were typing, interrupted the turn, or resumed it.
+             * @default false
+             */
+            expected?: boolean;
             /** @description What has happened, in Delegator's own words, to follow the session's name. */
             headline: string;
             /** @description Its id. The session's next stop has another. */
@@ -2379,6 +2601,12 @@ export interface components {
             proposes_plan: boolean;
             /** @description Why the agent has stopped. */
             reason: components["schemas"]["StopReason"];
+            /**
+             * @description Whether its session has been resumed since, and waits to be given work. Only
+             *     [`Listed::Queue`](crate::Listed::Queue) has such a stop.
+             * @default false
+             */
+            resumed?: boolean;
             /** @description The session. */
             session: components["schemas"]["SessionRef"];
             /** @description Its task. */
@@ -2504,6 +2732,69 @@ export interface operations {
             };
         };
     };
+    machine: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HubMachine"];
+                };
+            };
+            /** @description Refused or failed */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description At most 65536 bytes */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushRequest"];
+            };
+        };
+        responses: {
+            /** @description Done */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushStatus"];
+                };
+            };
+            /** @description Refused or failed */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     queries: {
         parameters: {
             query?: never;
@@ -2565,6 +2856,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RecordView"];
+                };
+            };
+            /** @description Refused or failed */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    start: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description At most 8388608 bytes */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["StartRequest"];
+            };
+        };
+        responses: {
+            /** @description Done */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionView"];
                 };
             };
             /** @description Refused or failed */

@@ -38,8 +38,8 @@ pub(in crate::commands) async fn run(
             hint_at_shared_project(app.out, &config);
             app.installation.run_in_terminal(&hub, &config, told_to_leave()).await?
         }
-        // Delegator is never in the way. Only the hub knows a session to resume, though.
-        Err(failure) if flags.resume.is_none() => {
+        // Delegator is never in the way.
+        Err(failure) if !flags.needs_hub() => {
             app.installation
                 .run_alone(&flags.new_config(start)?, failure.0.message, told_to_leave())
                 .await?

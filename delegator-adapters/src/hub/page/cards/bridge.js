@@ -1,9 +1,11 @@
 // The card of a bridge that waits for its grant and its start signal.
 
-import { execute } from "../api.js";
-import { button, exact, h, pairs, redrawer } from "../dom.js";
+import { attempts } from "../attempts.js";
+import { execute } from "../commands.js";
+import { button, h, pairs, redrawer } from "../dom.js";
+import { code } from "../text/verbatim.js";
 import { headline, moment, spaced } from "../words.js";
-import { attempts, factsOf, frame, headerOf } from "./frame.js";
+import { factsOf, frame, headerOf } from "./frame.js";
 
 /** @type {Record<string, string>} */
 const SCOPES = {
@@ -22,7 +24,6 @@ const ENDINGS = {
 
 /** @param {LaunchView} launch */
 function identityReceipt({ id, identity: { executable, config, profile, resume }, settings: run }) {
-  const code = (/** @type {string} */ text) => h("code", { class: "exact" }, exact(text));
   const settings =
     config === "embedded"
       ? "set by a program"
@@ -47,12 +48,15 @@ function identityReceipt({ id, identity: { executable, config, profile, resume }
 }
 
 /** @param {LaunchView} launch @param {Attempt} attempt @returns {Child[]} */
-function choices({ id: launch, stage, identity, grant }, attempt) {
-  if (stage in ENDINGS) return [h("p", {}, ENDINGS[stage])];
+function choices({ id: launch, stage, identity, grant, offers = [] }, attempt) {
+  if (!offers.length) return [h("p", {}, ENDINGS[stage])];
   const send = (/** @type {Command} */ command) => attempt(() => execute(command));
-  const refuse = button("Refuse", () => send({ type: "revoke_grant", launch }), "quiet");
-  if (stage === "granted" && grant) {
-    const renew = button("Renew grant", () => send({ type: "grant", launch, scopes: grant.scopes }), "quiet");
+  const refuse =
+    offers.includes("refuse") && button("Refuse", () => send({ type: "revoke_grant", launch }), "quiet");
+  if (grant) {
+    const renew =
+      offers.includes("grant") &&
+      button("Renew grant", () => send({ type: "grant", launch, scopes: grant.scopes }), "quiet");
     return [
       h(
         "p",
@@ -62,7 +66,7 @@ function choices({ id: launch, stage, identity, grant }, attempt) {
       h(
         "div",
         { class: "row" },
-        button("Start", () => send({ type: "start", launch }), "primary"),
+        offers.includes("start") && button("Start", () => send({ type: "start", launch }), "primary"),
         renew,
         refuse,
       ),
@@ -104,8 +108,8 @@ export function bridgeCard(first) {
 
   /** @param {LaunchView} launch */
   function update(launch) {
-    element.dataset.stage = launch.stage;
-    draw([launch.stage, launch.grant], () => choices(launch, attempt));
+    Object.assign(element.dataset, { stage: launch.stage, open: Boolean(launch.offers?.length) });
+    draw([launch.stage, launch.grant, launch.offers], () => choices(launch, attempt));
   }
   return { element, update };
 }

@@ -1,36 +1,97 @@
-// A box for a message or a note. Its id is kept with its draft, so that even a retry after a
+// A box for a message, a note or a prompt. Its id is kept with its draft, so that even a retry after a
 // refresh is sent once.
 
-import { execute, mintId } from "../api.js";
+import { HubError, hasCode, mintId } from "../api.js";
+import { execute, wasSaved } from "../commands.js";
 import { form, h } from "../dom.js";
-import { dropDrafts, loadDraft, saveDraft } from "../drafts.js";
+import { loadDraft, saveDraft, setText, showDraft } from "../drafts.js";
+import { markInvalid, textBox } from "../input/fields.js";
+
+/** `tried` marks one that was sent and got no reply. @typedef {{text: string, id: string, tried?: boolean}} Draft */
 
 /**
- * @param {{draft: string, label: string, verb: string, attempt: Attempt, command: (text: string) => Command}} parts
- * @param {...Child} beside
+ * @typedef {object} Parts
+ * @property {string} draft Its draft's name.
+ * @property {string} label
+ * @property {string} verb
+ * @property {Attempt} attempt
+ * @property {(text: string, id: string) => Promise<View | undefined>} send With no view, nothing was sent.
+ * @property {(id: string) => Promise<unknown>} [hasArrived] Finds out about a send from before a refresh.
  */
-export function composer({ draft, label, verb, attempt, command }, ...beside) {
-  /** @type {{text: string, id: string}} */
-  let { text, id } = loadDraft(draft) ?? { text: "", id: mintId() };
-  const input = h("textarea", { rows: "2", "aria-label": label, placeholder: label });
-  input.value = text;
-  const send = async () => {
-    const sending = id;
-    const view = await execute(command(text), id);
-    if (sending === id) {
-      [text, id, input.value] = ["", mintId(), ""];
-      dropDrafts((name) => name === draft);
+
+/** The ids that this page has sent, and will hear about by itself. @type {Set<string>} */
+const triedHere = new Set();
+
+/** @param {Parts} parts @param {...Child} beside */
+export function composer({ draft, label, verb, attempt, send, hasArrived = wasSaved }, ...beside) {
+  const input = textBox(label);
+  const remark = h("p", { class: "soft", role: "status" });
+  /** @returns {Draft} */
+  const current = () => loadDraft(draft) ?? { text: "", id: mintId() };
+  /** Whatever has been typed since stays. @param {string} id @param {Draft | null} next */
+  const replace = (id, next) => current().id === id && saveDraft(draft, next);
+
+  async function submit() {
+    const { text, id } = current();
+    replace(id, { text, id, tried: true });
+    try {
+      const view = await send(text, id);
+      replace(id, view ? null : { text, id });
+      return view;
+    } catch (error) {
+      if (error instanceof HubError && error.outcome)
+        error.outcome.then(
+          (view) => replace(id, view ? null : { text, id }),
+          () => {},
+        );
+      // A start that was refused may have used its id up.
+      else if (error instanceof HubError && !error.isTransient) replace(id, { text, id: mintId() });
+      if (!hasCode(error, "blank")) throw error;
+      markInvalid(input, "Write something first.");
+      return undefined;
     }
-    return view;
-  };
-  const element = form(
-    () => attempt(send),
-    input,
-    h("div", { class: "row" }, h("button", { class: "primary" }, verb), ...beside),
-  );
+  }
+
+  const buttons = h("div", { class: "row" }, h("button", { class: "primary" }, verb), ...beside);
+  const element = form(() => attempt(submit), input, remark, buttons);
+  showDraft(input, draft, (/** @type {Draft | null} */ shown) => setText(input, shown?.text ?? ""));
   element.addEventListener("input", () => {
-    [text, id] = [input.value, mintId()];
-    saveDraft(draft, { text, id });
+    remark.replaceChildren();
+    saveDraft(draft, input.value ? { text: input.value, id: mintId() } : null);
   });
+  const { text, id, tried } = current();
+  const tell = (/** @type {unknown} */ isSaved) => {
+    remark.textContent = `What you sent before the page was reloaded was ${isSaved ? "saved" : "not saved"}.`;
+    replace(id, isSaved ? null : { text, id });
+  };
+  if (tried && !triedHere.has(id)) hasArrived(id).then(tell, () => {});
+  element.addEventListener("submit", () => triedHere.add(current().id));
   return element;
+}
+
+/** @param {{id: string}} session */
+export function draftFor({ id }) {
+  return `session.${id}`;
+}
+
+/**
+ * What sends a composer's text to a session.
+ * @param {string} project @param {{id: string, name: string}} to @param {() => boolean} wakes @param {string} [replyTo]
+ * @returns {(text: string, id?: string) => Promise<View>}
+ */
+export function messageTo(project, to, wakes, replyTo) {
+  return (text, id) =>
+    execute(
+      { type: "send", project, to: to.name, session: to.id, text, wake: wakes(), reply_to: replyTo },
+      id,
+    );
+}
+
+/** It is ticked at first, because an idle agent never looks at its mail. @param {boolean} isOffered */
+export function wakeChoice(isOffered) {
+  const box = h("input", { type: "checkbox", checked: "" });
+  return {
+    element: isOffered && h("label", { class: "check" }, box, "Wake it"),
+    wakes: () => isOffered && box.checked,
+  };
 }

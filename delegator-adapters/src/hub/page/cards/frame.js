@@ -1,36 +1,8 @@
-// What every card has: a header, a body, and a place for the hub's refusals.
+// What every card has: a header and a body.
 
-import { HubError } from "../api.js";
-import { fill, h, plain } from "../dom.js";
+import { h, plain } from "../dom.js";
+import { holdHeight } from "../input/steady.js";
 import { age } from "../words.js";
-
-/**
- * Makes calls one at a time, and shows why the last one failed.
- * @param {HTMLElement} scope
- * @param {(view: View) => void} done
- */
-export function attempts(scope, done = () => {}) {
-  const problem = h("div", { class: "problem", role: "alert" });
-  /** @type {Attempt} */
-  const attempt = async (call) => {
-    if (scope.ariaBusy) return;
-    scope.ariaBusy = "true";
-    fill(problem, []);
-    try {
-      const view = await call();
-      if (view) done(view);
-    } catch (error) {
-      const lines = error instanceof HubError ? [error.message, error.hint] : [String(error)];
-      fill(
-        problem,
-        lines.map((line) => h("p", {}, line)),
-      );
-    } finally {
-      scope.ariaBusy = null;
-    }
-  };
-  return { problem, attempt };
-}
 
 /** @param {string} kind @param {string} id @param {string} label For screen readers. */
 export function frame(kind, id, label) {
@@ -43,20 +15,32 @@ export function frame(kind, id, label) {
     "data-id": id,
     "aria-label": plain(label),
   };
-  return { element: h("article", attributes, header, body), header, body };
+  const element = h("article", attributes, header, body);
+  holdHeight(element);
+  return { element, header, body };
 }
 
-/** @param {{kind?: string, name: string, chip?: string | null, at: string, facts: Child[]}} parts */
-export function headerOf({ kind, name, chip, at, facts }) {
-  const title = h("h2", {}, kind && h("span", { class: "kind" }, `${kind} `), h("bdi", {}, name));
+/**
+ * With a `session`, the name is a link to its conversation.
+ * @param {{kind?: string, name: string, session?: string, chip?: string | null, at: string, facts: Child[]}} parts
+ */
+export function headerOf({ kind, name, session, chip, at, facts }) {
+  const who = h("bdi", {}, name);
+  const link = session && h("a", { href: `#session/${session}`, "data-key": "o" }, who);
+  const title = h("h2", {}, kind && h("span", { class: "kind" }, `${kind} `), link || who);
   return [
     h("div", { class: "title" }, title, chip && h("span", { class: `chip ${chip}` }, chip), age(at)),
-    h(
-      "ul",
-      { class: "facts" },
-      facts.map((fact) => fact && h("li", {}, h("bdi", {}, fact))),
-    ),
+    factList(facts),
   ];
+}
+
+/** @param {Child[]} facts */
+export function factList(facts) {
+  return h(
+    "ul",
+    { class: "facts" },
+    facts.map((fact) => fact && h("li", {}, h("bdi", {}, fact))),
+  );
 }
 
 /** @param {{project: string, task?: string | null}} work @param {{provider: string, device: string, folder: string, state?: string | null} | null} [place] */

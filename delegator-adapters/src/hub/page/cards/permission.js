@@ -1,8 +1,11 @@
 // A permission: the whole action, and then the ways to allow or deny it.
 
-import { execute } from "../api.js";
-import { button, exact, h, pairs, textInput } from "../dom.js";
+import { execute } from "../commands.js";
+import { button, exact, h, pairs, plain } from "../dom.js";
 import { drafted } from "../drafts.js";
+import { textBox } from "../input/fields.js";
+import { code } from "../text/verbatim.js";
+import { whatHappened, wholeAction } from "./action.js";
 
 /** @type {Record<string, string>} */
 const REACHES = {
@@ -12,60 +15,19 @@ const REACHES = {
   lasting: "saves a rule that outlives the session",
 };
 /** @type {Record<string, string>} */
-const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
-
-/** @param {string} text */
-const block = (text) => h("pre", { class: "exact" }, exact(text));
-/** @param {string} text */
-const inline = (text) => h("code", { class: "exact" }, exact(text));
-
-/** Neighbouring lines of one kind share an element, which keeps a long diff light. @param {string} diff */
-function diffBlock(diff) {
-  /** @type {{look: string, text: string}[]} */
-  const runs = [];
-  for (const line of diff.replace(/\n$/, "").split("\n")) {
-    const [look, last] = [DIFF_LINES[line.charAt(0)] ?? "", runs.at(-1)];
-    if (last?.look === look) last.text += `${line}\n`;
-    else runs.push({ look, text: `${line}\n` });
-  }
-  return h(
-    "pre",
-    { class: "exact diff" },
-    runs.map(({ look, text }) => h("span", { class: look }, exact(text))),
-  );
-}
-
-/** @param {string} change @param {string} path */
-function fileHeadline(change, path) {
-  const MOVE = "move to ";
-  const words = change.startsWith(MOVE)
-    ? ["move ", inline(path), " to ", inline(change.slice(MOVE.length))]
-    : [`${change} `, inline(path)];
-  return h("p", { class: "soft" }, words);
-}
+const WIDER_BUTTONS = {
+  turn: "Allow for this turn",
+  session: "Allow for this session",
+  lasting: "Allow from now on",
+};
 
 /** @param {Action} action @returns {Child[]} */
-function actionParts(action) {
-  const { command, files, plan, access, tool } = action;
-  const title = (/** @type {Child[]} */ ...words) => h("h3", {}, words);
-  if (command) {
-    const folder = command.folder && h("p", { class: "soft" }, "in ", inline(command.folder));
-    return [title("Run this command"), block(command.command), folder];
-  }
-  if (files) {
-    const each = files.flatMap(({ change, path, diff }) => [
-      fileHeadline(change, path),
-      diff && diffBlock(diff),
-    ]);
-    return [title(files.length === 1 ? "Change this file" : `Change ${files.length} files`), ...each];
-  }
-  if (plan !== undefined) return [title("Carry out this plan"), block(plan)];
-  if (access !== undefined) return [title("Widen its sandbox"), block(access)];
-  if (tool) {
-    const input = tool.input ? block(tool.input) : h("p", {}, "Its input is not revealed.");
-    return [title("Call the tool ", inline(tool.name)), input];
-  }
-  return [title("Do this"), block(JSON.stringify(action))];
+function title({ command, files, plan, access, tool }) {
+  if (command) return ["Run this command"];
+  if (files) return [files.length === 1 ? "Change this file" : `Change ${files.length} files`];
+  if (plan !== undefined) return ["Carry out this plan"];
+  if (access !== undefined) return ["Widen its sandbox"];
+  return tool ? ["Call the tool ", code(tool.name)] : ["Do this"];
 }
 
 /** What the provider says beside the action, and what it does not say. @param {Permission} permission */
@@ -74,63 +36,69 @@ function circumstanceParts({ action, circumstances: said }) {
   /** @type {(name: string, texts: string[]) => [string, Child][]} */
   const each = (name, texts) => texts.map((text) => [name, h("span", { class: "prose" }, exact(text))]);
   const { folder } = said;
-  const start = folder?.started_in ? ["; the agent started in ", inline(folder.started_in)] : [];
-  const where = folder?.path ? inline(folder.path) : h("span", {}, "unknown", start);
+  const start = folder?.started_in ? ["; the agent started in ", code(folder.started_in)] : [];
+  const where = folder?.path ? code(folder.path) : h("span", {}, "unknown", start);
   const masked = "a secret answer that you gave is shown as [secret]; the action has the real text";
   const weighty = pairs([
-    ["Environment", said.environment && inline(said.environment)],
+    ["Environment", said.environment && code(said.environment)],
     ...each("Extra right", said.rights),
     ...each("Warning", said.warnings),
     ...each("Not revealed", said.withheld),
     ["Masked", said.masked && masked],
   ]);
-  const plain = pairs([
+  const others = pairs([
     ["Folder", folder && !(/** @type {Action} */ (action).command?.folder) && where],
     ...each("Path", said.paths),
     ["Agent's title", said.title],
     ["Agent's description", said.description],
     ...said.details.flatMap(({ name, value }) => each("Detail", [`${name}: ${value}`])),
   ]);
-  return [weighty.hasChildNodes() && h("div", { class: "note" }, weighty), plain.hasChildNodes() && plain];
+  return [weighty.hasChildNodes() && h("div", { class: "note" }, weighty), others.hasChildNodes() && others];
 }
 
 /** @param {Permission} permission */
 export function permissionRequest(permission) {
   const { action, reason } = permission;
   return [
-    ...actionParts(action),
+    h("h3", {}, title(action)),
+    ...wholeAction(action),
     ...circumstanceParts(permission),
     reason && h("p", { class: "prose" }, h("span", { class: "soft" }, "Why: "), reason),
   ];
 }
 
+/** The rule may be long, so it is text to read beside a short button. @param {string} label @param {string} reach @param {() => void} allow */
+function widerChoice(label, reach, allow) {
+  const control = button(WIDER_BUTTONS[reach] ?? "Allow", allow);
+  control.ariaDescription = plain(label);
+  return h(
+    "div",
+    { class: "stack tight choice" },
+    h("p", { class: "prose rule" }, exact(label)),
+    h("div", { class: "row" }, control, h("span", { class: "soft" }, REACHES[reach] ?? reach)),
+  );
+}
+
 /** It is no form, so that Enter in a field decides nothing. @param {string} record @param {Permission} permission @param {Attempt} attempt */
 export function permissionChoices(record, permission, attempt) {
-  const reason = drafted(`record.${record}`, textInput("Why deny? (optional)"));
-  const deny = () => execute({ type: "deny", record, reason: reason.value.trim() || null });
+  const reason = drafted(`record.${record}`, textBox("Why deny? (optional)"));
+  const deny = () => execute({ type: "deny", record, reason: reason.value.trim() ? reason.value : null });
   /** @type {HTMLElement[]} */
   const once = [];
   /** @type {HTMLElement[]} */
   const wider = [];
   permission.choices.forEach(({ label, reach }, choice) => {
     const allow = () => attempt(() => execute({ type: "allow", record, choice }));
-    if (reach === "once") once.push(button(label, allow, once.length ? "" : "primary"));
-    else
-      wider.push(
-        h(
-          "div",
-          { class: "row" },
-          button(label, allow),
-          h("span", { class: "soft" }, REACHES[reach] ?? reach),
-        ),
-      );
+    if (reach === "once")
+      once.push(once.length ? button(label, allow) : button(label, allow, "primary", "y"));
+    else wider.push(widerChoice(label, reach, allow));
   });
   return [
     h(
       "div",
       { class: "row" },
       once,
-      button("Deny", () => attempt(deny)),
+      button("Deny", () => attempt(deny), "", "n"),
       permission.passes_reason && reason,
     ),
     wider.length > 0 &&
@@ -143,18 +111,6 @@ export function permissionChoices(record, permission, attempt) {
   ];
 }
 
-/** A failure never reads as a plain "It ran". @param {Permission} permission */
-function whatHappened({ outcome, result, result_detail }) {
-  const words = result_detail ? `: ${result_detail}` : ".";
-  if (result === "succeeded") return `The action ran. It succeeded${words}`;
-  if (outcome === "did_not_run") return `The action did not run.${result ? ` It failed${words}` : ""}`;
-  if (result === "failed")
-    return `${outcome === "ran" ? "The action ran and failed" : "The action failed, and may not have started"}${words}`;
-  return outcome === "ran"
-    ? "The action started. Its result is not known."
-    : "No evidence shows whether it ran.";
-}
-
 /** @param {string} label @param {Schemas["Reply"] | Schemas["TerminalReply"]} reply */
 function decided(label, reply) {
   const { allow, deny } = /** @type {TerminalReply} */ (reply);
@@ -165,12 +121,17 @@ function decided(label, reply) {
 
 /** @param {Permission} permission @param {RecordView["in_terminal"]} inTerminal @returns {Child[]} */
 export function permissionDecision(permission, inTerminal) {
-  const { decision, outcome, result } = permission;
+  const { decision, outcome, result, result_detail: detail } = permission;
   // A hook or a rule of the agent's own can settle a request, so it may have run with no decision here.
   const hasNews = Boolean(decision || result) || outcome !== "unknown";
   return [
     inTerminal && decided("Decided in its terminal", inTerminal),
     decision && decided(inTerminal ? "From here, and not used" : "Decision", decision),
-    hasNews && h("p", { class: `prose ${result === "failed" ? "failed" : ""}` }, whatHappened(permission)),
+    hasNews &&
+      h(
+        "p",
+        { class: `prose ${result === "failed" ? "failed" : ""}` },
+        `The action ${whatHappened(outcome, result)}${detail ? `: ${detail}` : "."}`,
+      ),
   ];
 }

@@ -1,120 +1,35 @@
 // A question as a form, and afterwards its answer. The hub checks the answer; this only collects it.
 
-import { execute } from "../api.js";
-import { button, form, h, textInput } from "../dom.js";
-import { loadDraft, saveDraft } from "../drafts.js";
+import { hasCode } from "../api.js";
+import { execute } from "../commands.js";
+import { button, form, h } from "../dom.js";
+import { saveDraft, showDraft } from "../drafts.js";
+import { markInvalid } from "../input/fields.js";
+import { formField } from "./field.js";
 
-/** @typedef {{chosen: boolean[], text: string, note: string}} Draft */
-
-const PLACEHOLDERS = {
-  one: "Or answer in your own words",
-  many: "Add your own",
-  text: "Your answer",
-  secret: "Secret: kept out of the log and of drafts",
-  integer: "A whole number",
-  number: "A number",
-};
-
-/** @param {Field} field */
-function ownWords(field) {
-  const label = PLACEHOLDERS[field.kind] ?? PLACEHOLDERS.text;
-  if (field.kind === "text") return h("textarea", { rows: "2", "aria-label": label, placeholder: label });
-  const input = textInput(label);
-  if (field.kind === "secret") input.type = "password";
-  return input;
-}
-
-/** @param {Field} field @param {number} index @param {Draft | null | undefined} draft */
-function fieldInput(field, index, draft) {
-  const isMany = field.kind === "many";
-  const boxes = field.options.map(() =>
-    h("input", { type: isMany ? "checkbox" : "radio", name: `field-${index}` }),
-  );
-  const options = field.options.map(({ label, description }, at) =>
-    h(
-      "label",
-      { class: "option" },
-      boxes[at],
-      h("span", { class: "prose" }, label, description && h("span", { class: "soft" }, description)),
-    ),
-  );
-  const [text, note] = [ownWords(field), textInput("A note for the agent (optional)")];
-  text.hidden = (isMany || field.kind === "one") && !field.free_text;
-  note.hidden = !field.notes;
-  [text.value, note.value] = [draft?.text ?? "", draft?.note ?? ""];
-  const choose = (/** @type {boolean[]} */ chosen) => {
-    for (const [at, box] of boxes.entries()) box.checked = chosen[at] ?? false;
-  };
-  choose(draft?.chosen ?? []);
-  if (!isMany) {
-    text.addEventListener("input", () => choose([]));
-    for (const box of boxes) box.addEventListener("input", () => Object.assign(text, { value: "" }));
-  }
-
-  const remarks = [field.header, isMany && "choose any", field.optional && "optional"]
-    .filter(Boolean)
-    .join(" · ");
-  const legend = h(
-    "legend",
-    { class: "prose" },
-    field.prompt,
-    remarks && h("span", { class: "soft" }, `  ${remarks}`),
-  );
-  const clear =
-    field.optional &&
-    field.kind === "one" &&
-    h(
-      "div",
-      {},
-      button("Choose none", () => choose([]), "quiet"),
-    );
-  return {
-    element: h(
-      "fieldset",
-      {},
-      legend,
-      h(
-        "div",
-        { class: "stack" },
-        options.length > 0 && h("div", { class: "options" }, options),
-        clear,
-        text,
-        note,
-      ),
-    ),
-    /** @returns {Draft | null} */
-    draft: () =>
-      field.kind === "secret"
-        ? null
-        : { chosen: boxes.map((box) => box.checked), text: text.value, note: note.value },
-    /** @returns {FieldAnswer} */
-    answer: () => ({
-      values: [
-        ...field.options.filter((_, at) => boxes[at]?.checked).map(({ label }) => label),
-        ...(text.value ? [text.value] : []),
-      ],
-      note: note.value || null,
-    }),
-  };
-}
+/** The hub's reasons, as the page says them at the field. @type {Record<string, string>} */
+const REASONS = { "it has no answer": "This needs an answer.", "the answer is blank": "This is blank." };
 
 /** @param {string} record @param {Question} question @param {Attempt} attempt */
 export function questionForm(record, question, attempt) {
-  /** @type {(Draft | null)[] | null} */
-  const drafts = loadDraft(`record.${record}`);
-  const inputs = question.fields.map((field, index) => fieldInput(field, index, drafts?.[index]));
-  const answer = () =>
-    execute({
-      type: "answer",
-      record,
-      revision: question.revision,
-      answer: inputs.map((input) => input.answer()),
-    });
+  const fields = question.fields.map(formField);
+  async function answer() {
+    try {
+      const answer = fields.map((field) => field.answer());
+      return await execute({ type: "answer", record, revision: question.revision, answer });
+    } catch (error) {
+      if (!hasCode(error, "invalid_answer") || !error.refusal || !("field" in error.refusal)) throw error;
+      const { field, reason } = error.refusal;
+      const words = REASONS[reason] ?? `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
+      markInvalid(fields[field - 1]?.element ?? element, words);
+      return undefined;
+    }
+  }
   const decline = () => execute({ type: "decline", record });
   const element = form(
     () => attempt(answer),
     question.title && h("p", { class: "prose" }, question.title),
-    inputs.map((input) => input.element),
+    fields.map((field) => field.element),
     h(
       "div",
       { class: "row" },
@@ -122,10 +37,13 @@ export function questionForm(record, question, attempt) {
       button("Decline", () => attempt(decline), "quiet"),
     ),
   );
+  showDraft(element, `record.${record}`, (/** @type {(FieldDraft | null)[] | null} */ drafts) => {
+    for (const [index, field] of fields.entries()) field.show(drafts?.[index]);
+  });
   element.addEventListener("input", () =>
     saveDraft(
       `record.${record}`,
-      inputs.map((input) => input.draft()),
+      fields.map((field) => field.draft()),
     ),
   );
   return element;
@@ -145,23 +63,17 @@ function answered(label, given) {
   ];
 }
 
-/** @param {string} record @param {Question} question @param {RecordView["in_terminal"]} inTerminal */
-export function questionSummary(record, question, inTerminal) {
-  /** @type {(Draft | null)[] | null} */
-  const drafts = loadDraft(`record.${record}`);
+/** @param {Question} question @param {RecordView["in_terminal"]} inTerminal */
+export function questionSummary(question, inTerminal) {
   const { answer: there } = /** @type {TerminalReply} */ (inTerminal ?? {});
   const fields = question.fields.map((field, index) => {
     const given = question.answer?.[index];
-    const typed = drafts?.[index]?.text;
     return h(
       "div",
       {},
       h("h3", { class: "prose" }, field.prompt),
       answered("Answered in its terminal", there?.[index]),
       answered(inTerminal ? "From here, and not used" : "Answer", given),
-      typed &&
-        !given?.values.includes(typed) &&
-        h("p", { class: "prose soft" }, `Your draft, which was not sent: ${typed}`),
     );
   });
   return [

@@ -23,13 +23,22 @@ const STAGES = {
 };
 const NATIVE = ["native_acknowledged", "completed"];
 
+/** A trail only grows, so this orders two readings of a record. @param {RecordView} record */
+export function version(record) {
+  return record.receipts.length + record.remarks.length + (record.question?.forwarded_as ? 1 : 0);
+}
+
 /** @param {string} stage @returns {[string, string]} */
 function stageWords(stage) {
   return STAGES[stage] ?? [spaced(stage), ""];
 }
 
 /** Its stage's name and meaning, unless its terminal settled it. @param {RecordView} record @returns {[string, string]} */
-export function standing({ stage, in_terminal }) {
+export function standing({ stage, in_terminal, message }) {
+  if (message?.to === "owner" && stage === "acknowledged") return ["Acknowledged", "You have dealt with it."];
+  if (message && !message.wake && stage === "saved")
+    return ["Saved", "Not read yet. It wakes no one, and an idle agent does not look at its mail."];
+  if (message && !message.wake && stage === "stale") return ["Stale", "It was never read."];
   if (!in_terminal) return stageWords(stage);
   return stage === "withdrawn"
     ? ["Answered in its terminal", "Nothing was sent from here."]
@@ -38,6 +47,8 @@ export function standing({ stage, in_terminal }) {
 
 /** @param {RecordView} record */
 function track({ message, receipts }) {
+  // These steps would be the owner's own, and beside their reply would read as that reply's.
+  if (message?.to === "owner") return false;
   const steps =
     message && !message.wake
       ? ["saved", "read", "acknowledged"]
@@ -60,7 +71,9 @@ function track({ message, receipts }) {
 /** @param {RecordView} record */
 export function progress(record) {
   const [name, meaning] = standing(record);
-  const note = record.receipts.at(-1)?.note;
+  const note = record.receipts.at(-1)?.note?.replace(/^its generation ended: /, "");
+  const hasGone = NATIVE.includes(record.stage) && record.session?.state === "ended";
+  const wasUncertain = record.receipts.some(({ stage }) => stage === "uncertain");
   return [
     track(record),
     h(
@@ -70,6 +83,9 @@ export function progress(record) {
       meaning,
       note && h("span", { class: "soft" }, ` (${note})`),
     ),
+    hasGone &&
+      wasUncertain &&
+      h("p", {}, "The agent that took it has since ended, and its work may be unfinished."),
     record.cancel_requested &&
       h(
         "p",

@@ -1,18 +1,18 @@
 // The card of a question, a permission or a message.
 
 import { announce } from "../alerts.js";
+import { read } from "../api.js";
+import { attempts } from "../attempts.js";
 import { h, redrawer } from "../dom.js";
+import { loadDraft, saveDraft } from "../drafts.js";
+import { prose } from "../text/markdown.js";
 import { headline, partyName, threadName } from "../words.js";
-import { attempts, factsOf, frame, headerOf } from "./frame.js";
+import { factsOf, frame, headerOf } from "./frame.js";
 import { permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
 import { questionForm, questionSummary } from "./question.js";
-import { progress, standing, trail } from "./receipts.js";
+import { progress, standing, trail, version } from "./receipts.js";
+import { sentMessage } from "./sent.js";
 import { isOffered, steps } from "./steps.js";
-
-/** A trail only grows, so this orders two readings of a record. @param {RecordView} record */
-export function version(record) {
-  return record.receipts.length + record.remarks.length + (record.question?.forwarded_as ? 1 : 0);
-}
 
 /** @param {RecordView} record */
 function header(record) {
@@ -20,6 +20,7 @@ function header(record) {
   return headerOf({
     kind: record.kind,
     name: message ? `${partyName(message.from)} → ${partyName(message.to)}` : (session?.name ?? ""),
+    session: session?.id,
     chip: record.open && session?.state !== "live" ? session?.state : null,
     at: record.created_at,
     facts: [...factsOf(record, session), thread && threadName(thread)],
@@ -29,14 +30,13 @@ function header(record) {
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 function content(record, attempt) {
   const { id, context, question, permission, message, unsupported } = record;
-  const said =
-    context && h("blockquote", { class: "said prose", "aria-label": "The agent's last words" }, context);
+  const said = context && h("blockquote", { class: "said context" }, prose(context));
   if (question)
     return [
       said,
       ...(isOffered(record, "answer")
         ? [questionForm(id, question, attempt)]
-        : questionSummary(id, question, record.in_terminal)),
+        : questionSummary(question, record.in_terminal)),
     ];
   if (permission) {
     return [
@@ -47,7 +47,33 @@ function content(record, attempt) {
         : permissionDecision(permission, record.in_terminal)),
     ];
   }
+  if (message && message.from !== "owner") return [prose(message.text)];
   return [h("p", { class: "prose" }, message?.text ?? `${unsupported?.method}: ${unsupported?.reason}`)];
+}
+
+/** What the owner typed for a record that no longer has a form, and that was not sent. @param {RecordView} record */
+export function unsentTexts(record) {
+  if (["answer", "deny", "reply"].some((offer) => isOffered(record, /** @type {Offer} */ (offer)))) return [];
+  /** A form's fields, a reply to mail, or a reason to deny. @type {(FieldDraft | null)[] | {text: string} | string | null} */
+  const draft = loadDraft(`record.${record.id}`);
+  const typed = Array.isArray(draft)
+    ? draft.flatMap((field) => [field?.text, field?.note])
+    : [typeof draft === "string" ? draft : draft?.text];
+  const reason = /** @type {Reply | undefined} */ (record.permission?.decision)?.deny?.reason;
+  const sent = [reason, ...(record.question?.answer ?? []).flatMap(({ values, note }) => [note, ...values])];
+  const unsent = typed.filter((text) => text?.trim() && !sent.includes(text));
+  if (draft !== null && !record.open && !unsent.length) saveDraft(`record.${record.id}`, null);
+  return unsent;
+}
+
+/** @param {string | undefined} text */
+function unsentText(text) {
+  return h(
+    "p",
+    { class: "prose note" },
+    h("span", { class: "soft" }, "You typed this, and it was not sent:\n"),
+    text,
+  );
 }
 
 /** @param {RecordView} first @returns {Live<RecordView>} */
@@ -57,7 +83,8 @@ export function recordCard(first) {
     first.id,
     first.next ? headline(first) : `${first.kind}, ${first.session?.name ?? first.project}`,
   );
-  const [request, status, actions] = [
+  const [request, unsent, status, actions] = [
+    h("div", { class: "stack" }),
     h("div", { class: "stack" }),
     h("div", { class: "stack" }),
     h("div", { class: "stack" }),
@@ -67,26 +94,39 @@ export function recordCard(first) {
   const draw = {
     header: redrawer(card.header),
     request: redrawer(request),
+    unsent: redrawer(unsent),
     status: redrawer(status),
     actions: redrawer(actions),
     trail: redrawer(lines),
   };
   let latest = first;
   let acted = false;
-  const { problem, attempt } = attempts(card.element, ({ record }) => {
+  const sent = sentMessage();
+  const { problem, attempt } = attempts(card.element, (view) => {
     acted = true;
-    if (record?.id === first.id) update(record);
+    if (view.record?.id === first.id) return update(view.record);
+    // A reply, a forward or a resume gives what it made, and not this record.
+    sent.show(view);
+    read({ type: "record", id: first.id }).then(
+      ({ record }) => record && update(record),
+      () => {},
+    );
   });
-  card.body.append(request, status, actions, problem, receipts);
+  card.body.append(request, unsent, status, actions, sent.element, problem, receipts);
+  if (first.message?.from === "owner") card.element.classList.add("own");
 
   /** @param {RecordView} record */
   function update(record) {
-    if (version(record) < version(latest)) return;
+    if (version(record) < version(latest) || (record === latest && card.element.dataset.stage)) return;
     if (acted && record.stage !== latest.stage) announce(standing(record).join(". "));
     latest = record;
     const isPending = record.stage === "pending";
-    card.element.dataset.stage = record.stage;
-    receipts.hidden = isPending;
+    const open = String(Boolean(record.next));
+    const { dataset } = card.element;
+    if (dataset.stage !== record.stage || dataset.open !== open) {
+      Object.assign(dataset, { stage: record.stage, open });
+      receipts.hidden = isPending;
+    }
     draw.header([record.open, record.session?.state], () => header(record));
     // A form is drawn once, so nothing that happens elsewhere disturbs typing.
     draw.request(
@@ -101,9 +141,14 @@ export function recordCard(first) {
       ],
       () => content(record, attempt),
     );
-    draw.status(version(record), () => (isPending || record.next === "acknowledge" ? [] : progress(record)));
-    draw.actions([version(record), record.next, record.offers], () => steps(record, attempt));
+    draw.unsent([record.offers, record.open], () => unsentTexts(record).map(unsentText));
+    draw.status([version(record), record.session?.state === "ended"], () =>
+      isPending || record.next === "acknowledge" ? [] : progress(record),
+    );
+    // Mail that is marked as read meanwhile keeps its reply box.
+    const step = isOffered(record, "acknowledge") ? 0 : version(record);
+    draw.actions([step, record.next, record.offers], () => steps(record, attempt));
     draw.trail(version(record), () => (isPending ? [] : trail(record)));
   }
-  return { element: card.element, update };
+  return { element: card.element, update, close: sent.close };
 }

@@ -1,22 +1,32 @@
 // The receipts of the message that was last sent from a card.
 
-import { fill } from "../dom.js";
+import { mintId } from "../api.js";
+import { h, redrawer } from "../dom.js";
 import { follow, unfollow } from "../feed.js";
-import { progress } from "./receipts.js";
+import { progress, version } from "./receipts.js";
 
-/**
- * Makes a function that takes the hub's reply to a command and, if that saved a message, shows its
- * progress until it closes.
- * @param {string} card Its id.
- * @param {HTMLElement} element
- * @returns {(view: View) => void}
- */
-export function followSent(card, element) {
-  return ({ record }) => {
-    if (!record) return;
-    follow(`sent.${card}`, { type: "record", id: record.id }, (view) => {
-      if (view.record) fill(element, progress(view.record));
-      if (!view.record?.open) unfollow(`sent.${card}`);
-    });
+export function sentMessage() {
+  const element = h("div", { class: "stack sent", role: "status" });
+  const [draw, name] = [redrawer(element), mintId()];
+  /** @param {RecordView} record */
+  const drawRecord = (record) =>
+    draw([record.id, version(record)], () => [
+      h("p", { class: "one-line" }, h("span", { class: "soft" }, "You sent: "), record.message?.text),
+      ...progress(record),
+    ]);
+  return {
+    element,
+    /** Takes the hub's reply to a command and, if that saved a message, follows it until it closes. @param {View} view */
+    show({ record }) {
+      if (!record) return;
+      drawRecord(record);
+      /** @param {View} view */
+      const update = (view) => {
+        if (view.record) drawRecord(view.record);
+        if (!view.record?.open) unfollow(name);
+      };
+      follow(name, { type: "record", id: record.id }, update, { canWait: true });
+    },
+    close: () => unfollow(name),
   };
 }

@@ -1,10 +1,14 @@
 // What the owner can do about a record that is past Pending. The hub's `offers` say which actions
 // there are, and its `next` says which comes first.
 
-import { execute, post, read } from "../api.js";
-import { button, form, h, pairs, textInput } from "../dom.js";
-import { drafted } from "../drafts.js";
-import { composer } from "./composer.js";
+import { hasCode, post } from "../api.js";
+import { execute } from "../commands.js";
+import { button, form, h, pairs } from "../dom.js";
+import { drafted, saveDraft } from "../drafts.js";
+import { markInvalid, textBox } from "../input/fields.js";
+import { AS_A_PEER } from "../words.js";
+import { composer, messageTo, wakeChoice } from "./composer.js";
+import { resumeControl } from "./start.js";
 
 /** @param {RecordView} record @param {Offer} offer */
 export function isOffered(record, offer) {
@@ -35,76 +39,71 @@ function reconcile({ id, next }, attempt) {
   return h(
     "div",
     { class: "row" },
-    button("Reconcile", () => attempt(call), next === "reconcile" ? "primary" : ""),
+    button("Reconcile", () => attempt(call), next === "reconcile" ? "primary" : "", "g"),
     h("span", { class: "soft" }, "Reads the agent's own history. Sends nothing."),
   );
 }
 
 /** @param {RecordView} record @param {Attempt} attempt */
 function abandon({ id }, attempt) {
-  const note = drafted(`record.${id}.abandon`, textInput("Why close it with delivery unknown?"));
-  const call = () => attempt(() => execute({ type: "abandon", record: id, note: note.value }));
-  return form(call, h("div", { class: "row" }, note, h("button", { class: "primary" }, "Abandon")));
-}
-
-/** By id, because a later session may have taken its name. @param {{id: string}} session */
-export function resumeCommand({ id }) {
-  return h("code", {}, `delegator sessions resume ${id.slice(0, 8)}`);
-}
-
-/** @param {RecordView} record */
-function resumeFirst({ session }) {
-  const command = session && resumeCommand(session);
-  return h("p", { class: "soft" }, "To forward your answer, resume the session: ", command);
+  const draft = `record.${id}.abandon`;
+  const note = drafted(draft, textBox("Why close it with its delivery unknown?", true));
+  const call = async () => {
+    try {
+      const view = await execute({ type: "abandon", record: id, note: note.value });
+      saveDraft(draft, null);
+      return view;
+    } catch (error) {
+      if (!hasCode(error, "blank")) throw error;
+      markInvalid(note, "Say why, for the log.");
+      return undefined;
+    }
+  };
+  return form(
+    () => attempt(call),
+    note,
+    h("div", { class: "row" }, h("button", { class: "primary" }, "Abandon")),
+  );
 }
 
 /** @param {RecordView} record @param {Attempt} attempt */
 function mail(record, attempt) {
-  const { id, project, message } = record;
+  const { id, project, session } = record;
   const acknowledge = () => execute({ type: "acknowledge", record: id });
-  const done = button("Acknowledge", () => attempt(acknowledge));
-  const from = message?.from;
-  if (!isOffered(record, "reply") || typeof from !== "object" || !("session" in from))
-    return h("div", { class: "row" }, done);
-  const wake = h("input", { type: "checkbox" });
-  /** @type {(text: string) => Command} */
-  const command = (text) => ({
-    type: "send",
-    project,
-    to: from.session.name,
-    session: from.session.id,
-    text,
-    wake: wake.checked,
-    reply_to: id,
-  });
-  /** @type {Attempt} */
-  const replyAndAcknowledge = (send) => attempt(() => send().then(acknowledge));
-  const parts = {
-    draft: `record.${id}`,
-    label: `Reply to ${from.session.name}`,
-    verb: "Reply",
-    attempt: replyAndAcknowledge,
-    command,
+  const done = button("Acknowledge", () => attempt(acknowledge), "", "x");
+  if (!isOffered(record, "reply") || !session) return h("div", { class: "row" }, done);
+  const wake = wakeChoice(isOffered(record, "wake"));
+  /** @type {(text: string, id: string) => Promise<View>} */
+  const send = async (text, key) => {
+    const reply = await messageTo(project, session, wake.wakes, id)(text, key);
+    // If this fails the mail merely stays in the inbox, beside the reply's receipt.
+    await acknowledge().catch(() => undefined);
+    return reply;
   };
-  return composer(parts, done, h("label", { class: "check" }, wake, "Wake the agent with it"));
+  const parts = { draft: `record.${id}`, label: `Reply to ${session.name}`, verb: "Reply", attempt, send };
+  return h(
+    "div",
+    { class: "stack" },
+    session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
+    composer(parts, done, wake.element),
+  );
 }
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 export function steps(record, attempt) {
-  /** Forwarding gives the new message, and not this record. @param {Command} command */
-  const carryOut = (command) => execute(command).then(() => read({ type: "record", id: record.id }));
-  /** @param {string} label @param {Command} command @param {string} advice */
-  const row = (label, command, advice) =>
+  /** @param {string} label @param {Command} command @param {string} advice @param {string} [key] */
+  const row = (label, command, advice, key) =>
     h(
       "div",
       { class: "row" },
-      button(label, () => attempt(() => carryOut(command))),
+      button(label, () => attempt(() => execute(command)), key && "primary", key),
       h("span", { class: "soft" }, advice),
     );
   // The button names the reply that is shown, so a late or repeated press cannot touch another.
   const receipt = record.receipts.at(-1)?.seq ?? 0;
   const has = (/** @type {Offer} */ offer) => isOffered(record, offer);
-  const forwardedAs = record.question?.forwarded_as;
+  const what = record.question ? "your answer" : "this message";
+  const warning = record.stage === "abandoned" ? " It may have arrived already." : "";
   return [
     ...(record.uncertainty ? doubt(record) : []),
     has("reconcile") && reconcile(record, attempt),
@@ -117,9 +116,15 @@ export function steps(record, attempt) {
         { type: "take_back", record: record.id, receipt },
         "Possible until it is claimed or read.",
       ),
-    has("forward")
-      ? row("Forward", { type: "forward", record: record.id }, "Passes your answer on as a message.")
-      : record.next === "forward" && resumeFirst(record),
-    forwardedAs && h("p", { class: "soft" }, `Forwarded as message ${forwardedAs.slice(0, 8)}.`),
+    has("resume") && h("p", {}, `Its agent is gone. Once it is resumed, you can forward ${what}.`),
+    has("resume") && record.session && resumeControl(record.session, attempt),
+    has("forward") &&
+      row(
+        "Forward",
+        { type: "forward", record: record.id },
+        `Passes ${what} on, and sets the agent to work.${warning}`,
+        "g",
+      ),
+    record.question?.forwarded_as && h("p", { class: "soft" }, "Forwarded as a message."),
   ];
 }

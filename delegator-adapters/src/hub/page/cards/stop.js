@@ -1,62 +1,102 @@
-// The card of an agent that has stopped. The hub's `offers` say what can be done about it.
+// The card of an agent that has stopped. A session keeps one card from stop to stop, so that its reply box
+// stays where it is. The hub's `offers` say what can be done about it.
 
-import { execute } from "../api.js";
-import { button, fill, h, redrawer } from "../dom.js";
+import { attempts } from "../attempts.js";
+import { execute } from "../commands.js";
+import { button, h, redrawer } from "../dom.js";
+import { loadDraft } from "../drafts.js";
+import { prose } from "../text/markdown.js";
 import { AS_A_PEER, headline } from "../words.js";
-import { composer } from "./composer.js";
-import { attempts, factsOf, frame, headerOf } from "./frame.js";
-import { followSent } from "./sent.js";
-import { resumeCommand } from "./steps.js";
+import { composer, draftFor, messageTo } from "./composer.js";
+import { factsOf, frame, headerOf } from "./frame.js";
+import { sentMessage } from "./sent.js";
+import { resumeControl } from "./start.js";
+
+const GO_ON = "Continue.";
+
+/** @param {ShownStop} stop */
+function story(stop) {
+  const { reason, text, resumed, was_working, offers } = stop;
+  const words = text && (reason === "finished" ? prose(text) : h("p", { class: "prose" }, text));
+  return [
+    h("p", { class: "headline" }, h("strong", {}, `${headline(stop)}.`)),
+    resumed && was_working && h("p", {}, "Its last turn was cut off."),
+    resumed &&
+      offers.includes("implement_plan") &&
+      h("p", {}, "It proposes a plan, which its conversation shows."),
+    !resumed && words && h("blockquote", { class: "said" }, words),
+  ];
+}
 
 /** @param {ShownStop} stop @param {Attempt} attempt @returns {Child[]} */
-function choices({ id, project, session, offers, cleared }, attempt) {
-  if (cleared) return [h("p", { class: "soft" }, "This stop has cleared.")];
+function buttons({ id, project, session, offers, reason, resumed, was_working }, attempt) {
   const about = { session: session.id, stop: id };
-  const send = (/** @type {Command} */ command) => () => attempt(() => execute(command));
-  const buttons = [
-    offers.includes("implement_plan") &&
-      button("Implement the plan", send({ type: "implement_plan", ...about })),
-    offers.includes("dismiss") && button("Dismiss", send({ type: "dismiss", ...about }), "quiet"),
-  ];
-  /** @type {(text: string) => Command} */
-  const command = (text) => ({
-    type: "send",
-    project,
-    to: session.name,
-    session: session.id,
-    text,
-    wake: true,
-  });
-  const label = `Reply to ${session.name}`;
+  const give = (/** @type {Command} */ command) => () => attempt(() => execute(command));
+  const goOn = () => attempt(() => messageTo(project, session, () => true)(GO_ON));
+  const hasWorkLeft = resumed ? was_working : reason === "failed";
   return [
-    offers.includes("resume") && h("p", { class: "soft" }, "To resume it: ", resumeCommand(session)),
-    offers.includes("reply") && session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
-    offers.includes("reply")
-      ? composer({ draft: `stop.${session.id}`, label, verb: "Reply", attempt, command }, ...buttons)
-      : h("div", { class: "row" }, buttons),
+    offers.includes("implement_plan") &&
+      button("Implement the plan", give({ type: "implement_plan", ...about }), "", "g"),
+    offers.includes("reply") && hasWorkLeft && button(`Say “${GO_ON}”`, goOn, "", "g"),
+    offers.includes("dismiss") && button("Dismiss", give({ type: "dismiss", ...about }), "quiet", "x"),
   ];
 }
 
 /** @param {ShownStop} first @returns {Live<ShownStop>} */
 export function stopCard(first) {
-  const { id, reason, session, created_at: at } = first;
-  const { element, header, body } = frame("stop", id, headline(first));
-  const [words, actions] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
-  const sent = h("div", { class: "stack", role: "status" });
-  const [drawWords, drawActions] = [redrawer(words), redrawer(actions)];
-  const { problem, attempt } = attempts(element, followSent(id, sent));
-  fill(header, headerOf({ kind: "stop", name: session.name, at, facts: factsOf(first, session) }));
-  body.append(words, actions, sent, problem);
-  element.dataset.reason = reason;
+  const { element, header, body } = frame("stop", first.id, `Stop of ${first.session.name}`);
+  const [words, actions, beside] = [
+    h("div", { class: "stack" }),
+    h("div", { class: "stack" }),
+    h("div", { class: "row" }),
+  ];
+  const draw = {
+    header: redrawer(header),
+    words: redrawer(words),
+    actions: redrawer(actions),
+    beside: redrawer(beside),
+  };
+  const sent = sentMessage();
+  const { problem, attempt } = attempts(element, sent.show);
+  const over = h("p", { class: "soft" }, "It no longer waits for you here.");
+  body.append(words, over, actions, sent.element, problem);
 
-  /** @param {ShownStop} stop */
-  function update(stop) {
-    element.dataset.stage = stop.cleared ? "cleared" : "stopped";
-    drawWords([stop.headline, stop.text], () => [
-      h("p", {}, h("strong", {}, `${headline(stop)}.`)),
-      stop.text && h("blockquote", { class: "said prose", tabindex: "0" }, stop.text),
-    ]);
-    drawActions([stop.cleared, stop.offers, stop.session.terminal], () => choices(stop, attempt));
+  /** @param {ShownStop} stop @param {boolean} hasBox */
+  function choices({ project, session, offers }, hasBox) {
+    const send = messageTo(project, session, () => true);
+    const parts = {
+      draft: draftFor(session),
+      label: `Reply to ${session.name}`,
+      verb: "Reply",
+      attempt,
+      send,
+    };
+    const resume = offers.includes("resume") && resumeControl(session, attempt);
+    return [
+      hasBox && session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
+      ...(hasBox ? [resume, composer(parts, beside)] : [h("div", { class: "row" }, resume, beside)]),
+    ];
   }
-  return { element, update };
+
+  /** @param {ShownStop} shown */
+  function update(shown) {
+    const stop = shown.cleared ? { ...shown, offers: [] } : shown;
+    const { id, session, offers, cleared, resumed } = stop;
+    const stage = cleared ? "cleared" : resumed ? "resumed" : "stopped";
+    if (element.dataset.id !== id || element.dataset.stage !== stage)
+      Object.assign(element.dataset, { id, stage, reason: stop.reason, open: !cleared });
+    if (over.hidden !== !cleared) over.hidden = !cleared;
+    const facts = factsOf(stop, session);
+    draw.header([id, facts], () =>
+      headerOf({ kind: "stop", name: session.name, session: session.id, at: stop.created_at, facts }),
+    );
+    draw.words([id, stop.headline, stop.text], () => story(stop));
+    draw.beside([id, offers, resumed], () => buttons(stop, attempt));
+    // A stop can clear, or its agent die, while the owner writes. The box then stays, with its text.
+    const hasBox = offers.includes("reply") || loadDraft(draftFor(session)) !== null;
+    draw.actions([hasBox, offers.includes("resume"), session.name, session.terminal], () =>
+      choices(stop, hasBox),
+    );
+  }
+  return { element, update, close: sent.close };
 }

@@ -1,80 +1,142 @@
 // A project's board: its latest notes, and a box for one more.
 
 import { read } from "../api.js";
+import { attempts, explain } from "../attempts.js";
 import { composer } from "../cards/composer.js";
-import { attempts, frame, headerOf } from "../cards/frame.js";
-import { emptyState, fill, h, heading, textInput } from "../dom.js";
-import { drafted } from "../drafts.js";
+import { frame, headerOf } from "../cards/frame.js";
+import { execute } from "../commands.js";
+import { button, emptyState, fill, h, heading, keyedList, plain, redrawer } from "../dom.js";
+import { drafted, saveDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
+import { labelled } from "../input/fields.js";
 import { partyName } from "../words.js";
 
-/** @param {NoteView} note */
+/** As many as the hub gives at once. */
+const PAGE_NOTES = 200;
+
+/** @param {NoteView} note @returns {Live<NoteView>} */
 function noteCard({ seq, at, from, task, text }) {
   const { element, header, body } = frame("note", String(seq), `Note from ${partyName(from)}`);
   fill(header, headerOf({ kind: "note", name: partyName(from), at, facts: [task] }));
   fill(body, [h("p", { class: "prose" }, text)]);
-  return element;
+  return { element, update() {} };
 }
 
 /** @returns {Section} */
 export function board() {
   const element = h("section", { class: "stack" });
-  const [project, task] = [drafted("board.project", textInput("Project")), textInput("Task (optional)")];
   const projects = h("datalist", { id: "projects" });
+  const nameField = () => h("input", { type: "text", autocomplete: "off", autocapitalize: "off" });
+  const [project, task] = [drafted("board.project", nameField()), nameField()];
   project.setAttribute("list", projects.id);
-  const list = h("div", { class: "stack wide" });
+  const [list, doubt] = [h("div", { class: "stack wide" }), h("div", { class: "row", role: "status" })];
+  const showList = keyedList(list, noteCard, ({ seq }) => String(seq));
+  const drawDoubt = redrawer(doubt);
   const empty = emptyState("No notes", "Agents in the project can read its board. A note wakes no one.");
   const place = () => ({ project: project.value.trim(), task: task.value.trim() || null });
   const [posting, reading] = [attempts(element), attempts(list)];
+  const earlier = button("Earlier", () => reading.attempt(readEarlier));
+  /** The projects that have had a session. @type {string[]} */
+  let known = [];
+  /** Newest first; none until the hub has given them. @type {NoteView[] | undefined} */
+  let notes;
+  let hasEarlier = false;
 
-  const choose = () =>
-    reading.attempt(async () => {
-      unfollow("board");
-      fill(list, []);
-      empty.hidden = false;
-      if (!place().project) return undefined;
-      /** @type {Query} */
-      const query = { type: "board", ...place() };
-      // A name that the hub refuses must not reach the poll that every view shares.
-      await read(query);
-      follow("board", query, ({ board = [] }) => {
-        fill(list, board.map(noteCard).reverse());
-        empty.hidden = board.length > 0;
-      });
-      return undefined;
-    });
+  const lookalike = () => {
+    const typed = place().project;
+    return known.includes(typed)
+      ? undefined
+      : known.find((name) => name.toLowerCase() === typed.toLowerCase());
+  };
+
+  function draw() {
+    showList(notes ?? []);
+    empty.hidden = notes?.length !== 0;
+    earlier.hidden = !hasEarlier;
+    const meant = lookalike();
+    const use = () => {
+      saveDraft("board.project", meant);
+      choose();
+    };
+    drawDoubt([meant, place().project], () =>
+      meant
+        ? [`No agent works in “${place().project}”. Did you mean “${meant}”?`, button(`Use ${meant}`, use)]
+        : [],
+    );
+  }
+
+  async function readEarlier() {
+    const shown = notes;
+    const { board = [] } = await read({ type: "board", ...place(), before: shown?.at(-1)?.seq });
+    if (shown?.at(-1) !== notes?.at(-1)) return undefined;
+    notes = [...(notes ?? []), ...board.toReversed()];
+    hasEarlier = board.length === PAGE_NOTES;
+    draw();
+    return undefined;
+  }
+
+  /** @param {View} view */
+  function takeLatest({ board = [] }) {
+    const older = notes?.filter(({ seq }) => seq < (board[0]?.seq ?? 0)) ?? [];
+    // If none of those shown is on the latest page, others may lie between.
+    const kept = older.length < (notes?.length ?? 0) ? older : [];
+    if (!kept.length) hasEarlier = board.length === PAGE_NOTES;
+    notes = [...board.toReversed(), ...kept];
+    draw();
+  }
+
+  function choose() {
+    unfollow("board");
+    notes = place().project ? undefined : [];
+    hasEarlier = false;
+    reading.say([]);
+    draw();
+    const refused = (/** @type {Error} */ error) =>
+      reading.say(["That is no name of a project or a task.", ...explain(error).slice(0, 1)]);
+    if (!notes) follow("board", { type: "board", ...place() }, takeLatest, { refused });
+  }
   for (const input of [project, task]) input.addEventListener("change", choose);
 
-  /** @type {(text: string) => Command} */
-  const command = (text) => ({ type: "post", ...place(), text });
-  const box = composer({
-    draft: "board",
-    label: "Write a note",
-    verb: "Post",
-    attempt: posting.attempt,
-    command,
-  });
+  /** @type {(text: string, id: string) => Promise<View | undefined>} */
+  const send = async (text, id) => {
+    const { project: name } = place();
+    const isNewBoard = text.trim() && name && !known.includes(name) && !notes?.length;
+    if (
+      isNewBoard &&
+      !confirm(plain(`No agent works in “${name}”, so none would read this. Start a board there?`))
+    )
+      return undefined;
+    return execute({ type: "post", ...place(), text }, id);
+  };
   fill(element, [
     heading("Board"),
-    h("div", { class: "row" }, project, task, projects),
-    reading.problem,
-    box,
+    h("div", { class: "filters" }, labelled("Project", project), labelled("Task (optional)", task), projects),
+    doubt,
+    composer({ draft: "board", label: "Write a note", verb: "Post", attempt: posting.attempt, send }),
     posting.problem,
     list,
     empty,
+    reading.problem,
+    h("div", { class: "row" }, earlier),
   ]);
   return {
     element,
-    enter: () =>
-      follow("board", { type: "sessions", ended: true }, ({ sessions = [] }) => {
-        const names = [...new Set(sessions.map((session) => session.project))];
+    enter() {
+      choose();
+      follow("projects", { type: "sessions", ended: true }, ({ sessions = [] }) => {
+        unfollow("projects");
+        known = [...new Set(sessions.map((session) => session.project))];
         fill(
           projects,
-          names.map((value) => h("option", { value })),
+          known.map((value) => h("option", { value })),
         );
-        project.value ||= names[0] ?? "";
+        if (project.value || !known[0]) return draw();
+        saveDraft("board.project", known[0]);
         choose();
-      }),
-    leave: () => unfollow("board"),
+      });
+    },
+    leave() {
+      for (const name of ["board", "projects"]) unfollow(name);
+    },
   };
 }

@@ -1,32 +1,30 @@
-// The queue. New cards go at the end and settled ones stay until they are cleared, so nothing
-// moves under the owner's hands.
+// The queue, with its filter and its keys.
 
-import { alertTo } from "../alerts.js";
+import { needsOwner } from "../alerts.js";
 import { bridgeCard } from "../cards/bridge.js";
-import { recordCard, version } from "../cards/record.js";
+import { draftFor } from "../cards/composer.js";
+import { recordCard, unsentTexts } from "../cards/record.js";
 import { stopCard } from "../cards/stop.js";
-import { button, emptyState, h, heading, keyedList } from "../dom.js";
-import { dropDrafts } from "../drafts.js";
-import { follow, unfollow } from "../feed.js";
+import { button, emptyState, fill, h, heading, keyedList, redrawer } from "../dom.js";
+import { load, loadDraft, store } from "../drafts.js";
+import { setOptions } from "../input/fields.js";
+import { driveByKeys, goTo, keyHelp } from "../input/keys.js";
+import { jumpTo } from "../input/steady.js";
+import { isRecord, keyOf, queue } from "./queue.js";
 
 /** A long queue is built in slices, so that its first cards can be used at once. */
 const NEW_CARDS_MAX = 40;
+const FILTER_KEY = "delegator.project";
 
 /** @param {Item} item */
-function card(item) {
-  if (isRecord(item)) return /** @type {Live<Item>} */ (recordCard(item));
-  return /** @type {Live<Item>} */ (item.kind === "bridge" ? bridgeCard(item) : stopCard(item));
+function projectOf(item) {
+  return item.kind === "bridge" ? item.identity.profile.project : item.project;
 }
 
-/** @param {Item} item @returns {item is RecordView} */
-function isRecord(item) {
-  return item.kind !== "bridge" && item.kind !== "stop";
-}
-
-/** @param {Item} item */
-function isSettled(item) {
-  if (item.kind === "stop") return item.cleared ?? false;
-  return item.kind === "bridge" ? ["used", "revoked"].includes(item.stage) : !item.open;
+/** Whether clearing it unasked would take a next step or typed text out of sight. @param {Item} item */
+function hasMoreToShow(item) {
+  if (isRecord(item)) return Boolean(item.next) || unsentTexts(item).length > 0;
+  return item.kind === "stop" && loadDraft(draftFor(item.session)) !== null;
 }
 
 /** @returns {Section} */
@@ -38,109 +36,106 @@ export function inbox() {
     h("code", {}, "delegator run"),
     ". You will see here when it asks something or stops.",
   );
-  const clear = button("Clear settled", () => clearSettled(() => true), "quiet");
-  clear.hidden = true;
-  const showList = keyedList(list, card);
-  /** In the order in which they are shown. @type {Map<string, Item>} */
-  const shown = new Map();
-  /** @type {Item[] | undefined} */
-  let waiting;
-  /** @type {RecordView[] | undefined} */
-  let open;
-  /** Cards that have left both listings, and are followed until they settle. @type {Set<string>} */
-  const departed = new Set();
-  let followsClosed = false;
-  let isDue = false;
+  const [elsewhere, notice] = [h("p", { class: "soft" }), h("p", { class: "note", role: "status" })];
+  const drawElsewhere = redrawer(elsewhere);
+  const filter = h("select", { "aria-label": "Project" });
+  const clear = button("Clear settled", clearSettled, "quiet");
+  const head = heading("Inbox", filter, clear);
+  const cards = queue(draw);
+  /** @type {string} */
+  let project = load(FILTER_KEY) ?? "";
+  /** The id of the card that a notification led to, until it is shown. */
+  let wanted = "";
+  /** The same, once the hub has been asked for it because it is not in the queue. */
+  let asked = "";
   let nextSlice = 0;
 
-  /** One reply may change many views, and is drawn once. */
-  function drawSoon() {
-    if (isDue) return;
-    isDue = true;
-    queueMicrotask(() => {
-      isDue = false;
-      draw();
-    });
-  }
-
   /** @param {Item} item */
-  function take(item) {
-    const old = shown.get(item.id);
-    if (!old || !isRecord(old) || !isRecord(item) || version(item) >= version(old)) shown.set(item.id, item);
-  }
+  const passes = (item) => !project || projectOf(item) === project;
 
-  /** @param {string} id */
-  function followDeparted(id) {
-    departed.add(id);
-    follow(id, { type: "find", prefix: id }, ({ record, launch }) => {
-      const item = record ?? launch;
-      if (item) take(item);
-      if (item && isSettled(item) && departed.delete(id)) unfollow(id);
-      drawSoon();
-    });
+  /** A card that is filtered out is only hidden, so that a secret typed into it stays. @param {Item} first @returns {Live<Item>} */
+  function card(first) {
+    const made = isRecord(first)
+      ? recordCard(first)
+      : first.kind === "bridge"
+        ? bridgeCard(first)
+        : stopCard(first);
+    /** @param {Item} item */
+    const update = (item) => {
+      /** @type {Live<Item>} */ (made).update(item);
+      if (made.element.hidden === passes(item)) made.element.hidden = !passes(item);
+    };
+    return { ...made, update };
   }
-
-  /**
-   * A closed record may still have a next step, which is offered once its session is resumed. One
-   * listing follows them all, however many a crash has left. @param {boolean} isNeeded
-   */
-  function followClosed(isNeeded) {
-    if (isNeeded === followsClosed) return;
-    followsClosed = isNeeded;
-    if (!isNeeded) return unfollow("closed");
-    follow("closed", { type: "recent" }, ({ page }) => {
-      page?.records.filter((record) => shown.has(record.id)).forEach(take);
-      drawSoon();
-    });
-  }
+  const showList = keyedList(list, card, keyOf);
 
   function draw() {
-    if (!waiting || !open) return;
-    const underWay = open.filter((record) => record.kind !== "message" || shown.has(record.id));
-    const current = [...waiting, ...underWay].sort(
-      (a, b) => Date.parse(a.created_at) - Date.parse(b.created_at),
-    );
-    const listed = new Set(current.map((item) => item.id));
-    current.forEach(take);
-    for (const [id, item] of shown) {
-      if (listed.has(id) || isSettled(item) || departed.has(id)) continue;
-      if (item.kind === "stop") take({ ...item, cleared: true });
-      else followDeparted(id);
-    }
-    const items = [...shown.values()];
-    followClosed(items.some((item) => isRecord(item) && !item.open && item.next));
+    const items = cards.items();
+    if (!items) return;
+    const sought = items.find(({ id }) => id === wanted);
+    if (sought && !passes(sought)) project = "";
     showList(items.slice(0, list.childElementCount + NEW_CARDS_MAX));
     clearTimeout(nextSlice);
     if (list.childElementCount < items.length) nextSlice = setTimeout(draw);
-    empty.hidden = items.length > 0;
-    clear.hidden = !items.some(isSettled);
+
+    const projects = [...new Set([project, ...items.map(projectOf)])].filter(Boolean).sort();
+    setOptions(filter, [
+      ["", "All projects"],
+      ...projects.map((name) => /** @type {[string, string]} */ ([name, name])),
+    ]);
+    filter.value = project;
+    const others = items.filter((item) => !passes(item) && !cards.isSettled(item) && needsOwner(item)).length;
+    drawElsewhere([others], () => [others > 0 && `${others} more in other projects.`]);
+    empty.hidden = items.some(passes) || others > 0;
+    // It is never hidden or disabled outright, which would drop the focus.
+    clear.ariaDisabled = String(!items.some((item) => passes(item) && cards.isSettled(item)));
+    if (wanted) seek(sought);
   }
 
-  /** @param {(item: Item) => boolean} which */
-  function clearSettled(which) {
-    for (const [id, item] of shown) if (isSettled(item) && which(item)) shown.delete(id);
-    draw();
-  }
-
-  // One that can still be forwarded stays until the owner has seen it.
-  const tidy = () => clearSettled((item) => !isRecord(item) || !item.next);
-  document.addEventListener("visibilitychange", () => document.hidden && tidy());
-  follow("inbox", { type: "list", what: "inbox_with_stops" }, (view) => {
-    waiting = view.inbox ?? [];
-    alertTo(waiting);
-    drawSoon();
-  });
-  follow("open", { type: "open" }, (view) => {
-    if (!open) {
-      const ids = new Set(view.records?.map((record) => record.id));
-      dropDrafts((name) => name.startsWith("record.") && !ids.has(name.split(".")[1] ?? ""));
+  /** @param {Item | undefined} item */
+  function seek(item) {
+    const element = /** @type {HTMLElement[]} */ ([...list.children]).find(
+      (one) => one.dataset.id === wanted,
+    );
+    if (element) {
+      wanted = "";
+      goTo(element);
+    } else if (!item && asked !== wanted) {
+      asked = wanted;
+      cards.add(wanted, () => fill(notice, ["What you were told of no longer needs you."]));
     }
-    open = view.records ?? [];
-    drawSoon();
+  }
+
+  /** If that takes the focused card away, the focus goes to the next card as a whole, and to no button. */
+  function clearSettled() {
+    const all = /** @type {HTMLElement[]} */ ([...list.children]);
+    const focused = all.findIndex((one) => one.contains(document.activeElement));
+    cards.clearSettled(passes);
+    if (focused < 0 || all[focused]?.isConnected) return;
+    const stays = (/** @type {HTMLElement} */ one) => one.isConnected && !one.hidden;
+    const next = all.slice(focused).find(stays) ?? all.findLast(stays);
+    if (next) return goTo(next);
+    jumpTo("top");
+    head.querySelector("h1")?.focus();
+  }
+
+  filter.addEventListener("change", () => {
+    project = filter.value;
+    store(FILTER_KEY, project || null);
+    draw();
+    jumpTo("top");
   });
+  const tidy = () => cards.clearSettled((item) => !hasMoreToShow(item));
+  document.addEventListener("visibilitychange", () => document.hidden && tidy());
+  driveByKeys(list, { c: clearSettled, p: () => filter.focus() });
   return {
-    element: h("section", { class: "stack" }, heading("Inbox", clear), list, empty),
-    enter() {},
+    element: h("section", { class: "stack" }, head, notice, list, empty, elsewhere, keyHelp()),
+    enter(id = "") {
+      wanted = id;
+      asked = "";
+      fill(notice, []);
+      draw();
+    },
     leave: tidy,
   };
 }

@@ -1,33 +1,16 @@
-// Browser notifications, and the credentials that can act as the owner.
+// Notifications, and the credentials that can act as the owner.
 
-import { execute, read } from "../api.js";
-import { attempts } from "../cards/frame.js";
-import { button, fill, h, heading, plain } from "../dom.js";
-import { dropDrafts } from "../drafts.js";
+import { read } from "../api.js";
+import { attempts } from "../attempts.js";
+import { execute } from "../commands.js";
+import { button, h, heading, keyedList, plain } from "../dom.js";
 import { follow, unfollow } from "../feed.js";
+import { machine, readMachine } from "../machine.js";
 import { moment } from "../words.js";
+import { notificationSettings } from "./notifications.js";
 
-/** @param {HTMLElement} element */
-function showNotifications(element) {
-  const permission = isSecureContext ? globalThis.Notification?.permission : undefined;
-  const ask = () => Notification.requestPermission().then(() => showNotifications(element));
-  const words = {
-    granted: "On. While a tab is open, this browser tells you when something new needs you.",
-    denied: "This browser blocks them. Its settings for this site can allow them.",
-    default: "This browser can tell you when something new needs you, while a tab is open.",
-  };
-  fill(element, [
-    h("p", {}, permission ? words[permission] : "This browser offers none here."),
-    permission === "default" && h("div", {}, button("Turn on notifications", ask, "primary")),
-    h(
-      "p",
-      { class: "soft" },
-      "To be told with no tab open, or on a phone, use ",
-      h("code", {}, "delegator serve --notify"),
-      ".",
-    ),
-  ]);
-}
+const OWN_CREDENTIAL =
+  "\n\nThis is the credential of the delegator command on the hub's machine. The hub will give the command a new one, but every agent that was started with this one ends.";
 
 /** @param {string} heading @param {Affected} affected */
 function listed(heading, { credentials, bridges, sessions }) {
@@ -41,18 +24,18 @@ function listed(heading, { credentials, bridges, sessions }) {
   return lines.length ? `\n\n${heading}${lines.map((line) => `\n- ${line}`).join("")}` : "";
 }
 
-/** @param {Login} login @param {boolean} isOwn @param {Attempt} attempt */
+/** @param {Login} login @param {boolean} isOwn @param {Attempt} attempt @returns {Live<Login>} */
 function loginRow({ id, terms, issued_at }, isOwn, attempt) {
   const revoke = async () => {
     const { revocation } = await read({ type: "revocation", credential: id });
     if (!revocation) return undefined;
     const ends = listed("That also ends:", revocation.ends);
     const leaves = listed("It issued or granted these, which go on without it:", revocation.leaves);
-    const question = `${isOwn ? "Sign out" : `Revoke ${terms.label}`}?${ends}${leaves}`;
+    await readMachine();
+    const warning = machine()?.owner_credential === id ? OWN_CREDENTIAL : "";
+    const question = `${isOwn ? "Sign out" : `Revoke ${terms.label}`}?${warning}${ends}${leaves}`;
     if ((!isOwn || ends) && !confirm(plain(question))) return undefined;
-    const view = await execute({ type: "revoke_credential", credential: id });
-    if (isOwn) dropDrafts(() => true);
-    return view;
+    return execute({ type: "revoke_credential", credential: id });
   };
   const press = () => attempt(revoke);
   const span = `Issued ${moment(issued_at)}. ${terms.expires ? `Expires ${moment(terms.expires)}.` : "Never expires."}`;
@@ -61,15 +44,22 @@ function loginRow({ id, terms, issued_at }, isOwn, attempt) {
     {},
     h("strong", {}, terms.label),
     isOwn && " (this browser)",
+    machine()?.owner_credential === id && " (the delegator command)",
     h("p", { class: "soft" }, span),
   );
-  return h("div", { class: "heading" }, about, button(isOwn ? "Sign out" : "Revoke", press));
+  const element = h("div", { class: "heading" }, about, button(isOwn ? "Sign out" : "Revoke", press));
+  return { element, update() {} };
 }
 
 /** @returns {Section} */
 export function settings() {
-  const [notifications, list] = [h("div", { class: "stack" }), h("div", { class: "stack" })];
+  const [notifications, list] = [notificationSettings(), h("div", { class: "stack" })];
   const { problem, attempt } = attempts(list);
+  /** @type {string | undefined} */
+  let own;
+  const showList = keyedList(list, (/** @type {Login} */ login) =>
+    loginRow(login, login.id === own, attempt),
+  );
   /** @param {string} title @param {...Child} parts */
   const panel = (title, ...parts) =>
     h("div", { class: "card" }, h("header", {}, h("h2", {}, title)), h("div", { class: "stack" }, parts));
@@ -85,20 +75,19 @@ export function settings() {
       "section",
       { class: "stack" },
       heading("Settings"),
-      panel("Notifications", notifications),
+      panel("Notifications", notifications.element),
       panel("Who can answer as you", list, problem, advice),
     ),
     enter() {
-      showNotifications(notifications);
-      follow("logins", { type: "caller" }, ({ credential: own }) =>
-        follow("logins", { type: "credentials" }, ({ credentials = [] }) => {
-          const owners = credentials.filter(({ terms }) => terms.scopes.includes("owner"));
-          fill(
-            list,
-            owners.map((login) => loginRow(login, login.id === own?.id, attempt)),
-          );
-        }),
-      );
+      notifications.refresh();
+      follow("logins", { type: "caller" }, ({ credential }) => {
+        own = credential?.id;
+        follow("logins", { type: "credentials" }, async ({ credentials = [] }) => {
+          // A revoked credential of the command's has been replaced by now.
+          await readMachine();
+          showList(credentials.filter(({ terms }) => terms.scopes.includes("owner")));
+        });
+      });
     },
     leave: () => unfollow("logins"),
   };

@@ -1,5 +1,4 @@
-//! What the owner can do about a record now. Deciding runs the very checks that make the offers, so
-//! a page or a tool that draws the offers shows no action that would be refused.
+//! What the owner can do about a record now.
 
 use crate::{
     limits::{TEXT_BYTES_MAX, TRAIL_LINES_MAX},
@@ -36,6 +35,10 @@ words! {
         Abandon = "abandon",
         /// Pass the undelivered answer or message to the session: `Forward`.
         Forward = "forward",
+        /// Have the reply to this mail delivered into its sender, which then works on it: `Send`, with `wake`.
+        Wake = "wake",
+        /// Start its session's agent again, on its own machine, after which it can be forwarded.
+        Resume = "resume",
     }
 }
 
@@ -43,6 +46,7 @@ words! {
 pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
     let asked = record.ask().filter(|_| check_reply(record, session).is_ok());
     let owners_mail = record.message().filter(|message| message.to == Party::Owner);
+    let takes_messages = session.is_some_and(|session| session.require_deliverable().is_ok());
     let is_offered = |offer: &Offer| match offer {
         Offer::Answer | Offer::Decline => matches!(asked, Some(Ask::Question(_))),
         Offer::Allow => matches!(asked, Some(Ask::Permission(asked)) if !asked.choices.is_empty()),
@@ -58,13 +62,18 @@ pub(crate) fn offers(record: &Record, session: Option<&Session>) -> Vec<Offer> {
         Offer::Acknowledge => record.open && owners_mail.is_some(),
         Offer::Reconcile => record.stage == Stage::Uncertain && has_room_on_trail(record, 1),
         Offer::Abandon => check_abandon(record, session).is_ok(),
-        Offer::Forward => {
-            record.forwarded_as.is_none()
-                && session.is_some_and(|session| session.require_deliverable().is_ok())
-                && forwarding_text(record, session).is_ok()
+        Offer::Forward => takes_messages && awaits_forwarding(record, session),
+        Offer::Wake => record.open && owners_mail.is_some() && takes_messages,
+        Offer::Resume => {
+            session.is_some_and(Session::can_be_resumed) && awaits_forwarding(record, session)
         }
     };
     Offer::ALL.iter().copied().filter(is_offered).collect()
+}
+
+/// Whether it holds words of the owner's that the agent may not have had, and that can yet be passed on.
+pub(crate) fn awaits_forwarding(record: &Record, session: Option<&Session>) -> bool {
+    record.forwarded_as.is_none() && forwarding_text(record, session).is_ok()
 }
 
 /// For the two things that can be done to a record again and again: taking back, and reconciling.

@@ -1,8 +1,8 @@
-//! What the owner's notify command is told of a thing in their inbox.
+//! What the owner is told of a thing in their inbox.
 
 use delegator_core::{
-    Action, FileChange, Id, InboxItem, Kind, LaunchStage, Project, RecordView, SessionName, Stage,
-    StopReason, StopView, Task, TextKind,
+    Action, FileChange, Id, InboxItem, Kind, LaunchStage, Need, Project, RecordView, SessionName,
+    Stage, StopReason, StopView, Task, TextKind,
 };
 use serde::Serialize;
 
@@ -10,10 +10,12 @@ const SUMMARY_CHARS_MAX: usize = 200;
 
 #[derive(Serialize)]
 pub(super) struct Notice {
-    id: Id,
+    pub(super) id: Id,
+    #[serde(skip)]
+    pub(super) need: Need,
     #[serde(flatten)]
     about: About,
-    project: Project,
+    pub(super) project: Project,
     task: Option<Task>,
     session: Option<SessionName>,
     /// It starts with our own words, so that no program takes it for an option or a file's name.
@@ -42,10 +44,11 @@ enum About {
 
 impl Notice {
     pub(super) fn of(item: &InboxItem, url: &str) -> Option<Self> {
-        let (id, url) = (item.id(), url.to_owned());
+        let (id, need, url) = (item.id(), item.need(), url.to_owned());
         Some(match item.clone() {
             InboxItem::Record(record) => Self {
                 id,
+                need,
                 about: About::Record { kind: record.kind, stage: record.stage },
                 title: title(&record),
                 summary: one_line(&gist(&record).unwrap_or_default()),
@@ -58,6 +61,7 @@ impl Notice {
                 let profile = launch.identity.profile;
                 Self {
                     id,
+                    need,
                     about: About::Bridge { stage: launch.stage },
                     title: format!("Bridge waiting on {}", profile.device),
                     summary: one_line(&format!("{} in {}", profile.provider, profile.folder)),
@@ -69,6 +73,7 @@ impl Notice {
             }
             InboxItem::Stop(stop) => Self {
                 id,
+                need,
                 about: About::Stop { stage: stop.reason, reason: stop.reason },
                 title: title_of_stop(&stop),
                 summary: one_line(stop.gist().unwrap_or_default()),

@@ -1,0 +1,106 @@
+// One entry of a conversation.
+
+import { h, redrawer } from "../dom.js";
+import { prose } from "../text/markdown.js";
+import { codeBlock } from "../text/verbatim.js";
+import { moment, threadName } from "../words.js";
+import { actionInALine, whatHappened, wholeAction } from "./action.js";
+import { factList } from "./frame.js";
+import { recordCard } from "./record.js";
+import { recordRow } from "./row.js";
+
+/** @type {Record<string, string>} */
+const TURN_ENDS = {
+  finished: "The turn finished",
+  failed: "The turn failed",
+  interrupted: "The turn was interrupted",
+  unknown: "The turn ended, with no word on how it went",
+};
+/** @type {Record<string, string>} */
+const ENDS = { asked: "The session ended", failed: "The session failed", lost: "The agent was lost" };
+
+/** @param {Schemas["ActionView"]} action */
+function authority({ allowed_by, decided_by, decided_in_terminal }) {
+  const verb = allowed_by ? "allowed" : "denied";
+  if (decided_in_terminal) return `${verb} in its terminal`;
+  if (decided_by) return `${verb} by ${decided_by.label}`;
+  return allowed_by === "provider" && "allowed by its own rules";
+}
+
+/** @param {ShownEntry} first @returns {Live<ShownEntry>} */
+function actionLine(first) {
+  const [summary, whole] = [h("summary"), h("div", { class: "stack" })];
+  const element = h("details", { class: "entry line action" }, summary, whole);
+  const [drawSummary, drawWhole] = [redrawer(summary), redrawer(whole)];
+  let latest = first;
+
+  /** @param {ShownEntry} entry */
+  function update(entry) {
+    latest = entry;
+    const { result, isOver, thread } = entry;
+    const action = (result ?? entry).action;
+    if (!action) return;
+    const happened = result
+      ? whatHappened(action.outcome, action.result)
+      : isOver
+        ? "no result was recorded"
+        : "no result yet";
+    drawSummary([happened], () => [
+      h("span", { class: "one-line" }, actionInALine(action.action)),
+      h("span", { class: action.result === "failed" ? "failed" : "soft" }, happened),
+    ]);
+    if (element.open)
+      drawWhole([happened], () => [
+        ...wholeAction(action.action),
+        result?.text &&
+          h("div", {}, h("p", { class: "soft" }, "The end of its output"), codeBlock(result.text.trimEnd())),
+        factList([action.detail, authority(action), thread && threadName(thread), moment(entry.at)]),
+      ]);
+  }
+  element.addEventListener("toggle", () => update(latest));
+  return { element, update };
+}
+
+/** What happened to the session itself. @param {ShownEntry} entry */
+function eventWords({ kind, turn, cause, gap, text }) {
+  const detail = text ? `: ${text}` : "";
+  if (kind === "started") return "The agent started";
+  if (kind === "turn_end") return TURN_ENDS[turn ?? "unknown"] + detail;
+  if (kind === "ended") return ENDS[cause ?? "asked"] + detail;
+  if (kind === "switched") return "Its terminal moved on to another conversation";
+  if (!gap) return kind + detail;
+  const why = gap.cause === "line_too_long" ? "were too long to read" : "could not be recorded";
+  return `${gap.bytes} bytes are missing here, which ${why}`;
+}
+
+/** @param {ShownEntry} entry */
+function unchanging(entry) {
+  const { kind, text, thread, at, turn, cause } = entry;
+  const title = moment(at);
+  if (kind === "said")
+    return h(
+      "div",
+      { class: "entry words", title },
+      thread && h("p", { class: "soft" }, threadName(thread)),
+      prose(text),
+    );
+  if (kind === "prompt")
+    return h(
+      "div",
+      { class: "entry prompt", title },
+      h("p", { class: "soft" }, "Prompt"),
+      h("p", { class: "prose" }, text),
+    );
+  const isBad = kind === "gap" || turn === "failed" || cause === "failed" || cause === "lost";
+  return h("p", { class: `entry event prose ${isBad ? "failed" : ""}` }, `${eventWords(entry)} · ${title}`);
+}
+
+/** @param {ShownEntry} first @returns {Live<ShownEntry>} */
+export function conversationEntry(first) {
+  const { record, action } = first;
+  if (action) return actionLine(first);
+  if (!record) return { element: unchanging(first), update() {} };
+  // A request that is settled while it is shown keeps its card, so that nothing moves.
+  const shown = record.open || record.next || record.message ? recordCard(record) : recordRow(record, false);
+  return { ...shown, update: (entry) => entry.record && shown.update(entry.record) };
+}

@@ -1,0 +1,115 @@
+// Resuming a session, or starting another like it: a button where the hub can, and else the command.
+
+import { HubError, hasCode, mintId } from "../api.js";
+import { start, startedBy } from "../commands.js";
+import { button, h, listen, redrawer } from "../dom.js";
+import { drafted, saveDraft } from "../drafts.js";
+import { labelled } from "../input/fields.js";
+import { machine, readMachine } from "../machine.js";
+import { code, shellWord } from "../text/verbatim.js";
+import { composer } from "./composer.js";
+
+/** @typedef {{id: string, device: string, provider: string}} Session */
+
+/** By id, because a later session may have taken its name. @param {Session} session */
+const resumeCommand = ({ id }) => `delegator sessions resume ${id.slice(0, 8)}`;
+/** @param {Session} session */
+const startCommand = ({ id, provider }) =>
+  `delegator run ${shellWord(provider)} --like ${id.slice(0, 8)} --detach 'PROMPT'`;
+
+/** @param {Session} session @param {string} purpose @param {string} command @param {() => Child} control */
+function hereOrByCommand({ device }, purpose, command, control) {
+  const element = h("div", { class: "stack tight" });
+  const draw = redrawer(element);
+  const show = () => {
+    const [isHere, isAllowed] = [machine()?.device === device, machine()?.allows_start];
+    draw([isHere, isAllowed], () =>
+      isHere && isAllowed
+        ? [control()]
+        : [
+            h("p", {}, `To ${purpose}, run this on ${device}: `, code(command)),
+            isHere &&
+              h(
+                "p",
+                { class: "soft" },
+                code("delegator serve --detach --allow-start"),
+                " puts a button here.",
+              ),
+          ],
+    );
+  };
+  listen(element, "machine", show);
+  show();
+  return element;
+}
+
+/** @param {Schemas["StartRequest"]} request @param {string} hint For when the hub lacks the session's settings. */
+function ask(request, hint) {
+  return start(request).catch((error) => {
+    if (hasCode(error, "start_not_allowed")) readMachine();
+    else if (hasCode(error, "settings_gone")) error.hint = `Nothing was started. ${hint}`;
+    throw error;
+  });
+}
+
+/** @param {Session} session @param {Attempt} attempt */
+export function resumeControl(session, attempt) {
+  const status = h("span", { class: "soft", role: "status" });
+  let launch = mintId();
+  const resume = async () => {
+    status.textContent = "Starting its agent…";
+    try {
+      return await ask(
+        { launch, session: session.id },
+        `On ${session.device}, run: ${resumeCommand(session)}`,
+      );
+    } catch (error) {
+      // Only a try whose fate is unknown keeps its id, so that pressing again cannot start a second agent.
+      if (!(error instanceof HubError && error.outcome)) launch = mintId();
+      throw error;
+    } finally {
+      status.replaceChildren();
+    }
+  };
+  return hereOrByCommand(session, "resume it", resumeCommand(session), () =>
+    h(
+      "div",
+      { class: "row" },
+      button("Resume", () => attempt(resume), "primary", "g"),
+      status,
+    ),
+  );
+}
+
+/** @param {Session} session @param {Attempt} attempt */
+export function startAnotherControl(session, attempt) {
+  const draft = `another.${session.id}`;
+  const name = drafted(
+    `${draft}.name`,
+    h("input", { type: "text", autocomplete: "off", autocapitalize: "off" }),
+  );
+  /** @type {(prompt: string, launch: string) => Promise<View>} */
+  const send = async (prompt, launch) => {
+    const another = { prompt, name: name.value.trim() || null };
+    const view = await ask(
+      { launch, session: session.id, another },
+      "Start it from a terminal, with `delegator run`.",
+    );
+    saveDraft(`${draft}.name`, null);
+    location.hash = `session/${view.session?.id}`;
+    return view;
+  };
+  const control = () =>
+    h(
+      "div",
+      { class: "stack" },
+      h("p", { class: "soft" }, "A new session, with this one's agent, folder, model and mode."),
+      labelled("Its name (optional)", name),
+      composer({ draft, label: "What should it do?", verb: "Start", attempt, send, hasArrived: startedBy }),
+    );
+  const element = h("details", {}, h("summary", {}, "Start another like it"));
+  const build = () =>
+    element.append(hereOrByCommand(session, "start another", startCommand(session), control));
+  element.addEventListener("toggle", build, { once: true });
+  return element;
+}

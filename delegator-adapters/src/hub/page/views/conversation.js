@@ -1,0 +1,173 @@
+// One session as a conversation: its timeline, and under that its standing and a box to write to it.
+
+import { attempts, explain } from "../attempts.js";
+import { composer, draftFor, messageTo, wakeChoice } from "../cards/composer.js";
+import { conversationEntry } from "../cards/entry.js";
+import { factList } from "../cards/frame.js";
+import { offers, sessionButtons, sessionChip, sessionFacts, sessionStanding } from "../cards/session.js";
+import { startAnotherControl } from "../cards/start.js";
+import { button, fill, h, keyedList, redrawer } from "../dom.js";
+import { loadDraft } from "../drafts.js";
+import { follow, unfollow } from "../feed.js";
+import { isAtEnd, jumpTo, pointedAt } from "../input/steady.js";
+import { AS_A_PEER } from "../words.js";
+import { transcript } from "./transcript.js";
+
+/** @type {Record<Schemas["BlindSpot"], string>} */
+const BLIND_SPOTS = {
+  no_history: "It ran without the history scope, so what it said and did then is not here.",
+  observed: "It was only observed, so its actions are not here.",
+  unreported_actions: "Its bridge was not told of every action.",
+  gap: "Some of its output could not be recorded.",
+  cut_off: "It was cut off in mid-turn, so its last actions then may be missing.",
+};
+
+/** The standing, the composer and the buttons, which stay at the bottom of the screen. @param {() => void} sent @param {Child} above */
+function dock(sent, above) {
+  const [standing, box, buttons] = [
+    h("p", { class: "standing" }),
+    h("div", { class: "stack tight" }),
+    h("div", { class: "row" }),
+  ];
+  const element = h("div", { class: "dock stack tight", tabindex: "-1" }, above, standing);
+  const attempting = attempts(element, ({ record }) => record && sent());
+  element.append(attempting.problem, box);
+  const draw = { standing: redrawer(standing), box: redrawer(box), buttons: redrawer(buttons) };
+
+  /** @param {SessionView} session */
+  function composerFor(session) {
+    const wake = wakeChoice(offers(session, "wake"));
+    const send = messageTo(session.project, session, wake.wakes);
+    const parts = { draft: draftFor(session), label: `Message ${session.name}`, verb: "Send", send };
+    return [
+      session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
+      composer({ ...parts, attempt: attempting.attempt }, wake.element, buttons),
+    ];
+  }
+
+  /** @param {SessionView} session */
+  function update(session) {
+    const [chip, words] = [sessionChip(session), sessionStanding(session)];
+    draw.standing([session.name, chip, words], () => [
+      h("strong", {}, h("bdi", {}, session.name)),
+      " ",
+      h("span", { class: `chip ${chip}` }, chip),
+      " ",
+      words,
+    ]);
+    draw.buttons(session.offers ?? [], () => sessionButtons(session, attempting));
+    const hasBox = offers(session, "mail") || loadDraft(draftFor(session)) !== null;
+    draw.box([hasBox, offers(session, "wake"), session.name, session.terminal], () =>
+      hasBox ? composerFor(session) : [buttons],
+    );
+  }
+  return { element, update };
+}
+
+/** @param {string} id @returns {Section} */
+export function conversation(id) {
+  const [title, about] = [h("h1", { tabindex: "-1" }, "Session"), h("div", { class: "stack tight" })];
+  const [another, list] = [h("div"), h("div", { class: "stack conversation" })];
+  const element = h("section", { class: "stack session" });
+  const [paging, starting] = [attempts(list), attempts(another)];
+  const showList = keyedList(list, conversationEntry);
+  const drawAbout = redrawer(about);
+  /** @type {ReturnType<typeof transcript> | undefined} */
+  let entries;
+
+  /** @param {"loadEarlier" | "loadLater"} load */
+  const page = (load) => () =>
+    paging.attempt(async () => {
+      isPaging = true;
+      await entries?.[load]().finally(() => {
+        isPaging = false;
+      });
+      return undefined;
+    });
+  const [earlier, later] = [button("Earlier", page("loadEarlier")), button("Later", page("loadLater"))];
+  const latest = button("Latest ↓", goToLatest, "latest");
+  const bottom = dock(goToLatest, latest);
+  let isPaging = false;
+  let hasEntries = false;
+
+  function goToLatest() {
+    entries?.goToLatest();
+    jumpTo("end");
+    showButtons();
+  }
+
+  /** The page follows new entries, except while the owner points at something to decide or selects text. */
+  function isReadingEnd() {
+    const isBusy = isPaging || pointedAt()?.closest("[data-open=true]") || getSelection()?.type === "Range";
+    return !hasEntries || (isAtEnd() && !isBusy && !entries?.state.hasLater);
+  }
+
+  function showButtons() {
+    const { hasEarlier = false, hasLater = false } = entries?.state ?? {};
+    /** @type {[HTMLElement, boolean][]} */
+    const shown = [
+      [earlier, hasEarlier],
+      [later, hasLater],
+      [latest, hasLater || !isAtEnd()],
+    ];
+    for (const [control, isShown] of shown) if (control.hidden === isShown) control.hidden = !isShown;
+  }
+
+  /** @param {() => void} change */
+  function keepingToEnd(change) {
+    const follows = isReadingEnd();
+    change();
+    showButtons();
+    if (follows) jumpTo("end");
+    showButtons();
+  }
+
+  const showEntries = () =>
+    keepingToEnd(() => {
+      showList(entries?.shown() ?? []);
+      hasEntries = entries?.state.isLoaded ?? false;
+    });
+
+  /** @param {View} view */
+  function showSession({ session }) {
+    if (!session) return;
+    const [facts, spots] = [sessionFacts(session), session.blind_spots ?? []];
+    keepingToEnd(() => {
+      drawAbout([session.name, facts, spots], () => {
+        fill(title, [session.name]);
+        return [factList(facts), ...spots.map((spot) => h("p", { class: "soft" }, BLIND_SPOTS[spot]))];
+      });
+      if (offers(session, "start_another") && !another.firstChild)
+        another.append(startAnotherControl(session, starting.attempt), starting.problem);
+      bottom.update(session);
+    });
+  }
+
+  fill(element, [
+    h("div", { class: "stack tight" }, title, about, another),
+    h("div", { class: "row centred" }, earlier),
+    list,
+    h("div", { class: "row centred" }, later),
+    paging.problem,
+    bottom.element,
+  ]);
+  showButtons();
+  return {
+    element,
+    enter() {
+      /** @param {Error} error */
+      const refused = (error) =>
+        paging.say(["There is no such session here.", ...explain(error).slice(0, 1)]);
+      follow("session", { type: "find", prefix: id, among: "session" }, showSession, { refused });
+      entries = transcript(id, isReadingEnd, showEntries);
+      addEventListener("scroll", showButtons, { passive: true });
+    },
+    leave() {
+      removeEventListener("scroll", showButtons);
+      unfollow("session");
+      entries?.close();
+      entries = undefined;
+      showList([]);
+    },
+  };
+}
