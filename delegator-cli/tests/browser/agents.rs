@@ -4,7 +4,7 @@ use delegator_adapters::scripted_model::Step;
 use serde_json::json;
 
 use crate::{
-    chromium::{Browser, ENTER, card},
+    driver::{Browser, ENTER, card},
     rig::{ANSWER, FIVE_STAGES, Rig, ask},
     support::stages,
 };
@@ -25,7 +25,7 @@ fn a_codex_question_reaches_completed() {
     let mut run = rig.turn([ask("db")]);
     let id = rig.next_pending();
     browser.find(&card(&id), "Which database?");
-    browser.write(&(card(&id) + " input[type=text]"), &format!("{ANSWER}{ENTER}"));
+    browser.write(&(card(&id) + " textarea"), &format!("{ANSWER}{ENTER}"));
     assert_completes(&rig, &browser, &id);
     run.succeeds();
     assert!(rig.result_of("db").contains(ANSWER));
@@ -42,6 +42,6 @@ fn a_claude_permission_reaches_completed() {
     browser.click_times(&(card(&id) + " button.primary"), "", 2);
     assert_completes(&rig, &browser, &id);
     run.succeeds();
-    browser.find(&card(&id), "The action ran.");
+    browser.find(&card(&id), "The action ran and succeeded");
     assert_eq!(std::fs::read_to_string(rig.file("made")).unwrap(), "once\n");
 }

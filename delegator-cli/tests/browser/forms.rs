@@ -5,7 +5,7 @@ use delegator_core::{Ask, Field, FieldKind, FieldOption, Question};
 use serde_json::json;
 
 use crate::{
-    chromium::{Browser, ENTER, TAB, card},
+    driver::{Browser, ENTER, TAB, card},
     scripts::{agent, ask, permission, question, received},
     support::{World, signal},
 };
@@ -27,12 +27,16 @@ fn a_form_is_filled_by_keyboard_and_all_but_its_secret_survives_a_refresh() {
     let world = World::new();
     let mut run = agent(&world, &[ask(whole_form())], &["--once"]);
     let (asked, browser) = (world.next_pending(), Browser::signed_in(&world));
-    browser.keys(&format!("{}{DOWN}{TAB} {TAB}{TAB} {TAB}a draft{TAB}hunter2", TAB.repeat(7)));
+    browser.keys(&format!("j1{DOWN}{TAB} {TAB}{TAB} {TAB}a draft{TAB}hunter2"));
     assert!(!browser.eval("JSON.stringify(localStorage)").to_string().contains("hunter2"));
 
     browser.refresh();
     browser.press(&asked, "Send answer");
-    browser.find(&(card(&asked) + " [role=alert]"), "field 4: it has no answer");
+    browser.find(
+        "fieldset:has([type=password][aria-invalid=true]:focus) [role=alert]",
+        "This needs an answer.",
+    );
+    assert_eq!(browser.count("[aria-invalid=true]:not(fieldset:last-of-type *)"), 0);
     browser.write("[type=password]", &format!("hunter2{ENTER}"));
     run.succeeds();
     assert_eq!(run.output().matches("Green; Red, Blue; a draft; ").count(), 1, "{}", run.output());
@@ -77,15 +81,16 @@ fn an_uncertain_answer_is_reconciled_abandoned_and_forwarded() {
 
     browser.press(&asked, "Reconcile");
     browser.find(&(card(&asked) + " .note"), "the scripted agent keeps no history");
-    browser.write(&(card(&asked) + ":not([aria-busy]) input"), &format!("the laptop died{ENTER}"));
+    browser
+        .write(&(card(&asked) + ":not([aria-busy]) textarea"), &format!("the laptop died{ENTER}"));
     browser.find(&(card(&asked) + " code"), "delegator sessions resume");
     assert_eq!(browser.count(&(card(&asked) + " button")), 0, "it would be refused as yet");
 
     world.json(&["run", "scripted", "--resume", "scripted", "--detach"]);
     browser.press(&asked, "Forward");
-    browser.find(&card(&asked), "Forwarded as message");
+    browser.find(&card(&asked), "Forwarded as a message");
     browser.click("nav a", "Messages");
-    browser.find("[data-kind=message]", "Possible duplicate");
+    browser.find("[data-row]", "Possible duplicate");
 }
 
 #[test]
@@ -94,13 +99,14 @@ fn a_denial_passes_its_reason_and_a_wider_allow_records_its_reach() {
     let mut run =
         agent(&world, &[ask(permission("first")), ask(permission("second"))], &["--once"]);
     let (first, browser) = (world.next_pending(), Browser::signed_in(&world));
-    browser.write(&(card(&first) + " input"), "too risky");
+    browser.write(&(card(&first) + " textarea"), "too risky");
     browser.press(&first, "Deny");
     browser.find(&card(&first), "deny (too risky)");
 
     let second = world.next_pending();
     browser.click(&(card(&second) + " summary"), "Allow for longer");
-    browser.press(&second, "Allow (session)");
+    browser.find(&(card(&second) + " .rule"), "Allow (session)");
+    browser.press(&second, "Allow for this session");
     run.succeeds();
     assert_eq!(received(&run), ["no", "allowed"]);
     assert_eq!(

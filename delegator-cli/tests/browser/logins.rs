@@ -8,7 +8,8 @@ use std::{
 use serde_json::json;
 
 use crate::{
-    chromium::Browser,
+    driver::{Browser, ENTER},
+    rig::assert_holds,
     scripts::{agent, ask, question},
     support::{World, signal},
 };
@@ -32,6 +33,7 @@ fn a_link_signs_one_browser_in_until_its_login_is_revoked() {
         true
     );
 
+    browser.write("textarea", "A private draft");
     world.revoke("phone");
     browser.find("[role=alert]", "revoked");
     assert_eq!(
@@ -78,4 +80,48 @@ fn the_demo_is_answered_from_its_page() {
     assert!(lines.any(|line| line.contains("Ctrl-C ends the demo")));
     signal("INT", demo.id().into());
     assert!(demo.wait().unwrap().success());
+}
+
+#[test]
+fn revoking_the_commands_own_credential_says_so_first_and_an_expired_login_is_not_listed() {
+    let world = World::new();
+    let _run = agent(&world, &[], &[]);
+    let browser = Browser::signed_in(&world);
+    browser.open("settings");
+    browser.find(".heading", "owner (the delegator command)");
+    world.json(&[
+        "credentials",
+        "issue",
+        "--label",
+        "brief",
+        "--scope",
+        "owner",
+        "--expires",
+        "5s",
+    ]);
+    browser.find(".heading", "brief");
+    browser.until("!document.body.textContent.includes('brief')");
+
+    browser.eval("void (window.confirm = (words) => !(window.asked = words))");
+    browser.click("button", "Revoke");
+    browser.until("window.asked !== undefined");
+    for words in ["the credential of the delegator command", "the running agent scripted"] {
+        assert_holds(browser.eval("asked"), words);
+    }
+    assert_eq!(world.session("scripted")["state"], "live");
+}
+
+#[test]
+fn a_page_on_a_home_screen_is_signed_in_by_pasting_a_link() {
+    let world = World::new();
+    let browser = Browser::start();
+    browser.go(&world.hub_url());
+    browser.write("input", &format!("not a link{ENTER}"));
+    browser.find(".invalid", "not a link");
+    browser.write("input", &format!(" {} {ENTER}", world.link(&[])));
+    browser.find("#queue + .empty:not([hidden])", "Nothing needs you");
+
+    let problems = browser.devtools("Page.getInstallabilityErrors", json!({}));
+    assert_eq!(problems["installabilityErrors"], json!([]));
+    assert_holds(&browser.devtools("Page.getAppManifest", json!({}))["data"], "standalone");
 }

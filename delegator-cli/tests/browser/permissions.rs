@@ -4,7 +4,7 @@ use delegator_adapters::{mint, provider::scripted::Step};
 use serde_json::json;
 
 use crate::{
-    chromium::{Browser, card},
+    driver::{Browser, card},
     scripts::{agent, permission},
     support::{World, signal, stages},
     web::{bare_bridge, execute},
@@ -87,6 +87,22 @@ fn take_back_in_a_page_that_is_behind_denies_nothing() {
         ["pending", "answered", "pending", "answered"]
     );
     signal("CONT", run.pid());
+}
+
+#[test]
+fn allowing_what_was_denied_elsewhere_is_explained_in_the_pages_own_words() {
+    let world = World::new();
+    let mut run = agent(&world, &[Step::Ask(vec![permission("make")])], &["--once"]);
+    let (asked, browser) = (world.next_pending(), Browser::signed_in(&world));
+    browser.eval("void (window.stale = document.querySelector('button.primary'))");
+    world.json(&["permissions", "deny", &asked]);
+    run.succeeds();
+    browser.shows_stage(&asked, "completed");
+    browser.eval("stale.click()");
+    browser.find(".problem", "This had moved on");
+    let said = browser.eval("document.querySelector('article .problem').textContent").to_string();
+    assert!(!said.contains(['`', '(']) && !said.contains(char::is_numeric), "{said}");
+    browser.find(&card(&asked), "Decision: deny.");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use delegator_core::FieldKind;
 use serde_json::json;
 
 use crate::{
-    chromium::{Browser, ENTER, card},
+    driver::{Browser, ENTER, card},
     scripts::{agent, ask, form, permission, question, received},
     support::{World, id, signal},
 };
@@ -16,7 +16,7 @@ fn a_permission_that_arrives_during_typing_moves_nothing() {
     let asker = agent(&world, &[ask(form(&[FieldKind::Integer]))], &["--once"]);
     let asked = world.next_pending();
     let browser = Browser::signed_in(&world);
-    browser.write(&(card(&asked) + " input"), "12");
+    browser.write(&(card(&asked) + " textarea"), "12");
     let state = "[document.activeElement, document.activeElement.value, document.activeElement.selectionStart, \
         document.activeElement.getBoundingClientRect().toJSON(), scrollY]";
     let before = browser.eval(state);
@@ -32,7 +32,7 @@ fn a_permission_that_arrives_during_typing_moves_nothing() {
     browser.shows_stage(&asked, "completed");
     browser.keys(&format!("{ENTER}{ENTER} "));
     assert_eq!(browser.eval("document.activeElement.dataset.id"), asked);
-    browser.write(&(card(&arrived) + " input"), &format!("not now{ENTER}"));
+    browser.write(&(card(&arrived) + " textarea"), &format!("not now{ENTER}"));
     browser.until("document.title === '(1) Delegator'");
     assert_eq!(received(&asker), ["123"]);
     assert_eq!(world.json(&["show", &arrived])["stage"], "pending");
@@ -64,9 +64,9 @@ fn a_second_browser_gets_one_card_and_no_replay() {
     browser.refresh();
     browser.shows_stage(&asked, "pending");
     assert_eq!(browser.count("article"), 1);
-    browser.click("nav a", "Closed");
-    browser.until("document.querySelectorAll('article[data-stage=completed]').length === 40");
-    assert_eq!(browser.count("article button"), 0);
+    browser.click("nav a", "History");
+    browser.until("document.querySelectorAll('[data-row]').length === 40");
+    assert_eq!(browser.count("[data-row] button"), 0);
     assert_eq!((browser.eval("told"), world.json(&["log", "head"])), (json!([]), head));
     assert!(received(&open).is_empty());
 

@@ -3,7 +3,7 @@
 use delegator_adapters::provider::scripted::Step;
 
 use crate::{
-    chromium::{Browser, card},
+    driver::{Browser, card},
     scripts::{agent, script},
     support::{World, id},
 };
@@ -19,13 +19,16 @@ fn a_stop_is_replied_to_and_a_lost_agent_says_how_to_resume_it() {
 
     browser.write("textarea", &script(&[Step::Fail("429".into())]));
     browser.press(&finished, "Reply");
-    browser.shows_stage(&finished, "cleared");
     browser.find("[data-reason=failed]", "429");
+    browser.find(".sent .verdict", "Completed");
+    assert_eq!(browser.count("article"), 1, "a session keeps one card from stop to stop");
 
     drop(run);
     let lost = world.stop_for("scripted", "lost");
     let session = &id(&lost["session"])[..8];
     browser.find(&card(&id(&lost)), &format!("delegator sessions resume {session}"));
+    browser.find(&card(&id(&lost)), "serve --detach --allow-start");
+    assert_eq!(browser.count("article .primary"), 0, "nothing here can resume it");
     browser.press(&id(&lost), "Dismiss");
     browser.shows_stage(&id(&lost), "cleared");
     assert!(world.stops().is_empty());

@@ -1,11 +1,11 @@
 //! An agent's text stays text.
 
 use delegator_adapters::provider::scripted::Step;
-use delegator_core::{Action, Ask, FileChange, Permission, is_deceptive};
+use delegator_core::{Action, Ask, Choice, FileChange, Permission, Reach, is_deceptive};
 use serde_json::json;
 
 use crate::{
-    chromium::Browser,
+    driver::Browser,
     scripts::{agent, ask, permission, question},
     support::World,
 };
@@ -77,7 +77,7 @@ fn nothing_can_hide_or_reorder_part_of_a_command() {
     assert!(!shown.as_str().unwrap().contains(|one| hidden.contains(one)));
     // Right-to-left words would otherwise swap places.
     let lefts = browser.eval(
-        "[3, 4, 6, 7].map((at) => { const range = new Range(), text = document.querySelector('pre').firstChild; \
+        "[3, 4, 6, 7].map((at) => { const range = new Range(), text = document.querySelector('pre > span').firstChild; \
         range.setStart(text, at); range.setEnd(text, at + 1); return range.getBoundingClientRect().left; })",
     );
     assert!(
@@ -87,4 +87,49 @@ fn nothing_can_hide_or_reorder_part_of_a_command() {
     let is_whole = "((pre, allow) => pre.scrollHeight <= pre.clientHeight && pre.getBoundingClientRect().bottom < allow.getBoundingClientRect().top)\
         (document.querySelector('pre'), document.querySelector('button.primary'))";
     assert_eq!(browser.eval(is_whole), true);
+}
+
+#[test]
+fn markdown_is_laid_out_with_no_image_and_no_disguised_link() {
+    let world = World::new();
+    let said = "**Done**, see [the docs](https://evil.example/a) ![x](https://evil.example/x.png)\n\n\
+        1. run `make`\n3. *then* this\n\n```\nrm  *a* <b>\n```";
+    let _run = agent(&world, &[Step::Say(said.into()), ask(permission("echo **a** `b`"))], &[]);
+    world.next_pending();
+
+    let browser = Browser::signed_in(&world);
+    for (place, text) in
+        [("strong", "Done"), ("li code", "make"), ("li em", "then"), ("pre", "rm  *a* <b>")]
+    {
+        browser.find(&format!(".markdown {place}"), text);
+    }
+    browser.find(".markdown li", "3. then this");
+    browser.find(".markdown", "the docs (https://evil.example/a) ![x](https://evil.example/x.png)");
+    browser.find("article > .stack > .stack > pre", "echo **a** `b`");
+    let links = "[...document.querySelectorAll('.markdown a')].map((link) => link.href === link.textContent)";
+    assert_eq!((browser.eval(links), browser.count("main img")), (json!([true, true]), json!(0)));
+}
+
+#[test]
+fn on_a_phone_a_wrapped_line_cannot_pass_for_a_new_one_and_a_rule_is_no_button() {
+    let world = World::new();
+    let command = format!("echo {} rm -r ~\nls", "harmless ".repeat(12));
+    let Ask::Permission(mut request) = permission(&command) else { unreachable!() };
+    let label = format!("Always allow commands that start with: {command}");
+    request.choices.push(Choice { label: label.clone(), reach: Reach::Lasting });
+    let _run = agent(&world, &[ask(Ask::Permission(request))], &[]);
+    world.next_pending();
+
+    let browser = Browser::signed_in(&world);
+    browser.become_phone(375);
+    let lines = "[...document.querySelectorAll('pre > span')].map((line) => \
+        [line.offsetHeight > 30, getComputedStyle(line, '::before').content.startsWith('counter(line)')])";
+    assert_eq!(browser.eval(lines), json!([[true, true], [false, true]]));
+    browser.click("summary", "Allow for longer");
+    browser.find(".rule", &label);
+    assert_eq!(
+        browser
+            .eval("[...document.querySelectorAll('button')].every((one) => one.offsetHeight < 50)"),
+        true
+    );
 }

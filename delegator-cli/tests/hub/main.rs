@@ -6,6 +6,8 @@
 #[allow(dead_code, reason = "each suite uses its own share")]
 #[path = "../cli/scripts.rs"]
 mod scripts;
+#[path = "../support/push.rs"]
+mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../support/web.rs"]
@@ -16,5 +18,7 @@ mod guard;
 mod limits;
 mod logins;
 mod notify;
+mod pushes;
 mod remote;
 mod settings;
+mod starts;

@@ -23,12 +23,11 @@ pub(crate) fn post(url: &str, headers: &[(&str, &str)], body: &Value) -> (u16, V
 
 /// Gives a command over HTTP, as the holder of a token.
 pub(crate) fn execute(url: &str, token: &str, command: Value) -> (u16, Value) {
-    let bearer = format!("Bearer {}", token.trim());
-    post(
-        &format!("{url}/v1/commands"),
-        &[("authorization", &bearer)],
-        &json!({ "command": command }),
-    )
+    post_as(&format!("{url}/v1/commands"), token, &json!({ "command": command }))
+}
+
+pub(crate) fn post_as(url: &str, token: &str, body: &Value) -> (u16, Value) {
+    post(url, &[("authorization", &format!("Bearer {}", token.trim()))], body)
 }
 
 impl World {
