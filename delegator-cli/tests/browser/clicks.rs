@@ -206,10 +206,14 @@ fn nothing_moves_under_the_pointer_when_a_tall_question_above_is_answered() {
     let browser = Browser::signed_in(&world);
     browser.click(&(card(&ids[1]) + " textarea"), "");
     let places = "[...document.querySelectorAll('article:not(:first-child) button')].map((one) => one.getBoundingClientRect().top)";
-    let before = browser.eval(places);
+    browser.eval(&format!("window.before = {places}"));
     world.json(&["questions", "answer", &ids[0], "a", "b", "c"]);
     browser.shows_stage(&ids[0], "native_acknowledged");
-    assert_eq!(browser.eval(places), before);
+    // A page scrolls by whole pixels.
+    assert_eq!(
+        browser.eval(&format!("{places}.map((top, at) => Math.abs(top - before[at]) < 1)")),
+        json!(vec![true; 5])
+    );
 }
 
 #[test]

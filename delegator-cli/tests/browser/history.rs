@@ -63,7 +63,8 @@ fn it_shows_decision_person_and_result_and_is_searched_beyond_its_first_page() {
     ] {
         browser.find(&format!("[data-row='{row}'] > summary"), words);
     }
-    browser.find(&format!("[data-row='{allowed}'] > summary"), "run");
+    browser
+        .find(&format!("[data-row='{allowed}'] > summary"), "started, and its result is not known");
     browser.pick("label", "Session", "");
     browser.pick("label", "Decision", "denied");
     assert_finds(&browser, &[denied]);

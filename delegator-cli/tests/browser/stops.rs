@@ -20,7 +20,7 @@ fn a_stop_is_replied_to_and_a_lost_agent_says_how_to_resume_it() {
     browser.write("textarea", &script(&[Step::Fail("429".into())]));
     browser.press(&finished, "Reply");
     browser.find("[data-reason=failed]", "429");
-    browser.find(".sent .verdict", "Completed");
+    browser.find(".sent:has(.reached.native)", "You sent: ");
     assert_eq!(browser.count("article"), 1, "a session keeps one card from stop to stop");
 
     drop(run);
