@@ -3,11 +3,23 @@
 import { h } from "./dom.js";
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 const AGES_EVERY_MS = 20_000;
 
 /** @param {string} at */
 export function moment(at) {
   return MOMENT.format(new Date(at));
+}
+
+/** With no seconds, and no year if it is this one. @param {string} at */
+export function briefMoment(at) {
+  const time = new Date(at);
+  return (time.getFullYear() === new Date().getFullYear() ? DAY_AND_TIME : MOMENT).format(time);
 }
 
 /** @param {string} at */

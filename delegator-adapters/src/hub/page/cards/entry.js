@@ -3,7 +3,7 @@
 import { h, redrawer } from "../dom.js";
 import { prose } from "../text/markdown.js";
 import { codeBlock } from "../text/verbatim.js";
-import { moment, threadName } from "../words.js";
+import { briefMoment, moment, threadName } from "../words.js";
 import { actionInALine, whatHappened, wholeAction } from "./action.js";
 import { factList } from "./frame.js";
 import { recordCard } from "./record.js";
@@ -45,9 +45,10 @@ function actionLine(first) {
       : isOver
         ? "no result was recorded"
         : "no result yet";
+    const isDenied = !action.allowed_by && Boolean(action.decided_by || action.decided_in_terminal);
     drawSummary([happened], () => [
       h("span", { class: "one-line" }, actionInALine(action.action)),
-      h("span", { class: action.result === "failed" ? "failed" : "soft" }, happened),
+      h("span", { class: action.result === "failed" ? "failed" : "soft" }, isDenied && "denied; ", happened),
     ]);
     if (element.open)
       drawWhole([happened], () => [
@@ -92,7 +93,11 @@ function unchanging(entry) {
       h("p", { class: "prose" }, text),
     );
   const isBad = kind === "gap" || turn === "failed" || cause === "failed" || cause === "lost";
-  return h("p", { class: `entry event prose ${isBad ? "failed" : ""}` }, `${eventWords(entry)} · ${title}`);
+  return h(
+    "p",
+    { class: `entry event prose ${isBad ? "failed" : ""}` },
+    `${eventWords(entry)} · ${briefMoment(at)}`,
+  );
 }
 
 /** @param {ShownEntry} first @returns {Live<ShownEntry>} */

@@ -2,7 +2,7 @@
 // into its card.
 
 import { h, redrawer } from "../dom.js";
-import { moment, partyName, spaced } from "../words.js";
+import { briefMoment, partyName, spaced } from "../words.js";
 import { actionInALine, whatHappened } from "./action.js";
 import { factList } from "./frame.js";
 import { standing } from "./receipts.js";
@@ -31,8 +31,10 @@ function summaryOf(record, namesSession) {
   const hasResult = resolution === "allowed" || permission?.outcome === "ran" || permission?.result;
   const who = message ? `${partyName(message.from)} → ${partyName(message.to)}` : session?.name;
   const verdict = resolution ? spaced(resolution) : standing(record)[0];
+  // Green is kept for native evidence, so an allow that may not have arrived is grey.
+  const look = isAsPlanned || resolution === "denied" ? resolution : "";
   return [
-    h("span", { class: `chip ${resolution ?? ""}` }, verdict),
+    h("span", { class: `chip ${look ?? ""}` }, verdict),
     h("span", { class: "one-line" }, gist(record)),
     factList([
       resolution && !isAsPlanned && h("strong", {}, standing(record)[0]),
@@ -40,7 +42,7 @@ function summaryOf(record, namesSession) {
       hasResult && h("span", { class: permission?.result === "failed" ? "failed" : "" }, result),
       namesSession && who,
       namesSession && record.project,
-      moment(record.created_at),
+      briefMoment(record.created_at),
     ]),
   ];
 }

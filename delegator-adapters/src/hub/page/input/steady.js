@@ -159,5 +159,7 @@ export function keepSteady() {
   addEventListener("resize", () => {
     if (innerWidth !== width) cardsInView.forEach(refit);
     width = innerWidth;
+    keepHeight(0);
+    afterScroll();
   });
 }

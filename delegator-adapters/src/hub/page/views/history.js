@@ -50,7 +50,14 @@ function searchForm(messages, changed) {
     labelled("To", to),
     !messages && labelled("Decision", decision),
   );
-  const element = form(changed, text, filters, names);
+  // On a phone they would take half of the screen.
+  const folded = h(
+    "details",
+    matchMedia("(min-width: 40rem)").matches ? { open: "" } : {},
+    h("summary", {}, "Filters"),
+    filters,
+  );
+  const element = form(changed, text, folded, names);
   element.role = "search";
   let timer = 0;
   element.addEventListener("input", () => {

@@ -55,6 +55,18 @@ export function transcript(session, isReadingEnd, changed) {
     follow(`older.${record.id}`, { type: "record", id: record.id }, update, { canWait: true });
   }
 
+  /** Records that have been shown open. Their cards stay, so that nothing moves. @type {Set<string>} */
+  const shownOpen = new Set();
+
+  /** A completed permission says what the line of its action says. @param {Entry[]} all */
+  function addsSomething(all) {
+    const told = new Set(all.map(({ action }) => action?.permission));
+    return (/** @type {Entry} */ { record }) => {
+      if (record?.open) shownOpen.add(record.id);
+      return record?.stage !== "completed" || !told.has(record.id) || shownOpen.has(record.id);
+    };
+  }
+
   /** @type {RecordView[]} */
   let queued = [];
   function afterChange() {
@@ -108,7 +120,7 @@ export function transcript(session, isReadingEnd, changed) {
         const { seq = 0, created_at: at, kind } = record;
         return { id: `outside.${seq}`, seq, at, kind, text: "", record };
       });
-      return [...folded(current), ...asEntries];
+      return [...folded(current).filter(addsSomething(current)), ...asEntries];
     },
     async loadEarlier() {
       const before = entries[0]?.seq;
