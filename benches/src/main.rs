@@ -6,6 +6,7 @@ mod history;
 mod hub;
 mod one_turn;
 mod open_work;
+mod page;
 mod peers;
 mod pty;
 mod replay;
@@ -20,8 +21,8 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 10] = [
-    "commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "turn",
+const GROUPS: [&str; 11] = [
+    "commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "page", "turn",
     "terminal",
 ];
 
@@ -53,6 +54,7 @@ async fn main() -> Result<ExitCode> {
             "open" => open_work::run(scratch, &mut report).await?,
             "hub" => hub::run(&mut histories, &mut report).await?,
             "timeline" => timeline::run(scratch, &mut report).await?,
+            "page" => page::run(scratch, &mut report).await?,
             "turn" => one_turn::run(scratch, &mut report).await?,
             "terminal" => terminal::run(scratch, &mut report).await?,
             _ => delivery::run(scratch, &mut report).await?,

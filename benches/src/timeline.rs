@@ -79,7 +79,7 @@ fn peak_reading_all(home: &Path, entries: usize) -> Result<f64> {
     Ok(peak)
 }
 
-async fn write(home: &Path, entries: u64) -> Result<()> {
+pub async fn write(home: &Path, entries: u64) -> Result<()> {
     let ledger = Ledger::open(SledStore::open(home.join("store"))?).await?;
     for name in SESSIONS {
         let bridge = begin_with_history(&ledger, name).await?;
