@@ -82,7 +82,7 @@ fn a_session_of_10000_entries_is_read_through_a_window_and_keeps_its_open_reques
     let give = |command| assert_eq!(execute(&url, &bridge, command).0, 200);
     let say = |text: String| give(json!({ "type": "capture", "session": session, "text": text }));
     give(
-        json!({ "type": "ask", "record": record, "native": { "key": "1", "ask": question("Which?") } }),
+        json!({ "type": "ask", "record": record, "native": { "key": "1", "thread": "helper", "ask": question("Which?") } }),
     );
     std::thread::scope(|threads| {
         for part in 0..20 {
@@ -96,6 +96,12 @@ fn a_session_of_10000_entries_is_read_through_a_window_and_keeps_its_open_reques
     browser.find(".words", "The last");
     browser.find(&format!(".conversation {}", card(&record)), "Which?");
     assert_eq!(browser.count(".entry"), 200);
+    assert_eq!(
+        browser.eval(
+            "document.querySelector('.conversation').innerText.includes('From sub-agent helper')"
+        ),
+        true
+    );
     browser.eval("(window.added = 0, new MutationObserver((changes) => changes.forEach((change) => \
         added += change.addedNodes.length)).observe(document.querySelector('.conversation'), {childList: true}))");
     say("One more".into());

@@ -120,7 +120,8 @@ fn a_reply_that_is_being_written_outlasts_its_stop_and_its_agent() {
     browser.keys(" tests");
     signal("KILL", run.pid());
     browser.find("[data-reason=lost]", "was lost");
-    assert_eq!(browser.value("textarea"), "Now the tests");
+    browser.keys(" again");
+    assert_eq!(browser.value("textarea"), "Now the tests again");
 }
 
 #[test]
@@ -174,4 +175,19 @@ fn what_lost_only_its_reply_is_said_to_have_been_saved_even_across_a_refresh() {
     browser.find("[role=status]", "before the page was reloaded was saved");
     assert_eq!(browser.value("textarea"), "");
     assert_eq!(world.json(&["board", "list"]).as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_new_login_does_not_call_unsaved_what_the_last_one_may_have_sent() {
+    let world = World::new();
+    let _run = agent(&world, &[], &[]);
+    let browser = Browser::signed_in(&world);
+    browser.write("textarea", "[]");
+    browser.eval(LOSE_REPLIES);
+    browser.eval("window.isCutOff = true");
+    browser.click("button", "Reply");
+    browser.find(".problem", "may or may not have been saved");
+    browser.go("about:blank");
+    browser.sign_in(&world);
+    browser.find("[role=status]", "An earlier login may have sent this");
 }

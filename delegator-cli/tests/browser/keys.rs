@@ -56,16 +56,13 @@ fn the_rest_of_a_sentence_whose_form_has_gone_decides_nothing() {
     browser.shows_stage(&other, "pending");
     browser.write(&(card(&asked) + " textarea"), "en");
 
-    // A key is pressed ten times a second throughout, however slowly this machine runs the test.
-    browser.eval(
-        "void (window.typing = setInterval(() => document.activeElement.dispatchEvent(\
-        new KeyboardEvent('keydown', {key: 'e', bubbles: true})), 100))",
-    );
     world.json(&["sessions", "interrupt", "scripted"]);
     browser.shows_stage(&asked, "withdrawn");
-    browser.keys("joy");
+    browser.keys("joy, can you?");
     assert_eq!(browser.eval(FOCUSED), asked);
     assert_eq!(world.json(&["show", &other])["stage"], "pending");
+    browser.keys(&format!("{ESCAPE}j"));
+    assert_eq!(browser.eval(FOCUSED), other);
 }
 
 #[test]

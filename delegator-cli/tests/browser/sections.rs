@@ -47,6 +47,7 @@ fn a_reply_to_mail_wakes_its_agent_unless_unticked_and_shows_its_own_receipt() {
 
     browser.write(&(card(&second) + " textarea"), "Noted");
     browser.click(&(card(&second) + " label"), "Wake it");
+    browser.refresh();
     browser.press(&second, "Reply");
     browser.find(&(card(&second) + " .sent"), "Not read yet. It wakes no one");
     assert_eq!(browser.eval("document.body.textContent.includes('recipient says')"), false);

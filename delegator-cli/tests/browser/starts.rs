@@ -86,6 +86,8 @@ fn another_is_started_with_the_same_settings_once_though_the_reply_is_lost() {
     );
     browser.press(&id(&earlier), "Start");
     browser.find(".problem", "that was saved");
+    browser.click("[role=status] a", "second");
+    browser.find(".prompt", ANSWER);
 
     eventually("its prompt", || rig.model_got(ANSWER).then_some(()));
     let request =

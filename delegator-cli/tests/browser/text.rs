@@ -93,7 +93,7 @@ fn nothing_can_hide_or_reorder_part_of_a_command() {
 fn markdown_is_laid_out_with_no_image_and_no_disguised_link() {
     let world = World::new();
     let said = "**Done**, see [the docs](https://evil.example/a) ![x](https://evil.example/x.png)\n\n\
-        1. run `make`\n3. *then* this\n\n```\nrm  *a* <b>\n```";
+        1. run `make`\n3. *then this*\n\n```\nrm  *a* <b>\n```";
     let _run = agent(&world, &[Step::Say(said.into()), ask(permission("echo **a** `b`"))], &[]);
     world.next_pending();
 

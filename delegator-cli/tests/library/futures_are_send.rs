@@ -59,6 +59,7 @@ calls! {
     Machine::recover(any(), any());
     Machine::resume(any(), any(), any());
     Machine::lost(any(), any());
+    Machine::settings_like(any(), any(), any());
     doctor::check(any(), any());
     doctor::check_terminal(any(), any(), any());
     Resumption::make_way(any(), any());
@@ -71,6 +72,8 @@ calls! {
     HubClient::page_link(any(), any(), any(), any());
     HubClient::stop_hub(any());
     Installation::connect(any());
+    Installation::settings_like(any(), any(), any());
+    Installation::start_on_request(any(), any(), any());
     Installation::client(any(), any());
     Installation::serve(any(), any());
     Installation::serve_in_background(any());

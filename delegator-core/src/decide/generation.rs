@@ -241,8 +241,10 @@ impl<'a> Deciding<'a> {
             }
             cause => (cause, text.clone()),
         };
-        let earlier = still_lost.into_iter().flat_map(|stop| stop.unfinished.iter().copied());
-        self.depart(session, cause, &text, earlier.chain(open).take(UNFINISHED_MAX).collect());
+        // What its last end left undelivered still waits, if it has not ended a turn since.
+        let earlier = still_lost.or(session.progress.resumed_from.as_ref());
+        let earlier = earlier.into_iter().flat_map(|stop| stop.unfinished.iter().copied());
+        self.depart(session, cause, &text, open.chain(earlier).take(UNFINISHED_MAX).collect());
     }
 
     fn mark_deliveries_uncertain(&mut self, transport: Transport, why: &str) {

@@ -69,3 +69,11 @@ fn dismissing_the_stop_takes_what_it_left_out_too() {
         scene.verify().unwrap();
     }
 }
+
+#[test]
+fn an_agent_that_is_lost_again_still_has_its_answers_waiting() {
+    let (mut scene, ada, asked) = lost_with_answers();
+    let ada = scene.begin(resuming(&ada)).unwrap();
+    scene.given(&ada.bridge, exit());
+    assert_eq!(queue(&scene).1, asked.map(|id| (id, vec![Offer::Resume])));
+}

@@ -126,9 +126,19 @@ impl<'a> Reader<'a> {
         }
         let mut pieces = self.pieces(depth + 1)?;
         let shape = match tag {
-            Tag::Emphasis if self.is_meant_as_emphasis(&range) => Shape::Emphasis,
+            Tag::Emphasis if self.is_meant_as_emphasis(&range) => {
+                // Nothing tells `*really*` from the glob in `rm *cache*`, so one word keeps its marks.
+                if !typed.contains(char::is_whitespace) && !typed.starts_with("**") {
+                    pieces = vec![Piece::Text(typed.into())];
+                }
+                Shape::Emphasis
+            }
             Tag::Strong if self.is_meant_as_emphasis(&range) => Shape::Strong,
-            Tag::Link { link_type: LinkType::Inline, dest_url, .. } => {
+            // `handlers[name](args)` is code.
+            Tag::Link { link_type: LinkType::Inline, dest_url, .. }
+                if !self.source[..range.start]
+                    .ends_with(|it: char| it.is_ascii_alphanumeric() || "_)]".contains(it)) =>
+            {
                 if text_of(&pieces) != *dest_url {
                     pieces.push(Piece::Text(format!(" ({dest_url})")));
                 }
@@ -136,7 +146,9 @@ impl<'a> Reader<'a> {
             }
             Tag::Paragraph => Shape::Paragraph,
             Tag::Heading { .. } => Shape::Heading,
-            Tag::BlockQuote(_) => Shape::Quote,
+            Tag::BlockQuote(_) if typed.trim_start().starts_with("> ") => Shape::Quote,
+            // `>= 5` and `>100 ms` are comparisons.
+            Tag::BlockQuote(_) => return None,
             Tag::List(None) => Shape::Bullets,
             Tag::List(Some(_)) => Shape::Numbers,
             Tag::Item => {
@@ -248,7 +260,11 @@ mod tests {
     #[test]
     fn lists_code_and_emphasis_are_laid_out() {
         for (source, layout) in [
-            ("**Done**: run `a*b`, *then* go", "Strong[Done]: run Code[a*b], Emphasis[then] go"),
+            (
+                "**Done**: run `a*b`, *and then* go",
+                "Strong[Done]: run Code[a*b], Emphasis[and then] go",
+            ),
+            ("> rm -r *cache*", "Quote[rm -r Emphasis[*cache*]]"),
             ("# Plan\n- one\n- two", "Heading[Plan]Bullets[Item[one]Item[two]]"),
             ("1. one\n3. three", "Numbers[Item[1.one]Item[3.three]]"),
             ("```sh\nrm  *.o **\n```", "Block sh[rm  *.o **\n]"),
@@ -285,6 +301,9 @@ mod tests {
             "find . -name \\*.rs -exec rm {} \\; && echo '&amp;' a\\\\b",
             "make \\\nclean",
             "- old\n+ new",
+            ">= 5 retries",
+            "- >100 ms",
+            "handlers[name](args)",
         ] {
             assert_eq!(
                 sketch(&format!("`x`\n\n{typed}")).replace("`x`\n\n", "Code[x]"),
@@ -296,7 +315,7 @@ mod tests {
         {
             assert_eq!(lay_out(hiding), None, "{hiding}");
         }
-        assert_eq!(lay_out(&">".repeat(TEXT_BYTES_MAX)), None);
+        assert_eq!(lay_out(&"> ".repeat(TEXT_BYTES_MAX / 2)), None);
     }
 
     #[test]

@@ -4,6 +4,7 @@ import { keepLayouts } from "./text/markdown.js";
 
 /** In storage, which belongs to one port. A cookie would go to every port on this host. */
 export const TOKEN_KEY = "delegator.token";
+const LOGIN_KEY = "delegator.login";
 /** A tab can stay open across an upgrade, and is then sent only what it can read. */
 const WIRE_VERSION = "2";
 const REPLY_WAIT_MS = 35_000;
@@ -37,6 +38,11 @@ export function hasCode(error, code) {
 
 export function token() {
   return localStorage.getItem(TOKEN_KEY);
+}
+
+/** Tells this login from an earlier one, and unlike its token is no secret. */
+export function loginMark() {
+  return localStorage.getItem(LOGIN_KEY) ?? "first";
 }
 
 /**
@@ -96,6 +102,7 @@ export async function signIn(code) {
   const old = token();
   const replaced = old && (await read({ type: "caller" }).catch(() => undefined))?.credential;
   localStorage.setItem(TOKEN_KEY, (await post("/v1/logins", { code })).token);
+  localStorage.setItem(LOGIN_KEY, mintId());
   if (!replaced) return;
   // Revoking a login ends the agents that it granted, which nobody means by opening a new link. Such a
   // login is left to expire; this browser has just forgotten its token.

@@ -115,7 +115,7 @@ async function showInbox() {
   const refusal = await run(report);
   removeEventListener("hashchange", route);
   // A login is revoked when its device may be in other hands. One that merely expired keeps its drafts.
-  if (refusal.code === "credential_expired") localStorage.removeItem(TOKEN_KEY);
+  if (refusal.code !== "credential_revoked") localStorage.removeItem(TOKEN_KEY);
   else {
     for (const key of Object.keys(localStorage))
       if (key.startsWith("delegator.")) localStorage.removeItem(key);

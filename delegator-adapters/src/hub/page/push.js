@@ -13,8 +13,17 @@ const policy = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL
 export const canPush =
   "serviceWorker" in navigator && "PushManager" in globalThis && "Notification" in globalThis;
 
+/** Whether this browser's subscription has gone, and could not be made again. The next load tries once more. */
+let hasLapsed = false;
+
 export function isPushOn() {
-  return load(CHOICES_KEY) !== null;
+  return load(CHOICES_KEY) !== null && !hasLapsed;
+}
+
+/** Whether the hub pushes to the subscription that this browser has now. @param {PushStatus} status */
+export async function reachesThisBrowser({ endpoint }) {
+  const registration = await navigator.serviceWorker.getRegistration();
+  return Boolean(endpoint) && endpoint === (await registration?.pushManager.getSubscription())?.endpoint;
 }
 
 async function worker() {
@@ -37,6 +46,7 @@ async function subscribe(choices) {
   const { endpoint = "", keys: { p256dh = "", auth = "" } = {} } = subscription.toJSON();
   const status = await post("/v1/push", { subscribe: { endpoint, keys: { p256dh, auth }, choices } });
   store(CHOICES_KEY, choices);
+  hasLapsed = false;
   return status;
 }
 
@@ -72,10 +82,8 @@ export async function keepPushes() {
   /** @type {PushChoices | null} */
   const choices = load(CHOICES_KEY);
   if (!choices) return;
-  const own = await (await worker()).pushManager.getSubscription();
-  const { endpoint } = await post("/v1/push", { look: {} });
-  if (endpoint && endpoint === own?.endpoint) return;
-  // Until that works, an open tab has to do the telling.
-  store(CHOICES_KEY, null);
+  if (await reachesThisBrowser(await post("/v1/push", { look: {} }))) return;
+  // Until that is mended, an open tab has to do the telling.
+  hasLapsed = true;
   if (Notification.permission === "granted") await subscribe(choices);
 }

@@ -1,13 +1,13 @@
 // A box for a message, a note or a prompt. Its id is kept with its draft, so that even a retry after a
 // refresh is sent once.
 
-import { HubError, hasCode, mintId } from "../api.js";
+import { HubError, hasCode, loginMark, mintId } from "../api.js";
 import { execute, wasSaved } from "../commands.js";
 import { form, h } from "../dom.js";
 import { loadDraft, saveDraft, setText, showDraft } from "../drafts.js";
 import { markInvalid, textBox } from "../input/fields.js";
 
-/** `tried` marks one that was sent and got no reply. @typedef {{text: string, id: string, tried?: boolean}} Draft */
+/** If it was sent and got no reply, `tried` marks the login that sent it. @typedef {{text: string, id: string, tried?: string}} Draft */
 
 /**
  * @typedef {object} Parts
@@ -33,7 +33,7 @@ export function composer({ draft, label, verb, attempt, send, hasArrived = wasSa
 
   async function submit() {
     const { text, id } = current();
-    replace(id, { text, id, tried: true });
+    replace(id, { text, id, tried: loginMark() });
     try {
       const view = await send(text, id);
       replace(id, view ? null : { text, id });
@@ -64,7 +64,10 @@ export function composer({ draft, label, verb, attempt, send, hasArrived = wasSa
     remark.textContent = `What you sent before the page was reloaded was ${isSaved ? "saved" : "not saved"}.`;
     replace(id, isSaved ? null : { text, id });
   };
-  if (tried && !triedHere.has(id)) hasArrived(id).then(tell, () => {});
+  // The hub keeps each login's ids apart, so to a new login it would say that nothing was saved.
+  if (tried && tried !== loginMark())
+    remark.textContent = "An earlier login may have sent this already. Look before you send it again.";
+  else if (tried && !triedHere.has(id)) hasArrived(id).then(tell, () => {});
   element.addEventListener("submit", () => triedHere.add(current().id));
   return element;
 }
@@ -87,9 +90,11 @@ export function messageTo(project, to, wakes, replyTo) {
     );
 }
 
-/** It is ticked at first, because an idle agent never looks at its mail. @param {boolean} isOffered */
-export function wakeChoice(isOffered) {
-  const box = h("input", { type: "checkbox", checked: "" });
+/** It is ticked at first, because an idle agent never looks at its mail. @param {string} draft @param {boolean} isOffered */
+export function wakeChoice(draft, isOffered) {
+  const box = h("input", { type: "checkbox" });
+  showDraft(box, `${draft}.wake`, (wakes) => Object.assign(box, { checked: wakes !== false }));
+  box.addEventListener("input", () => saveDraft(`${draft}.wake`, box.checked ? null : false));
   return {
     element: isOffered && h("label", { class: "check" }, box, "Wake it"),
     wakes: () => isOffered && box.checked,

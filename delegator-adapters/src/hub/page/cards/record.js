@@ -17,14 +17,15 @@ import { isOffered, steps } from "./steps.js";
 /** @param {RecordView} record */
 function header(record) {
   const { message, session, thread } = record;
-  return headerOf({
+  const parts = headerOf({
     kind: record.kind,
     name: message ? `${partyName(message.from)} → ${partyName(message.to)}` : (session?.name ?? ""),
     session: session?.id,
     chip: record.open && session?.state !== "live" ? session?.state : null,
     at: record.created_at,
-    facts: [...factsOf(record, session), thread && threadName(thread)],
+    facts: factsOf(record, session),
   });
+  return [...parts, thread && h("p", { class: "thread" }, `From ${threadName(thread)}`)];
 }
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
@@ -66,13 +67,13 @@ export function unsentTexts(record) {
   return unsent;
 }
 
-/** @param {string | undefined} text */
-function unsentText(text) {
-  return h(
-    "p",
-    { class: "prose note" },
-    h("span", { class: "soft" }, "You typed this, and it was not sent:\n"),
-    text,
+/** @param {RecordView} record */
+function unsentNotes(record) {
+  /** @type {{tried?: string} | null} */
+  const draft = loadDraft(`record.${record.id}`);
+  const fate = draft?.tried ? "Messages shows whether it was sent" : "it was not sent";
+  return unsentTexts(record).map((text) =>
+    h("p", { class: "prose note" }, h("span", { class: "soft" }, `You typed this, and ${fate}:\n`), text),
   );
 }
 
@@ -141,7 +142,7 @@ export function recordCard(first) {
       ],
       () => content(record, attempt),
     );
-    draw.unsent([record.offers, record.open], () => unsentTexts(record).map(unsentText));
+    draw.unsent([record.offers, record.open], () => unsentNotes(record));
     draw.status([version(record), record.session?.state === "ended"], () =>
       isPending || record.next === "acknowledge" ? [] : progress(record),
     );

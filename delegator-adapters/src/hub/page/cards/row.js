@@ -2,7 +2,7 @@
 // into its card.
 
 import { h, redrawer } from "../dom.js";
-import { briefMoment, partyName, spaced } from "../words.js";
+import { briefMoment, partyName, spaced, threadName } from "../words.js";
 import { actionInALine, whatHappened } from "./action.js";
 import { factList } from "./frame.js";
 import { standing } from "./receipts.js";
@@ -40,6 +40,7 @@ function summaryOf(record, namesSession) {
       resolution && !isAsPlanned && h("strong", {}, standing(record)[0]),
       in_terminal ? "in its terminal" : resolved_by && `by ${resolved_by.label}`,
       hasResult && h("span", { class: permission?.result === "failed" ? "failed" : "" }, result),
+      record.thread && threadName(record.thread),
       namesSession && who,
       namesSession && record.project,
       briefMoment(record.created_at),

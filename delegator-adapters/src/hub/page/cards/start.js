@@ -2,7 +2,7 @@
 
 import { HubError, hasCode, mintId } from "../api.js";
 import { start, startedBy } from "../commands.js";
-import { button, h, listen, redrawer } from "../dom.js";
+import { button, fill, h, listen, redrawer } from "../dom.js";
 import { drafted, saveDraft } from "../drafts.js";
 import { labelled } from "../input/fields.js";
 import { machine, readMachine } from "../machine.js";
@@ -58,17 +58,23 @@ export function resumeControl(session, attempt) {
   let launch = mintId();
   const resume = async () => {
     status.textContent = "Starting its agent…";
+    /** @type {Promise<unknown> | undefined} */
+    let outcome;
     try {
       return await ask(
         { launch, session: session.id },
         `On ${session.device}, run: ${resumeCommand(session)}`,
       );
     } catch (error) {
-      // Only a try whose fate is unknown keeps its id, so that pressing again cannot start a second agent.
-      if (!(error instanceof HubError && error.outcome)) launch = mintId();
+      if (error instanceof HubError) outcome = error.outcome;
       throw error;
     } finally {
       status.replaceChildren();
+      // A try keeps its id while its fate is unknown, so that pressing again cannot start a second agent.
+      const renew = () => {
+        launch = mintId();
+      };
+      Promise.resolve(outcome).then(renew, renew);
     }
   };
   return hereOrByCommand(session, "resume it", resumeCommand(session), () =>
@@ -84,6 +90,7 @@ export function resumeControl(session, attempt) {
 /** @param {Session} session @param {Attempt} attempt */
 export function startAnotherControl(session, attempt) {
   const draft = `another.${session.id}`;
+  const status = h("p", { role: "status" });
   const name = drafted(
     `${draft}.name`,
     h("input", { type: "text", autocomplete: "off", autocapitalize: "off" }),
@@ -91,14 +98,20 @@ export function startAnotherControl(session, attempt) {
   /** @type {(prompt: string, launch: string) => Promise<View>} */
   const send = async (prompt, launch) => {
     const another = { prompt, name: name.value.trim() || null };
-    const view = await ask(
+    const asking = ask(
       { launch, session: session.id, another },
       "Start it from a terminal, with `delegator run`.",
     );
-    saveDraft(`${draft}.name`, null);
-    location.hash = `session/${view.session?.id}`;
-    return view;
+    fill(status, ["Starting its agent…"]);
+    asking.catch((error) => error.outcome).then(showStarted, () => showStarted(null));
+    return asking;
   };
+  /** It only links to the new session, because by now the owner may be typing elsewhere. @param {View | null | undefined} view */
+  function showStarted(view) {
+    const started = view?.session;
+    if (started) saveDraft(`${draft}.name`, null);
+    fill(status, started ? ["Started ", h("a", { href: `#session/${started.id}` }, started.name), "."] : []);
+  }
   const control = () =>
     h(
       "div",
@@ -106,6 +119,7 @@ export function startAnotherControl(session, attempt) {
       h("p", { class: "soft" }, "A new session, with this one's agent, folder, model and mode."),
       labelled("Its name (optional)", name),
       composer({ draft, label: "What should it do?", verb: "Start", attempt, send, hasArrived: startedBy }),
+      status,
     );
   const element = h("details", {}, h("summary", {}, "Start another like it"));
   const build = () =>

@@ -72,12 +72,12 @@ function mail(record, attempt) {
   const acknowledge = () => execute({ type: "acknowledge", record: id });
   const done = button("Acknowledge", () => attempt(acknowledge), "", "x");
   if (!isOffered(record, "reply") || !session) return h("div", { class: "row" }, done);
-  const wake = wakeChoice(isOffered(record, "wake"));
+  const wake = wakeChoice(`record.${id}`, isOffered(record, "wake"));
   /** @type {(text: string, id: string) => Promise<View>} */
   const send = async (text, key) => {
     const reply = await messageTo(project, session, wake.wakes, id)(text, key);
     // If this fails the mail merely stays in the inbox, beside the reply's receipt.
-    await acknowledge().catch(() => undefined);
+    acknowledge().catch(() => undefined);
     return reply;
   };
   const parts = { draft: `record.${id}`, label: `Reply to ${session.name}`, verb: "Reply", attempt, send };

@@ -35,6 +35,7 @@ function buttons({ id, project, session, offers, reason, resumed, was_working },
   const goOn = () => attempt(() => messageTo(project, session, () => true)(GO_ON));
   const hasWorkLeft = resumed ? was_working : reason === "failed";
   return [
+    offers.includes("resume") && resumeControl(session, attempt),
     offers.includes("implement_plan") &&
       button("Implement the plan", give({ type: "implement_plan", ...about }), "", "g"),
     offers.includes("reply") && hasWorkLeft && button(`Say “${GO_ON}”`, goOn, "", "g"),
@@ -61,8 +62,8 @@ export function stopCard(first) {
   const over = h("p", { class: "soft" }, "It no longer waits for you here.");
   body.append(words, over, actions, sent.element, problem);
 
-  /** @param {ShownStop} stop @param {boolean} hasBox */
-  function choices({ project, session, offers }, hasBox) {
+  /** @param {ShownStop} stop */
+  function replyBox({ project, session }) {
     const send = messageTo(project, session, () => true);
     const parts = {
       draft: draftFor(session),
@@ -71,11 +72,7 @@ export function stopCard(first) {
       attempt,
       send,
     };
-    const resume = offers.includes("resume") && resumeControl(session, attempt);
-    return [
-      hasBox && session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
-      ...(hasBox ? [resume, composer(parts, beside)] : [h("div", { class: "row" }, resume, beside)]),
-    ];
+    return [session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER), composer(parts, beside)];
   }
 
   /** @param {ShownStop} shown */
@@ -93,9 +90,11 @@ export function stopCard(first) {
     draw.words([id, stop.headline, stop.text], () => story(stop));
     draw.beside([id, offers, resumed], () => buttons(stop, attempt));
     // A stop can clear, or its agent die, while the owner writes. The box then stays, with its text.
-    const hasBox = offers.includes("reply") || loadDraft(draftFor(session)) !== null;
-    draw.actions([hasBox, offers.includes("resume"), session.name, session.terminal], () =>
-      choices(stop, hasBox),
+    const isWriting =
+      loadDraft(draftFor(session)) !== null || document.activeElement === actions.querySelector("textarea");
+    const hasBox = offers.includes("reply") || isWriting;
+    draw.actions([hasBox, session.name, session.terminal === "hooks"], () =>
+      hasBox ? replyBox(stop) : [beside],
     );
   }
   return { element, update, close: sent.close };

@@ -4,13 +4,10 @@
 import { h, pairs, part } from "../dom.js";
 import { isInView, rowAt } from "./steady.js";
 
-/** A form can vanish in mid-sentence. The rest of that sentence is no command. */
-const TYPING_PAUSE_MS = 1500;
-
 /** @type {[string, string][]} */
 const KEYS = [
   ["j, k", "the next card, the one before"],
-  ["r", "write the answer or reply; Esc leaves the field"],
+  ["r", "write the answer or reply; Esc leaves the field, and makes keys work again"],
   ["1 to 9", "pick an option; Enter sends"],
   ["y, n", "allow once, deny"],
   ["g", "go on: implement the plan, reconcile, resume or forward"],
@@ -69,19 +66,32 @@ function actOn(card, key) {
   return Boolean(control);
 }
 
+/** @param {EventTarget | null} target */
+function isField(target) {
+  return target instanceof Element && target.matches("textarea, input:not([type=radio], [type=checkbox])");
+}
+
 /** @param {HTMLElement} list @param {Record<string, () => void>} others Keys that concern no one card. */
 export function driveByKeys(list, others) {
-  let typedAt = -Infinity;
+  // A form can vanish in mid-sentence, and the rest of that sentence is no command. So once the owner is in
+  // a field, keys are text until they leave it themselves.
+  let isWriting = false;
+  addEventListener("focusin", ({ target }) => {
+    isWriting ||= isField(target);
+  });
+  addEventListener("pointerdown", ({ target }) => {
+    isWriting = isField(target);
+  });
   addEventListener("keydown", (event) => {
-    const { key, target, timeStamp } = event;
+    const { key, target } = event;
     if (!list.isConnected || !(target instanceof Element)) return;
     const card = /** @type {HTMLElement[]} */ ([...list.children]).find((one) => one.contains(target));
-    const isInField = target.matches("textarea, input:not([type=radio], [type=checkbox])");
-    if (key === "Escape" || (key === "Enter" && event.defaultPrevented)) {
-      typedAt = -Infinity;
+    const hasSent = key === "Enter" && event.defaultPrevented;
+    if (key === "Escape" || key === "Tab" || hasSent) {
+      isWriting = false;
       if (key === "Escape") card?.focus({ preventScroll: true });
-    } else if (isInField || timeStamp - typedAt < TYPING_PAUSE_MS) {
-      typedAt = timeStamp;
+    } else if (isWriting || isField(target)) {
+      isWriting = true;
     } else if (!event.ctrlKey && !event.metaKey && !event.altKey && !target.matches("select")) {
       if (key === "j" || key === "k") move(list, card, key === "j" ? 1 : -1);
       else if (event.repeat) return;

@@ -6,7 +6,7 @@ import { composer } from "../cards/composer.js";
 import { frame, headerOf } from "../cards/frame.js";
 import { execute } from "../commands.js";
 import { button, emptyState, fill, h, heading, keyedList, plain, redrawer } from "../dom.js";
-import { drafted, saveDraft } from "../drafts.js";
+import { loadDraft, saveDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
 import { labelled } from "../input/fields.js";
 import { partyName } from "../words.js";
@@ -27,7 +27,9 @@ export function board() {
   const element = h("section", { class: "stack" });
   const projects = h("datalist", { id: "projects" });
   const nameField = () => h("input", { type: "text", autocomplete: "off", autocapitalize: "off" });
-  const [project, task] = [drafted("board.project", nameField()), nameField()];
+  const [project, task] = [nameField(), nameField()];
+  // Each tab keeps to its own board once it is open, so this is no shared draft.
+  project.value = loadDraft("board.project") ?? "";
   project.setAttribute("list", projects.id);
   const [list, doubt] = [h("div", { class: "stack wide" }), h("div", { class: "row", role: "status" })];
   const showList = keyedList(list, noteCard, ({ seq }) => String(seq));
@@ -55,7 +57,7 @@ export function board() {
     earlier.hidden = !hasEarlier;
     const meant = lookalike();
     const use = () => {
-      saveDraft("board.project", meant);
+      project.value = meant ?? "";
       choose();
     };
     drawDoubt([meant, place().project], () =>
@@ -87,6 +89,7 @@ export function board() {
 
   function choose() {
     unfollow("board");
+    saveDraft("board.project", project.value || null);
     notes = place().project ? undefined : [];
     hasEarlier = false;
     reading.say([]);
@@ -131,7 +134,7 @@ export function board() {
           known.map((value) => h("option", { value })),
         );
         if (project.value || !known[0]) return draw();
-        saveDraft("board.project", known[0]);
+        project.value = known[0];
         choose();
       });
     },

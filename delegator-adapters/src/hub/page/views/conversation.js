@@ -36,7 +36,7 @@ function dock(sent, above) {
 
   /** @param {SessionView} session */
   function composerFor(session) {
-    const wake = wakeChoice(offers(session, "wake"));
+    const wake = wakeChoice(draftFor(session), offers(session, "wake"));
     const send = messageTo(session.project, session, wake.wakes);
     const parts = { draft: draftFor(session), label: `Message ${session.name}`, verb: "Send", send };
     return [

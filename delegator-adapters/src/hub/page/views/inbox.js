@@ -99,6 +99,8 @@ export function inbox() {
     );
     if (element) {
       wanted = "";
+      // The queue may have been behind when the hub was asked, and the hub finds no stop by its id.
+      fill(notice, []);
       goTo(element);
     } else if (!item && asked !== wanted) {
       asked = wanted;

@@ -3,7 +3,7 @@
 import { hasCode, post } from "../api.js";
 import { attempts } from "../attempts.js";
 import { button, fill, h } from "../dom.js";
-import { canPush, turnPushOff, turnPushOn } from "../push.js";
+import { canPush, reachesThisBrowser, turnPushOff, turnPushOn } from "../push.js";
 
 /** @type {[PushChoices["detail"], string, string][]} */
 const DETAILS = [
@@ -78,15 +78,17 @@ export function notificationSettings() {
   const change = (call, done) =>
     attempt(async () => {
       const status = await call();
-      show(status);
+      await show(status);
       element.focus({ preventScroll: true });
       if (done && status.choices && !status.failure) say([done], true);
       return undefined;
     });
 
   /** @param {PushStatus} status */
-  function show({ choices, failure }) {
-    const form = choiceFields(choices);
+  async function show(status) {
+    const form = choiceFields(status.choices);
+    /** @type {Partial<PushStatus>} */
+    const { choices, failure } = (await reachesThisBrowser(status)) ? status : {};
     const save = () => change(() => turnPushOn(form.choices()), choices ? "Saved." : undefined);
     const test = () => change(() => post("/v1/push", { test: {} }), "The push service has taken it.");
     fill(state, [

@@ -83,6 +83,9 @@ export function transcript(session, isReadingEnd, changed) {
   /** @param {View} view */
   function takeLatest({ timeline = [] }) {
     latestPage = timeline;
+    // A record changes in place, even while the window is not at the end.
+    const current = new Map(timeline.map((entry) => [entry.seq, entry]));
+    entries = entries.map((entry) => current.get(entry.seq) ?? entry);
     const kept = entries.filter(({ seq }) => seq < firstSeq(timeline));
     const hasGap = entries.length > 0 && kept.length === entries.length;
     const overflows = kept.length + timeline.length > WINDOW_ENTRIES_MAX;
