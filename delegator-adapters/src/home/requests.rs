@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use delegator_core::{
     Command, Credential, Label, LaunchId, LaunchStage, LaunchView, Query, Refusal, Scope,
-    SessionView, Subject, Terms, Token,
+    SessionName, SessionView, Subject, Terms, Token,
     limits::{GRANT_LIFETIME, TEXT_BYTES_MAX},
 };
 
@@ -85,7 +85,9 @@ impl Installation {
         };
         let mut starter = self.clone();
         starter.token_file = None;
-        starter.token = Some(starting_token(link, &earlier).await?);
+        let resumed = config.resume.as_ref().map(|_| &earlier.name);
+        let name = resumed.or(config.name.as_ref()).map_or("an agent", SessionName::as_str);
+        starter.token = Some(starting_token(link, &earlier, name).await?);
         let started = starter.run_under_launch(&config, Some(request.launch)).await?;
         if let Some(resumption) = resumption {
             resumption.make_way(link).await?;
@@ -107,11 +109,15 @@ fn check_prompt(prompt: &str) -> Result<(), Refusal> {
 
 /// A login holds none of a bridge's scopes, so it issues a short-lived credential that does. The bridge
 /// needs that only until its generation has begun.
-async fn starting_token(link: &Arc<dyn Link>, like: &SessionView) -> Result<Token, LinkError> {
+async fn starting_token(
+    link: &Arc<dyn Link>,
+    like: &SessionView,
+    name: &str,
+) -> Result<Token, LinkError> {
     let asker: Credential = link.read(Query::Caller).await?;
     let soon = mint::now().after(GRANT_LIFETIME);
     let terms = Terms {
-        label: Label::lossy(&format!("{} (to start an agent)", asker.terms.label)),
+        label: Label::lossy(&format!("{} (to start {name})", asker.terms.label)),
         scopes: Scope::GRANTABLE.into_iter().chain([Scope::Owner]).collect(),
         project: Some(like.profile.project.clone()),
         expires: Some(asker.terms.expires.map_or(soon, |limit| limit.min(soon))),

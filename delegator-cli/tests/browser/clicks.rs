@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{
     driver::{Browser, card},
     rig::Rig,
-    scripts::{agent, ask, form, permission, question},
+    scripts::{agent, ask, form, permission, question, script},
     support::{World, eventually, id},
     web::{bare_bridge, execute},
 };
@@ -233,4 +233,39 @@ fn a_button_that_appears_under_a_press_is_not_pressed() {
     }
     browser.find("#ignored", "was not pressed");
     assert_eq!(world.json(&["show", &asked])["stage"], "pending");
+}
+
+#[test]
+fn a_conversation_never_brings_the_next_allow_or_an_interrupt_under_the_finger() {
+    use delegator_adapters::provider::scripted::Step::{Say, Stall};
+
+    let world = World::new();
+    let long = Say("A line.\n\n".repeat(40));
+    let _run = agent(&world, &[long, ask(permission("first")), ask(permission("second"))], &[]);
+    let (first, browser) = (world.next_pending(), Browser::signed_in(&world));
+    browser.become_phone(375);
+    browser.open(&format!("session/{}", id(&world.session("scripted"))));
+    browser.find(".conversation:has(.primary) ~ .dock textarea", "");
+    let aim = |selector: &str| {
+        browser.eval(&format!(
+            "void (window.spot = document.querySelector({selector:?}).getBoundingClientRect())"
+        ));
+    };
+    let under =
+        "document.elementFromPoint(spot.x + 20, spot.y + 20).closest('button')?.textContent";
+    aim(".conversation .primary");
+    assert_eq!(browser.eval(under), "Allow (once)");
+    world.json(&["permissions", "deny", &first]);
+    let second = world.next_pending();
+    browser.shows_stage(&second, "pending");
+    assert_ne!(browser.eval(under), "Allow (once)");
+    browser.click(".latest", "It asks something");
+    browser.press(&second, "Deny");
+
+    browser.find(".standing", "Its last turn finished.");
+    browser.write(".dock textarea", &script(&[Stall]));
+    aim(".dock .primary");
+    browser.click(".dock button", "Send");
+    browser.find(".dock button", "Interrupt");
+    assert_eq!(browser.eval(under), "Send");
 }

@@ -118,7 +118,7 @@ fn a_session_of_10000_entries_is_read_through_a_window_and_keeps_its_open_reques
         assert_eq!(browser.count(".entry"), entries);
     }
     say("Unseen".into());
-    browser.click("button", "Latest");
+    browser.click(".latest", "");
     browser.find(".words", "Unseen");
     browser.write(&(card(&record) + " textarea"), "Postgres");
     browser.press(&record, "Send answer");

@@ -75,6 +75,7 @@ fn take_back_in_a_page_that_is_behind_denies_nothing() {
     let browser = Browser::signed_in(&world);
     browser.press(&asked, "Allow (once)");
     browser.find(&(card(&asked) + " button"), "Take back");
+    assert_eq!(browser.eval("document.body.textContent.includes('may not have run')"), false);
     browser.eval("void (window.stale = [...document.querySelectorAll('button')].find((one) => one.textContent === 'Take back'))");
     browser.press(&asked, "Take back");
     browser.shows_stage(&asked, "pending");

@@ -16,7 +16,7 @@ fn a_session_is_offered_an_interrupt_only_while_it_works_and_is_ended() {
     browser.click("nav a", "Sessions");
     browser.find(&card(&session), "Working.");
     browser.press(&session, "Interrupt");
-    browser.find(&card(&session), "Its last turn failed or was cut short.");
+    browser.find(&card(&session), "Its last turn was interrupted.");
     assert_eq!(browser.count("article button"), 1);
 
     browser.eval("void (window.confirm = () => true)");

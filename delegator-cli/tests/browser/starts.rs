@@ -85,7 +85,7 @@ fn another_is_started_with_the_same_settings_once_though_the_reply_is_lost() {
         path === '/v1/start' ? Promise.reject() : reply))(fetch)",
     );
     browser.press(&id(&earlier), "Start");
-    browser.find(".problem", "that was saved");
+    browser.find(".problem", "that was started");
     browser.click("[role=status] a", "second");
     browser.find(".prompt", ANSWER);
 

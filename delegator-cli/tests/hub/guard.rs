@@ -28,7 +28,11 @@ fn without_a_credential_no_route_shows_or_changes_anything() {
             "/v1/reconcile" => json!({ "record": record }),
             "/v1/links" => json!({ "label": "mine", "seconds": 60 }),
             "/v1/logins" => json!({ "code": owner.token }),
-            "/v1/stop" => json!(null),
+            "/v1/start" => {
+                json!({ "launch": delegator_adapters::mint::id(), "session": delegator_adapters::mint::id() })
+            }
+            "/v1/push" => json!({ "look": {} }),
+            "/v1/machine" | "/v1/stop" => json!(null),
             new => panic!("give {new} a body that would work for the owner"),
         };
         assert_eq!(item["post"]["security"] == json!([]), path == "/v1/logins");
@@ -106,7 +110,7 @@ fn the_page_has_a_strict_content_policy() {
         "default-src 'none'",
         "script-src 'self';",
         "frame-ancestors 'none'",
-        "trusted-types 'none'",
+        "trusted-types worker",
     ] {
         assert!(policy.contains(directive), "{policy}");
     }

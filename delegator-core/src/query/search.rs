@@ -29,7 +29,7 @@ pub struct Search {
     /// Messages, open or closed, rather than closed questions and permissions.
     pub messages: bool,
     /// Words that it must all hold, in any case and order: in what was asked, replied or came of it, or
-    /// in its id, its task or the name of whoever replied.
+    /// in its id, stage, resolution, project, task or session, or the name of whoever replied.
     #[cfg_attr(feature = "schema", schemars(length(max = NOTE_BYTES_MAX)))]
     pub text: String,
     /// Only this project's.
@@ -68,7 +68,10 @@ impl Search {
 }
 
 fn texts(record: &RecordView) -> Vec<String> {
-    let mut texts = vec![record.id.to_string()];
+    let mut texts =
+        vec![record.id.to_string(), record.project.to_string(), record.stage.to_string()];
+    texts.extend(record.session.as_ref().map(|session| session.name.to_string()));
+    texts.extend(record.resolution.map(|resolution| resolution.to_string()));
     texts.extend(record.task.as_ref().map(ToString::to_string));
     texts.extend(record.resolved_by.as_ref().map(|by| by.label.to_string()));
     texts.extend(record.context.clone());

@@ -39,6 +39,7 @@ fn a_request_is_found_by_its_words_project_session_time_and_decision() {
 
     assert_eq!(found(&scene, |_| {}), [denied, ignored, answered]);
     assert_eq!(found(&scene, |it| it.text = "RISKY über".into()), [denied]);
+    assert_eq!(found(&scene, |it| it.text = "bob denied".into()), [denied]);
     assert_eq!(found(&scene, |it| it.text = "risky postgres".into()), []);
     assert_eq!(found(&scene, |it| it.text = "postgres".into()), [answered]);
     assert_eq!(found(&scene, |it| it.session = "bob".parse().ok()), [denied]);

@@ -15,6 +15,8 @@ export class HubError extends Error {
    * @type {Promise<View | null> | undefined}
    */
   outcome;
+  /** What the call would have been if it was carried out. */
+  deed = "saved";
 
   /** @param {number} status Zero if the hub did not reply. @param {Problem} problem @param {Refusal | null} [refusal] */
   constructor(status, problem, refusal) {

@@ -25,15 +25,15 @@ const WORDS = {
   ],
   start_not_allowed: ["The hub no longer starts agents, so nothing was started."],
 };
-const UNKNOWN = [
-  "The hub did not reply, so this may or may not have been saved.",
-  "The page will say which once the hub is back.",
-];
 
 /** @param {unknown} error */
 export function explain(error) {
   if (!(error instanceof HubError)) return [error instanceof Error ? error.message : String(error)];
-  if (error.outcome) return UNKNOWN;
+  if (error.outcome)
+    return [
+      `The hub did not reply, so this may or may not have been ${error.deed}.`,
+      "The page will say which once the hub is back.",
+    ];
   if (error.code === "wrong_device")
     return [error.message, "On that device, run `delegator questions bridge --config PATH --reconcile`."];
   return WORDS[error.code] ?? [error.message, error.hint];
@@ -55,14 +55,14 @@ export function attempts(scope, done = () => {}) {
       lines.map((line) => h("p", {}, line)),
     );
   };
-  /** @param {Promise<View | null>} outcome */
-  const report = async (outcome) => {
+  /** @param {HubError} error */
+  const report = async ({ outcome, deed }) => {
     const own = latest;
-    const view = await outcome.catch(() => undefined);
+    const view = await outcome?.catch(() => undefined);
     if (view) done(view);
     if (own !== latest || view === undefined) return;
-    if (view) say(["The hub is back, and that was saved."], true);
-    else say(["The hub is back, and that was not saved.", "You can try again."]);
+    if (view) say([`The hub is back, and that was ${deed}.`], true);
+    else say([`The hub is back, and that was not ${deed}.`, "You can try again."]);
   };
   /** @type {Attempt} */
   const attempt = async (call) => {
@@ -75,7 +75,7 @@ export function attempts(scope, done = () => {}) {
       if (view) done(view);
     } catch (error) {
       say(explain(error));
-      if (error instanceof HubError && error.outcome) report(error.outcome);
+      if (error instanceof HubError && error.outcome) report(error);
     } finally {
       scope.ariaBusy = null;
     }

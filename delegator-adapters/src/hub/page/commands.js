@@ -73,7 +73,8 @@ export async function start(request) {
   try {
     return { session: await post("/v1/start", request) };
   } catch (error) {
-    if (hasCode(error, "outcome_unknown")) error.outcome = startedBy(request.launch);
+    if (hasCode(error, "outcome_unknown"))
+      Object.assign(error, { outcome: startedBy(request.launch), deed: "started" });
     throw error;
   }
 }

@@ -1584,7 +1584,7 @@ export interface components {
             since?: components["schemas"]["Timestamp"] | null;
             /**
              * @description Words that it must all hold, in any case and order: in what was asked, replied or came of it, or
-             *     in its id, its task or the name of whoever replied.
+             *     in its id, stage, resolution, project, task or session, or the name of whoever replied.
              * @default
              */
             text?: string;

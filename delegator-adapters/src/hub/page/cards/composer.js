@@ -100,3 +100,9 @@ export function wakeChoice(draft, isOffered) {
     wakes: () => isOffered && box.checked,
   };
 }
+
+/** A box that only keeps a draft for an agent that has ended has no button. @param {HTMLElement} holder @param {boolean} isOffered */
+export function offerSending(holder, isOffered) {
+  const send = holder.querySelector("form button:not([type])");
+  if (send?.hasAttribute("hidden") === isOffered) send.toggleAttribute("hidden");
+}

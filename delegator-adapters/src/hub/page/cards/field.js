@@ -50,6 +50,7 @@ export function formField(field, index) {
   const text = textBox(PLACEHOLDERS[field.kind] ?? "Your answer", field.kind !== "text");
   const secret = field.kind === "secret" ? secretBox() : undefined;
   const note = textBox("A note (optional)", true);
+  note.className = "remark";
 
   // Own words are one more option. Picking another then leaves them where they are, unsent.
   const own = options.length && field.kind !== "many" ? box() : undefined;

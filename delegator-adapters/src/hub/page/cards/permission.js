@@ -6,6 +6,7 @@ import { drafted } from "../drafts.js";
 import { textBox } from "../input/fields.js";
 import { code } from "../text/verbatim.js";
 import { whatHappened, wholeAction } from "./action.js";
+import { wasClaimed } from "./receipts.js";
 
 /** @type {Record<string, string>} */
 const REACHES = {
@@ -119,19 +120,31 @@ function decided(label, reply) {
   return h("p", { class: "prose" }, h("span", { class: "soft" }, `${label}: `), `${words}.`);
 }
 
-/** @param {Permission} permission @param {RecordView["in_terminal"]} inTerminal @returns {Child[]} */
-export function permissionDecision(permission, inTerminal) {
+/** @param {Permission} permission @param {RecordView} record @returns {Child[]} */
+export function permissionDecision(permission, record) {
+  const inTerminal = record.in_terminal;
   const { decision, outcome, result, result_detail: detail } = permission;
-  // A hook or a rule of the agent's own can settle a request, so it may have run with no decision here.
-  const hasNews = Boolean(decision || result) || outcome !== "unknown";
   return [
     inTerminal && decided("Decided in its terminal", inTerminal),
     decision && decided(inTerminal ? "From here, and not used" : "Decision", decision),
-    hasNews &&
+    hasNewsOfAction(record) &&
       h(
         "p",
         { class: `prose ${result === "failed" ? "failed" : ""}` },
         `The action ${whatHappened(outcome, result)}${detail ? `: ${detail}` : "."}`,
       ),
   ];
+}
+
+/**
+ * An allow that no bridge has claimed raises no question of whether the action ran. But a hook or a rule of
+ * the agent's own can settle a request, so it may have run with no decision here.
+ * @param {RecordView} record
+ */
+export function hasNewsOfAction(record) {
+  const { permission, resolution, in_terminal } = record;
+  const mayHaveArrived = in_terminal || wasClaimed(record);
+  return Boolean(
+    permission?.result || permission?.outcome !== "unknown" || (resolution === "allowed" && mayHaveArrived),
+  );
 }

@@ -28,6 +28,11 @@ export function version(record) {
   return record.receipts.length + record.remarks.length + (record.question?.forwarded_as ? 1 : 0);
 }
 
+/** Whether a bridge may have written it to the agent. @param {RecordView} record */
+export function wasClaimed({ receipts }) {
+  return receipts.some(({ stage }) => stage === "submitted" || stage === "uncertain");
+}
+
 /** @param {string} stage @returns {[string, string]} */
 function stageWords(stage) {
   return STAGES[stage] ?? [spaced(stage), ""];
@@ -46,7 +51,7 @@ export function standing({ stage, in_terminal, message }) {
 }
 
 /** @param {RecordView} record */
-function track({ message, receipts }) {
+function track({ message, receipts, stage: last }) {
   // These steps would be the owner's own, and beside their reply would read as that reply's.
   if (message?.to === "owner") return false;
   const steps =
@@ -57,7 +62,7 @@ function track({ message, receipts }) {
   const current = receipts.slice(receipts.findLastIndex(({ stage }) => stage === "pending") + 1);
   const reached = steps.filter((step) => current.some(({ stage }) => stage === step));
   const items = steps.map((step) => {
-    const look = `${reached.includes(step) ? "reached" : ""} ${NATIVE.includes(step) ? "native" : ""}`;
+    const look = `${reached.includes(step) ? "reached" : ""} ${NATIVE.includes(step) && last !== "not_delivered" ? "native" : ""}`;
     return h(
       "li",
       { class: look, "data-step": step },

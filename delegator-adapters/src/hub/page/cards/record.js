@@ -8,7 +8,7 @@ import { loadDraft, saveDraft } from "../drafts.js";
 import { prose } from "../text/markdown.js";
 import { headline, partyName, threadName } from "../words.js";
 import { factsOf, frame, headerOf } from "./frame.js";
-import { permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
+import { hasNewsOfAction, permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
 import { questionForm, questionSummary } from "./question.js";
 import { progress, standing, trail, version } from "./receipts.js";
 import { sentMessage } from "./sent.js";
@@ -31,7 +31,9 @@ function header(record) {
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 function content(record, attempt) {
   const { id, context, question, permission, message, unsupported } = record;
-  const said = context && h("blockquote", { class: "said context" }, prose(context));
+  const said =
+    context &&
+    h("blockquote", { class: "said context" }, h("p", { class: "soft" }, "It last said"), prose(context));
   if (question)
     return [
       said,
@@ -45,7 +47,7 @@ function content(record, attempt) {
       ...permissionRequest(permission),
       ...(isOffered(record, "deny")
         ? permissionChoices(id, permission, attempt)
-        : permissionDecision(permission, record.in_terminal)),
+        : permissionDecision(permission, record)),
     ];
   }
   if (message && message.from !== "owner") return [prose(message.text)];
@@ -139,6 +141,7 @@ export function recordCard(first) {
         record.permission?.decision,
         record.permission?.outcome,
         record.permission?.result,
+        record.permission && hasNewsOfAction(record),
       ],
       () => content(record, attempt),
     );

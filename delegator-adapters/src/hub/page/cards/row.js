@@ -5,6 +5,7 @@ import { h, redrawer } from "../dom.js";
 import { briefMoment, partyName, spaced, threadName } from "../words.js";
 import { actionInALine, whatHappened } from "./action.js";
 import { factList } from "./frame.js";
+import { hasNewsOfAction } from "./permission.js";
 import { standing } from "./receipts.js";
 import { recordCard } from "./record.js";
 
@@ -28,7 +29,10 @@ function summaryOf(record, namesSession) {
   const { resolution, resolved_by, in_terminal, permission, message, session, stage } = record;
   const isAsPlanned = stage === "completed" || (in_terminal && stage === "withdrawn");
   const result = permission && whatHappened(permission.outcome, permission.result);
-  const hasResult = resolution === "allowed" || permission?.outcome === "ran" || permission?.result;
+  const hasResult =
+    permission &&
+    hasNewsOfAction(record) &&
+    (resolution !== "denied" || permission.outcome !== "did_not_run");
   const who = message ? `${partyName(message.from)} → ${partyName(message.to)}` : session?.name;
   const verdict = resolution ? spaced(resolution) : standing(record)[0];
   // Green is kept for native evidence, so an allow that may not have arrived is grey.
@@ -38,6 +42,7 @@ function summaryOf(record, namesSession) {
     h("span", { class: "one-line" }, gist(record)),
     factList([
       resolution && !isAsPlanned && h("strong", {}, standing(record)[0]),
+      record.question?.forwarded_as && "forwarded as a message",
       in_terminal ? "in its terminal" : resolved_by && `by ${resolved_by.label}`,
       hasResult && h("span", { class: permission?.result === "failed" ? "failed" : "" }, result),
       record.thread && threadName(record.thread),
@@ -67,7 +72,7 @@ export function recordRow(first, namesSession = true) {
     update(record) {
       latest = record;
       const { stage, resolution, permission } = record;
-      draw([stage, resolution, permission?.outcome, permission?.result], () =>
+      draw([stage, resolution, permission?.outcome, permission?.result, record.question?.forwarded_as], () =>
         summaryOf(record, namesSession),
       );
       card?.update(record);

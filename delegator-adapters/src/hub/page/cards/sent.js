@@ -27,6 +27,10 @@ export function sentMessage() {
       };
       follow(name, { type: "record", id: record.id }, update, { canWait: true });
     },
+    clear() {
+      unfollow(name);
+      draw([], () => []);
+    },
     close: () => unfollow(name),
   };
 }

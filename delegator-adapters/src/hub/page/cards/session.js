@@ -16,7 +16,7 @@ const DOINGS = {
   in_terminal: "It shows a prompt in its own terminal.",
   idle: "Idle. It does nothing until you tell it to.",
   finished: "Its last turn finished.",
-  failed: "Its last turn failed or was cut short.",
+  failed: "Its last turn failed.",
   ended: "Exited.",
 };
 /** @type {Record<string, string>} */
@@ -33,7 +33,9 @@ export function sessionStanding(session) {
         ? `${end}.`
         : pending
           ? `Waiting for you: ${pending} in the inbox.`
-          : DOINGS[doing ?? ""],
+          : doing === "failed" && session.last_turn === "interrupted"
+            ? "Its last turn was interrupted."
+            : DOINGS[doing ?? ""],
     session.retrying,
     quiet && `No activity since ${moment(active_at)}.`,
     state === "unreachable" && "Its bridge stopped answering and may return. Answers wait for it.",
@@ -62,12 +64,14 @@ export function offers(session, offer) {
   return session.offers?.includes(offer) ?? false;
 }
 
-/** @param {SessionView} session @param {ReturnType<typeof attempts>} attempting @returns {Child[]} */
-export function sessionButtons(session, { attempt, say }) {
+/** @param {SessionView} session @param {Attempt} attempt @returns {Child[]} */
+export function sessionButtons(session, attempt) {
   const { id, name } = session;
+  // It goes with its button, once the turn has ended.
+  const asked = h("span", { class: "soft", role: "status" });
   const interrupt = async () => {
     await execute({ type: "interrupt", session: id });
-    say(["The request to interrupt is saved."], true);
+    asked.textContent = "Asked to interrupt.";
     return undefined;
   };
   /** @param {boolean} force @param {string} warning */
@@ -76,6 +80,7 @@ export function sessionButtons(session, { attempt, say }) {
   const implement = () => attempt(() => execute({ type: "implement_plan", session: id }));
   return [
     offers(session, "implement_plan") && button("Implement the plan", implement),
+    offers(session, "interrupt") && asked,
     offers(session, "interrupt") && button("Interrupt", () => attempt(interrupt)),
     offers(session, "resume") && resumeControl(session, attempt),
     offers(session, "end") && button("End", end(false, `End ${name}? Its agent will be stopped.`), "quiet"),
@@ -110,7 +115,7 @@ export function sessionCard(first) {
     ]);
     draw.buttons(session.offers ?? [], () => [
       h("a", { class: "button", href: `#session/${id}` }, "Conversation"),
-      ...sessionButtons(session, attempting),
+      ...sessionButtons(session, attempting.attempt),
     ]);
   }
   return { element, update, close: sent.close };

@@ -52,12 +52,21 @@ function ask(request, hint) {
   });
 }
 
+/** The sessions that this page is resuming just now. @type {Set<string>} */
+const resuming = new Set();
+
+/** @param {Session} session */
+export function isResuming({ id }) {
+  return resuming.has(id);
+}
+
 /** @param {Session} session @param {Attempt} attempt */
 export function resumeControl(session, attempt) {
   const status = h("span", { class: "soft", role: "status" });
   let launch = mintId();
   const resume = async () => {
     status.textContent = "Starting its agent…";
+    resuming.add(session.id);
     /** @type {Promise<unknown> | undefined} */
     let outcome;
     try {
@@ -70,6 +79,7 @@ export function resumeControl(session, attempt) {
       throw error;
     } finally {
       status.replaceChildren();
+      resuming.delete(session.id);
       // A try keeps its id while its fate is unknown, so that pressing again cannot start a second agent.
       const renew = () => {
         launch = mintId();

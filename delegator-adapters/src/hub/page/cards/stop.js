@@ -7,10 +7,10 @@ import { button, h, redrawer } from "../dom.js";
 import { loadDraft } from "../drafts.js";
 import { prose } from "../text/markdown.js";
 import { AS_A_PEER, headline } from "../words.js";
-import { composer, draftFor, messageTo } from "./composer.js";
+import { composer, draftFor, messageTo, offerSending } from "./composer.js";
 import { factsOf, frame, headerOf } from "./frame.js";
 import { sentMessage } from "./sent.js";
-import { resumeControl } from "./start.js";
+import { isResuming, resumeControl } from "./start.js";
 
 const GO_ON = "Continue.";
 
@@ -58,8 +58,14 @@ export function stopCard(first) {
     beside: redrawer(beside),
   };
   const sent = sentMessage();
-  const { problem, attempt } = attempts(element, sent.show);
-  const over = h("p", { class: "soft" }, "It no longer waits for you here.");
+  const { problem, attempt } = attempts(element, (view) => {
+    sentAt = view.record ? Date.parse(view.record.created_at) : sentAt;
+    sent.show(view);
+  });
+  let sentAt = Infinity;
+  let shownStop = first;
+  const over = h("p", { class: "soft" });
+  const drawOver = redrawer(over);
   body.append(words, over, actions, sent.element, problem);
 
   /** @param {ShownStop} stop */
@@ -82,7 +88,13 @@ export function stopCard(first) {
     const stage = cleared ? "cleared" : resumed ? "resumed" : "stopped";
     if (element.dataset.id !== id || element.dataset.stage !== stage)
       Object.assign(element.dataset, { id, stage, reason: stop.reason, open: !cleared });
-    if (over.hidden !== !cleared) over.hidden = !cleared;
+    // A message belongs with the stop that follows it, and not with any later one.
+    if (id !== shownStop.id && Date.parse(shownStop.created_at) > sentAt) sent.clear();
+    shownStop = shown;
+    const isStarting = isResuming(session);
+    drawOver([cleared], () => [
+      cleared && (isStarting ? "Its agent is starting…" : "It no longer waits for you here."),
+    ]);
     const facts = factsOf(stop, session);
     draw.header([id, facts], () =>
       headerOf({ kind: "stop", name: session.name, session: session.id, at: stop.created_at, facts }),
@@ -96,6 +108,7 @@ export function stopCard(first) {
     draw.actions([hasBox, session.name, session.terminal === "hooks"], () =>
       hasBox ? replyBox(stop) : [beside],
     );
+    offerSending(actions, !shown.offers.includes("resume"));
   }
   return { element, update, close: sent.close };
 }

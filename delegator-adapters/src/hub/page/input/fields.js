@@ -72,7 +72,9 @@ export function setOptions(select, options) {
 export function markInvalid(field, words) {
   field.dispatchEvent(new Event("unmark"));
   const message = h("p", { class: "invalid", role: "alert", id: `invalid-${nextId++}` }, words);
-  const inputs = field.matches("fieldset") ? [...field.querySelectorAll("input, textarea")] : [field];
+  const inputs = field.matches("fieldset")
+    ? [...field.querySelectorAll("input, textarea:not(.remark)")]
+    : [field];
   for (const input of inputs) {
     input.ariaInvalid = "true";
     input.setAttribute("aria-describedby", message.id);

@@ -66,7 +66,7 @@ export function pointedAt() {
 /** What the owner is likeliest to press next. */
 function attended() {
   const scrolls = (/** @type {Element | null | undefined} */ element) =>
-    element?.closest("main :is(.card, .entry, .heading, .row, form)") && !element.closest(".dock");
+    element?.closest("main :is(.card, .entry, .heading, .row, form, details)") && !element.closest(".dock");
   const pointed = pointedAt();
   if (scrolls(pointed)) return pointed;
   const focused = document.activeElement;

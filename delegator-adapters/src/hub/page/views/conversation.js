@@ -1,7 +1,7 @@
 // One session as a conversation: its timeline, and under that its standing and a box to write to it.
 
 import { attempts, explain } from "../attempts.js";
-import { composer, draftFor, messageTo, wakeChoice } from "../cards/composer.js";
+import { composer, draftFor, messageTo, offerSending, wakeChoice } from "../cards/composer.js";
 import { conversationEntry } from "../cards/entry.js";
 import { factList } from "../cards/frame.js";
 import { offers, sessionButtons, sessionChip, sessionFacts, sessionStanding } from "../cards/session.js";
@@ -9,9 +9,12 @@ import { startAnotherControl } from "../cards/start.js";
 import { button, fill, h, keyedList, redrawer } from "../dom.js";
 import { loadDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
-import { isAtEnd, jumpTo, pointedAt } from "../input/steady.js";
+import { isAtEnd, isInView, jumpTo, pointedAt } from "../input/steady.js";
 import { AS_A_PEER } from "../words.js";
 import { transcript } from "./transcript.js";
+
+/** For this long after a request was in view, the owner may still be aiming at it. */
+const SWAP_MS = 5000;
 
 /** @type {Record<Schemas["BlindSpot"], string>} */
 const BLIND_SPOTS = {
@@ -29,8 +32,14 @@ function dock(sent, above) {
     h("div", { class: "stack tight" }),
     h("div", { class: "row" }),
   ];
-  const element = h("div", { class: "dock stack tight", tabindex: "-1" }, above, standing);
+  const element = h(
+    "div",
+    { class: "dock stack tight", tabindex: "-1" },
+    above,
+    h("div", { class: "heading" }, standing, buttons),
+  );
   const attempting = attempts(element, ({ record }) => record && sent());
+  // The session's buttons come and go, so they are above the box: Send never moves, and none takes its place.
   element.append(attempting.problem, box);
   const draw = { standing: redrawer(standing), box: redrawer(box), buttons: redrawer(buttons) };
 
@@ -41,7 +50,7 @@ function dock(sent, above) {
     const parts = { draft: draftFor(session), label: `Message ${session.name}`, verb: "Send", send };
     return [
       session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
-      composer({ ...parts, attempt: attempting.attempt }, wake.element, buttons),
+      composer({ ...parts, attempt: attempting.attempt }, wake.element),
     ];
   }
 
@@ -55,11 +64,12 @@ function dock(sent, above) {
       " ",
       words,
     ]);
-    draw.buttons(session.offers ?? [], () => sessionButtons(session, attempting));
+    draw.buttons(session.offers ?? [], () => sessionButtons(session, attempting.attempt));
     const hasBox = offers(session, "mail") || loadDraft(draftFor(session)) !== null;
     draw.box([hasBox, offers(session, "wake"), session.name, session.terminal], () =>
-      hasBox ? composerFor(session) : [buttons],
+      hasBox ? composerFor(session) : [],
     );
+    offerSending(box, offers(session, "mail"));
   }
   return { element, update };
 }
@@ -89,6 +99,7 @@ export function conversation(id) {
   const bottom = dock(goToLatest, latest);
   let isPaging = false;
   let hasEntries = false;
+  let requestSeenAt = -Infinity;
 
   function goToLatest() {
     entries?.goToLatest();
@@ -96,9 +107,16 @@ export function conversation(id) {
     showButtons();
   }
 
-  /** The page follows new entries, except while the owner points at something to decide or selects text. */
+  /** @param {string} selector */
+  const requests = (selector) => [
+    ...list.querySelectorAll(`:is([data-kind=question], [data-kind=permission])${selector}`),
+  ];
+
+  /** The page follows new entries, except while the owner has something to decide in view or selects text. */
   function isReadingEnd() {
-    const isBusy = isPaging || pointedAt()?.closest("[data-open=true]") || getSelection()?.type === "Range";
+    const isDeciding =
+      requests("[data-open=true]").some(isInView) || pointedAt()?.closest("[data-open=true]");
+    const isBusy = isPaging || isDeciding || getSelection()?.type === "Range";
     return !hasEntries || (isAtEnd() && !isBusy && !entries?.state.hasLater);
   }
 
@@ -111,14 +129,23 @@ export function conversation(id) {
       [latest, hasLater || !isAtEnd()],
     ];
     for (const [control, isShown] of shown) if (control.hidden === isShown) control.hidden = !isShown;
+    const waitsBelow = requests("[data-stage=pending]").some(
+      (card) => card.getBoundingClientRect().bottom > innerHeight,
+    );
+    const label = waitsBelow ? "It asks something ↓" : "Latest ↓";
+    if (latest.textContent !== label) latest.textContent = label;
   }
 
   /** @param {() => void} change */
   function keepingToEnd(change) {
     const follows = isReadingEnd();
+    if (requests("").some(isInView)) requestSeenAt = performance.now();
     change();
     showButtons();
-    if (follows) jumpTo("end");
+    // Following would put the next request's Allow on the very spot where the last one's was.
+    const wouldSwap =
+      requests("[data-stage=pending]").length > 0 && performance.now() - requestSeenAt < SWAP_MS;
+    if (follows && !wouldSwap) jumpTo("end");
     showButtons();
   }
 
