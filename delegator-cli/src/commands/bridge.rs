@@ -60,7 +60,10 @@ pub(super) async fn run(mut app: App, args: Args) -> Done {
     if args.reconcile {
         reconcile(&app, &hub, reviewed.config()).await
     } else if args.as_owner {
-        let reviewed = args.launch.map(LaunchId).into_iter().fold(reviewed, Reviewed::under_launch);
+        let reviewed = match args.launch {
+            Some(launch) => reviewed.under_launch(LaunchId(launch)),
+            None => reviewed,
+        };
         running::as_owner(&app, &hub, reviewed, false).await
     } else {
         wait_and_run(&app, &hub, reviewed).await

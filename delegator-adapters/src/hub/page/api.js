@@ -8,6 +8,8 @@ const LOGIN_KEY = "delegator.login";
 /** A tab can stay open across an upgrade, and is then sent only what it can read. */
 const WIRE_VERSION = "2";
 const REPLY_WAIT_MS = 35_000;
+/** As many notes or entries as the hub gives at once. */
+export const PAGE_ITEMS = 200;
 
 export class HubError extends Error {
   /**

@@ -4,7 +4,7 @@ import { HubError, signIn, TOKEN_KEY, token } from "./api.js";
 import { broadcast, fill, form, h, part } from "./dom.js";
 import { dropOldDrafts } from "./drafts.js";
 import { run } from "./feed.js";
-import { labelled, markInvalid } from "./input/fields.js";
+import { labelled, markInvalid, nameBox } from "./input/fields.js";
 import { guardClicks } from "./input/guard.js";
 import { jumpTo, keepSteady } from "./input/steady.js";
 import { readMachine } from "./machine.js";
@@ -20,7 +20,7 @@ const LINK = "#code=";
 
 /** A page on a home screen has no address bar, and on an iPhone it does not share the browser's login. */
 function linkForm() {
-  const link = h("input", { type: "text", autocomplete: "off", autocapitalize: "off" });
+  const link = nameBox();
   const use = () => {
     const [, code] = link.value.trim().split(LINK);
     if (code) location.hash = LINK + code;

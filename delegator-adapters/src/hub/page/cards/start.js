@@ -4,7 +4,7 @@ import { HubError, hasCode, mintId } from "../api.js";
 import { start, startedBy } from "../commands.js";
 import { button, fill, h, listen, redrawer } from "../dom.js";
 import { drafted, saveDraft } from "../drafts.js";
-import { labelled } from "../input/fields.js";
+import { labelled, nameBox } from "../input/fields.js";
 import { machine, readMachine } from "../machine.js";
 import { code, shellWord } from "../text/verbatim.js";
 import { composer } from "./composer.js";
@@ -101,10 +101,7 @@ export function resumeControl(session, attempt) {
 export function startAnotherControl(session, attempt) {
   const draft = `another.${session.id}`;
   const status = h("p", { role: "status" });
-  const name = drafted(
-    `${draft}.name`,
-    h("input", { type: "text", autocomplete: "off", autocapitalize: "off" }),
-  );
+  const name = drafted(`${draft}.name`, nameBox());
   /** @type {(prompt: string, launch: string) => Promise<View>} */
   const send = async (prompt, launch) => {
     const another = { prompt, name: name.value.trim() || null };

@@ -21,6 +21,11 @@ export function textBox(label, enterSends = false) {
   return box;
 }
 
+/** One line for a name or a link, which a phone must not capitalise or complete. */
+export function nameBox() {
+  return h("input", { type: "text", autocomplete: "off", autocapitalize: "off" });
+}
+
 /** A password field, which becomes a masked box if several lines are pasted into it, as a key file has. */
 export function secretBox() {
   const line = h("input", {

@@ -18,8 +18,7 @@ const KEYS = [
 ];
 
 export function keyHelp() {
-  const rows = KEYS.map(([keys, words]) => /** @type {[string, Child]} */ ([keys, words]));
-  return h("details", { class: "keys" }, h("summary", {}, "Keys"), pairs(rows));
+  return h("details", { class: "keys" }, h("summary", {}, "Keys"), pairs(KEYS));
 }
 
 /** @param {HTMLElement} card */

@@ -1,7 +1,7 @@
 // Draws an agent's Markdown from the layout that the hub made of it. The page parses nothing.
 
-import { exact, h } from "../dom.js";
-import { codeBlock } from "./verbatim.js";
+import { h } from "../dom.js";
+import { code, codeBlock } from "./verbatim.js";
 
 /** A layout is drawn as it arrives, so older ones can go. A text whose layout has gone is shown as typed. */
 const LAYOUTS_MAX = 4096;
@@ -39,11 +39,11 @@ export function keepLayouts(arrived) {
 /** @param {Piece} piece @param {Schemas["Shape"]} [within] @returns {Child} */
 function draw(piece, within) {
   if ("text" in piece) return piece.text;
-  if ("code" in piece) return h("code", { class: "exact" }, exact(piece.code));
+  if ("code" in piece) return code(piece.code);
   if ("link" in piece) return h("a", { href: piece.link, target: "_blank", rel: "noreferrer" }, piece.link);
   if ("code_block" in piece) {
-    const { language, code } = piece.code_block;
-    return h("div", {}, language && h("p", { class: "soft" }, language), codeBlock(code.replace(/\n$/, "")));
+    const { language, code: text } = piece.code_block;
+    return h("div", {}, language && h("p", { class: "soft" }, language), codeBlock(text.replace(/\n$/, "")));
   }
   const { shape, pieces } = piece.group;
   const parts = pieces.map((part) => draw(part, shape));

@@ -1,6 +1,6 @@
 // A project's board: its latest notes, and a box for one more.
 
-import { read } from "../api.js";
+import { PAGE_ITEMS, read } from "../api.js";
 import { attempts, explain } from "../attempts.js";
 import { composer } from "../cards/composer.js";
 import { frame, headerOf } from "../cards/frame.js";
@@ -8,11 +8,8 @@ import { execute } from "../commands.js";
 import { button, emptyState, fill, h, heading, keyedList, plain, redrawer } from "../dom.js";
 import { loadDraft, saveDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
-import { labelled } from "../input/fields.js";
+import { labelled, nameBox } from "../input/fields.js";
 import { partyName } from "../words.js";
-
-/** As many as the hub gives at once. */
-const PAGE_NOTES = 200;
 
 /** @param {NoteView} note @returns {Live<NoteView>} */
 function noteCard({ seq, at, from, task, text }) {
@@ -26,8 +23,7 @@ function noteCard({ seq, at, from, task, text }) {
 export function board() {
   const element = h("section", { class: "stack" });
   const projects = h("datalist", { id: "projects" });
-  const nameField = () => h("input", { type: "text", autocomplete: "off", autocapitalize: "off" });
-  const [project, task] = [nameField(), nameField()];
+  const [project, task] = [nameBox(), nameBox()];
   // Each tab keeps to its own board once it is open, so this is no shared draft.
   project.value = loadDraft("board.project") ?? "";
   project.setAttribute("list", projects.id);
@@ -72,7 +68,7 @@ export function board() {
     const { board = [] } = await read({ type: "board", ...place(), before: shown?.at(-1)?.seq });
     if (shown?.at(-1) !== notes?.at(-1)) return undefined;
     notes = [...(notes ?? []), ...board.toReversed()];
-    hasEarlier = board.length === PAGE_NOTES;
+    hasEarlier = board.length === PAGE_ITEMS;
     draw();
     return undefined;
   }
@@ -82,7 +78,7 @@ export function board() {
     const older = notes?.filter(({ seq }) => seq < (board[0]?.seq ?? 0)) ?? [];
     // If none of those shown is on the latest page, others may lie between.
     const kept = older.length < (notes?.length ?? 0) ? older : [];
-    if (!kept.length) hasEarlier = board.length === PAGE_NOTES;
+    if (!kept.length) hasEarlier = board.length === PAGE_ITEMS;
     notes = [...board.toReversed(), ...kept];
     draw();
   }

@@ -5,7 +5,7 @@ import { attempts } from "../attempts.js";
 import { recordRow } from "../cards/row.js";
 import { button, fill, form, h, heading, keyedList } from "../dom.js";
 import { follow, unfollow } from "../feed.js";
-import { labelled, setOptions } from "../input/fields.js";
+import { labelled, nameBox, setOptions } from "../input/fields.js";
 
 const ROWS_AT_ONCE = 50;
 const TYPING_PAUSE_MS = 250;
@@ -38,7 +38,8 @@ function searchForm(messages, changed) {
   });
   const project = setOptions(h("select"), [["", "Any"]]);
   const names = h("datalist", { id: "session-names" });
-  const session = h("input", { type: "text", list: names.id, autocomplete: "off", autocapitalize: "off" });
+  const session = nameBox();
+  session.setAttribute("list", names.id);
   const [from, to] = [h("input", { type: "date" }), h("input", { type: "date" })];
   const decision = setOptions(h("select"), DECISIONS);
   const filters = h(

@@ -1,12 +1,10 @@
 // The part of a session's timeline that a conversation shows. It is a window, so that a session of any
 // length is as quick as a short one.
 
-import { read } from "../api.js";
+import { PAGE_ITEMS, read } from "../api.js";
 import { follow, unfollow } from "../feed.js";
 
-/** As many as the hub gives at once. */
-const PAGE_ENTRIES = 200;
-const WINDOW_ENTRIES_MAX = 3 * PAGE_ENTRIES;
+const WINDOW_ENTRIES_MAX = 3 * PAGE_ITEMS;
 
 /** Puts each result on the line of its action. @param {Entry[]} entries @returns {ShownEntry[]} */
 function folded(entries) {
@@ -77,7 +75,7 @@ export function transcript(session, isReadingEnd, changed) {
 
   function showLatest() {
     entries = latestPage;
-    Object.assign(state, { hasEarlier: latestPage.length === PAGE_ENTRIES, hasLater: false });
+    Object.assign(state, { hasEarlier: latestPage.length === PAGE_ITEMS, hasLater: false });
   }
 
   /** @param {View} view */
@@ -95,7 +93,7 @@ export function transcript(session, isReadingEnd, changed) {
     else if (isReadingEnd()) showLatest();
     // What the owner is reading stays, and the rest waits for them.
     else state.hasLater = true;
-    state.hasEarlier ||= !kept.length && timeline.length === PAGE_ENTRIES;
+    state.hasEarlier ||= !kept.length && timeline.length === PAGE_ITEMS;
     state.isLoaded = true;
     afterChange();
   }
@@ -131,7 +129,7 @@ export function transcript(session, isReadingEnd, changed) {
       if (before !== entries[0]?.seq) return;
       const all = [...timeline, ...entries];
       entries = all.slice(0, WINDOW_ENTRIES_MAX);
-      state.hasEarlier = timeline.length === PAGE_ENTRIES;
+      state.hasEarlier = timeline.length === PAGE_ITEMS;
       state.hasLater ||= all.length > entries.length;
       afterChange();
     },
@@ -142,7 +140,7 @@ export function transcript(session, isReadingEnd, changed) {
       const all = [...entries, ...timeline];
       entries = all.slice(-WINDOW_ENTRIES_MAX);
       state.hasEarlier ||= all.length > entries.length;
-      state.hasLater = timeline.length === PAGE_ENTRIES;
+      state.hasLater = timeline.length === PAGE_ITEMS;
       afterChange();
     },
     goToLatest() {
