@@ -71,12 +71,17 @@ pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
             _ => {}
         }
         let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Update::Rebuilding { done, total, .. } = update {
-            return bar
-                .get_or_insert_with(|| out.progress("Rebuilding the index"))
-                .show(done, total);
+        let progress = match update {
+            Update::Rebuilding { done, total, .. } => Some(("Rebuilding the index", done, total)),
+            Update::Searching { done, total, .. } => Some(("Reading the log", done, total)),
+            Update::Erasing { done, total, .. } => Some(("Erasing", done, total)),
+            Update::Rechaining { done, total, .. } => Some(("Chaining the log anew", done, total)),
+            _ => None,
+        };
+        bar.take_if(|(shown, _)| progress.is_none_or(|(work, ..)| work != *shown));
+        if let Some((work, done, total)) = progress {
+            return bar.get_or_insert_with(|| (work, out.progress(work))).1.show(done, total);
         }
-        *bar = None;
         match update {
             Update::Repaired { message, .. } => out.warn(&message),
             Update::Replacing => {

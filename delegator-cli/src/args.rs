@@ -91,7 +91,7 @@ pub(crate) enum Command {
     /// Issue, list and revoke tokens
     #[command(subcommand)]
     Credentials(credentials::Command),
-    /// Verify, export and replay the log
+    /// Verify, replay, export, prove and erase from the log
     #[command(subcommand)]
     Log(log::Command),
     /// Check an installed agent against a scripted model, with no account

@@ -8,7 +8,7 @@ use delegator_adapters::{
     start::StartError,
 };
 use delegator_core::{Kind, Refusal, Stage};
-use delegator_store::StoreError;
+use delegator_store::{StoreError, proof::ProofError};
 
 use crate::output::text;
 
@@ -100,6 +100,10 @@ impl From<StoreError> for Failure {
             Some(
                 "Nothing was changed. `delegator log export` saves what precedes the damage; restore the rest from a backup.",
             )
+        } else if error.is_format_1() {
+            Some(
+                "`delegator log rechain` stores the whole log in format 2, which changes every hash.",
+            )
         } else if error.is_locked() {
             Some(
                 "A program that embeds Delegator holds this data folder. Stop it, or use another `--home`.",
@@ -108,6 +112,12 @@ impl From<StoreError> for Failure {
             None
         };
         Self::hinted(hint, error)
+    }
+}
+
+impl From<ProofError> for Failure {
+    fn from(error: ProofError) -> Self {
+        Self(error.into())
     }
 }
 
@@ -229,6 +239,9 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
             return Some(format!(
                 "It is untouched. Answer it in `delegator inbox`, or use `delegator sessions wait {name}` or `sessions interrupt {name}`."
             ));
+        }
+        NotErasable(refusal) if refusal.reason.contains("still") => {
+            "Nothing was erased. Close it first: `delegator inbox` and `delegator show` say how."
         }
         NoPlan(_) => "`delegator inbox` shows each plan that waits.",
         UncertainDelivery { record } => {

@@ -7,6 +7,7 @@ use crate::{
     model::{
         authority::{Actor, Terms},
         circumstance::Circumstance,
+        erasure::{Erasure, Rechaining},
         evidence::Evidence,
         launch::{Grant, Identity, Setting},
         message::BoardNote,
@@ -92,6 +93,10 @@ pub enum Event {
         /// What happened.
         moment: Box<Moment>,
     },
+    /// The owner erased some earlier texts (R16).
+    Erased(Box<Erasure>),
+    /// Every entry before this one was chained anew, so that its texts can be erased.
+    Rechained(Rechaining),
 }
 
 /// What can happen to a record.
@@ -296,7 +301,11 @@ impl Event {
             Self::Session { id, .. } => Some(id.0),
             Self::Launch { id, .. } => Some(id.0),
             Self::Credential { id, .. } => Some(id.0),
-            Self::Posted(_) | Self::Captured { .. } | Self::Happened { .. } => None,
+            Self::Posted(_)
+            | Self::Captured { .. }
+            | Self::Happened { .. }
+            | Self::Erased(_)
+            | Self::Rechained(_) => None,
         }
     }
 }

@@ -18,6 +18,8 @@
 //! | Know who has stopped, and what they did | [`StopView`] and [`TimelineEntry`] |
 //! | Write a reply at most once, in a bridge of your own | [`WriteGuard`] |
 //! | Keep secret answers out of what an agent says next | [`SecretMask`] |
+//! | Find what to erase from a log | [`Selector`] |
+//! | List what ran, and who allowed it | [`RowCollector`] |
 //! | Notice that a bridge has gone | [`Presence`] |
 //! | Keep only open work in memory | [`WorkingSet`], which also answers a [`Query`] |
 //!
@@ -32,6 +34,7 @@ mod command;
 mod decide;
 mod dependents;
 mod engine;
+mod erasing;
 mod event;
 mod id;
 mod invisible;
@@ -44,6 +47,7 @@ mod offer;
 mod presence;
 mod query;
 mod reconcile;
+mod rows;
 #[cfg(feature = "schema")]
 mod schema;
 mod state;
@@ -66,6 +70,10 @@ pub use command::{
 };
 pub use decide::{Decision, Payload};
 pub use engine::outcome::Outcome;
+pub use erasing::{
+    selection::{Holder, HolderKind, Selection},
+    selector::Selector,
+};
 pub use event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange};
 pub use id::{ClaimId, CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId, StopId};
 pub use invisible::TextKind;
@@ -74,6 +82,7 @@ pub use mask::SecretMask;
 pub use model::{
     authority::{Actor, Caller, Channel, Credential, Scope, Scopes, Terms, Token},
     circumstance::Circumstance,
+    erasure::{Erasure, ErasureTarget, Rechaining, TextPlace},
     evidence::{Basis, Evidence, Fact, Source},
     launch::{
         Compatibility, ConfigReview, Executable, Grant, Identity, Launch, LaunchStage, Resume,
@@ -85,7 +94,8 @@ pub use model::{
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
     record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
     refusal::{
-        Bounded, LimitReached, NoPlan, NoRemoteInterrupt, NotIdle, Refusal, TooManyRequests,
+        Bounded, LimitReached, NoPlan, NoRemoteInterrupt, NotErasable, NotIdle, Refusal,
+        TooManyRequests,
     },
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
@@ -113,6 +123,11 @@ pub use query::{
     view::{InboxItem, Need, NoteView, Page, Ready, View, Work},
 };
 pub use reconcile::{Delivery, Verdict, judge};
+pub use rows::{
+    collector::{Collected, RowCollector},
+    filter::AuditFilter,
+    row::{AuditRow, RowKind},
+};
 pub use state::{
     State,
     lookup::{Halt, Lookup, Span},

@@ -64,6 +64,12 @@ pub const MAIL_WAITING_MAX: usize = 200;
 pub const WAKES_PER_MINUTE_MAX: usize = 10;
 /// Times that agents may wake one session before the owner next wakes or resumes it.
 pub const WAKES_UNATTENDED_MAX: u32 = 100;
+/// Texts in one erasure event. A larger erasure is several, so that other commands get their turn.
+pub const ERASED_TEXTS_MAX: usize = 8192;
+/// The characters of a text whose every copy is to be erased. Fewer would match ordinary words.
+pub const SOUGHT_CHARACTERS_MIN: usize = 4;
+/// Rows of one audit.
+pub const AUDIT_ROWS_MAX: usize = 100_000;
 /// How long a grant stays fresh.
 pub const GRANT_LIFETIME: Duration = Duration::from_secs(10 * 60);
 /// How long a working session may be silent before listings say so.

@@ -139,7 +139,7 @@ fn occurrences<'a>(text: &'a str, secret: &'a str) -> impl Iterator<Item = Range
 }
 
 /// As it stands inside a JSON string. The core takes on no JSON library for this alone.
-fn json_escaped(text: &str) -> String {
+pub(crate) fn json_escaped(text: &str) -> String {
     let escape = |character| match character {
         '"' | '\\' | '\n' | '\r' | '\t' => character.escape_default().to_string(),
         '\u{8}' => r"\b".into(),

@@ -26,6 +26,29 @@ pub(crate) enum Cause {
         "none of the log's {records} records has the hash {kept}: it has been cut short or rewritten, or is another log"
     )]
     HeadNotFound { kept: ChainHash, records: u64 },
+    #[error(
+        "the log does not pass through that head; it was chained anew at record {seq}, and no head from before then can be checked"
+    )]
+    HeadRechained { seq: u64 },
+    #[cfg(feature = "proofs")]
+    #[error("that head was signed for {signed} records, {}", if records < signed {
+        format!("and the log has only {records}: it has been cut short, or is another log")
+    } else {
+        "and the log's first that many are not those: it has been rewritten, or is another log".into()
+    })]
+    OtherTree { signed: u64, records: u64 },
+    #[error(
+        "this store keeps entries without their frames, so it has no hashes to check or to erase under"
+    )]
+    NoFrames,
+    #[error("record {seq} is stored in format 1, whose hash covers its texts")]
+    Format1 { seq: u64 },
+    #[error("the export leaves out the texts of record {seq}, and a store must have them all")]
+    TextsLeftOut { seq: u64 },
+    #[error(
+        "the store already holds {records} records, and a log can be imported only into an empty one"
+    )]
+    NotEmpty { records: u64 },
     #[error("record {seq} was written by a newer release of Delegator; upgrade to read it")]
     NewerFormat { seq: u64 },
     #[error("the log ends at record {actual}, not at {expected}; nothing was saved")]
@@ -36,6 +59,8 @@ pub(crate) enum Cause {
     Io { action: &'static str, path: PathBuf, error: io::Error },
     #[error("{0}; whether it was saved is unknown")]
     OutcomeUnknown(StoreError),
+    #[error("the erasure is saved, but has not been carried out: {0}")]
+    ErasureUnfinished(StoreError),
     #[error(
         "{} was removed, moved or overwritten while it was open; restart the hub or the program that holds it",
         .0.display()
@@ -72,12 +97,35 @@ impl StoreError {
 
     /// Whether saved events are damaged or missing. [`seq`](Self::seq) names the first.
     pub fn is_corrupt(&self) -> bool {
-        matches!(*self.0, Cause::Damaged { .. } | Cause::HeadNotFound { .. })
+        match *self.0 {
+            Cause::Damaged { .. } | Cause::HeadNotFound { .. } | Cause::HeadRechained { .. } => {
+                true
+            }
+            #[cfg(feature = "proofs")]
+            Cause::OtherTree { .. } => true,
+            _ => false,
+        }
     }
 
     /// Whether a newer release wrote something that this one cannot read.
     pub fn is_newer_format(&self) -> bool {
         matches!(*self.0, Cause::NewerFormat { .. })
+    }
+
+    /// Whether the store does not implement [`read_frames`](crate::EventStore::read_frames).
+    pub fn lacks_frames(&self) -> bool {
+        matches!(*self.0, Cause::NoFrames)
+    }
+
+    /// Whether a text would have to be taken from an entry of format 1.
+    /// [`SledStore::rechain`](crate::SledStore::rechain) makes that possible.
+    pub fn is_format_1(&self) -> bool {
+        matches!(*self.0, Cause::Format1 { .. })
+    }
+
+    /// Whether an import was refused, because its store is not empty or its export lacks texts.
+    pub fn is_unimportable(&self) -> bool {
+        matches!(*self.0, Cause::NotEmpty { .. } | Cause::TextsLeftOut { .. })
     }
 
     /// Whether an append expected another position than the log's end.
@@ -87,7 +135,7 @@ impl StoreError {
 
     /// Whether the append may have been saved. After any other error, it was not.
     pub fn is_outcome_unknown(&self) -> bool {
-        matches!(*self.0, Cause::OutcomeUnknown(_))
+        matches!(*self.0, Cause::OutcomeUnknown(_) | Cause::ErasureUnfinished(_))
     }
 
     /// Whether the disk, a quota or a file size limit has no room.
@@ -97,7 +145,7 @@ impl StoreError {
             |error: &io::Error| matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
         match &*self.0 {
             Cause::Io { error, .. } => is_full(error),
-            Cause::OutcomeUnknown(error) => error.is_full(),
+            Cause::OutcomeUnknown(error) | Cause::ErasureUnfinished(error) => error.is_full(),
             Cause::Other(error) => error.downcast_ref().is_some_and(is_full),
             _ => false,
         }
@@ -108,6 +156,8 @@ impl StoreError {
         match *self.0 {
             Cause::Damaged { seq, .. }
             | Cause::NewerFormat { seq }
+            | Cause::Format1 { seq }
+            | Cause::TextsLeftOut { seq }
             | Cause::Unstorable { seq, .. } => Some(seq),
             _ => None,
         }
@@ -115,6 +165,10 @@ impl StoreError {
 
     pub(crate) fn is_closed(&self) -> bool {
         matches!(*self.0, Cause::Closed)
+    }
+
+    pub(crate) fn missing(seq: u64) -> Self {
+        Self::damaged(seq, "the store does not have it")
     }
 
     pub(crate) fn damaged(seq: u64, reason: impl Into<String>) -> Self {

@@ -2,8 +2,8 @@
 
 use std::{
     fs,
-    io::{self, Write},
-    path::Path,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
 };
 
 use crate::{
@@ -38,6 +38,28 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
         Some(()) => sync_parent(path),
         None => Ok(()),
     }
+}
+
+/// Overwrites a file before removing it, which clears its blocks where the file system writes in
+/// place. It is removed even if that fails.
+pub(crate) fn shred(path: &Path) -> Result<()> {
+    let _ = os::private_file().open(path).and_then(|mut file| {
+        let mut zeros = io::repeat(0).take(file.metadata()?.len());
+        io::copy(&mut zeros, &mut file)?;
+        file.sync_data()
+    });
+    remove(path)
+}
+
+/// The paths in a folder, which has none if it is missing.
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = if_present(fs::read_dir(folder)).context("list", folder)?;
+    listing.into_iter().flatten().map(|file| Ok(file.context("list", folder)?.path())).collect()
+}
+
+/// Whether a crash left this file half written.
+pub(crate) fn is_draft(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == DRAFT)
 }
 
 pub(crate) fn sync_parent(path: &Path) -> Result<()> {

@@ -3,6 +3,7 @@
 //! - A [`Ledger`] decides commands, saves their events and only then shows or announces them.
 //! - An [`EventStore`] keeps the events: [`SledStore`] on disk, [`MemoryStore`] in memory, or your own.
 //! - [`audit`] verifies, exports and replays a log without opening its store.
+//! - With the `proofs` feature, `proof` signs heads and proves one record to someone who has no log.
 //!
 //! ```
 //! use delegator_core::{Caller, Command, Query, View};
@@ -32,17 +33,22 @@ mod ledger;
 mod memory;
 mod os;
 mod progress;
+#[cfg(feature = "proofs")]
+pub mod proof;
 mod segment;
 mod sled_store;
 mod store;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+mod tree;
 
 pub use error::StoreError;
 pub use hash::{ChainHash, InvalidHash};
 pub use head::Head;
+pub use journal::{Commit, Frame};
 pub use ledger::{Attendance, Ledger, LedgerBuilder, LedgerError};
 pub use memory::MemoryStore;
 pub use progress::Progress;
-pub use sled_store::{Repair, SledStore};
+pub use sled_store::{Rechained, Repair, SledStore};
 pub use store::EventStore;
+pub use tree::{TileRoot, Tiler};

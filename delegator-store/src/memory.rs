@@ -7,31 +7,59 @@ use std::{
 };
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
+use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
 
 use crate::{
-    error::{Cause, Result},
+    error::{Cause, Result, StoreError},
     head::Head,
-    journal::{self, Commit},
-    segment::Segment,
+    journal::{Commit, Frame, FrameRef, Position},
+    segment::{self, Segment},
     store::EventStore,
 };
 
 /// An [`EventStore`] in memory, for tests and for embedders that need no history.
 ///
-/// It encodes and chains entries as [`SledStore`](crate::SledStore) does, so both give the same head.
+/// It encodes and chains entries as [`SledStore`](crate::SledStore) does, so the same appends give both the same head.
 #[derive(Default)]
 pub struct MemoryStore {
     contents: Arc<Mutex<Contents>>,
     closed: AtomicBool,
 }
 
-#[derive(Default)]
 struct Contents {
-    head: Head,
+    /// Every frame, one after another.
+    journal: Vec<u8>,
     log: Segment,
     secrets: BTreeMap<RecordId, Vec<u8>>,
     checkpoint: Option<Vec<u8>>,
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        let log = Segment::after(Position { head: Head::default(), offset: 0 });
+        Self { journal: Vec::new(), log, secrets: BTreeMap::new(), checkpoint: None }
+    }
+}
+
+impl Contents {
+    fn save(&mut self, commit: &Commit) -> Result<Head> {
+        commit.check_follows(self.log.end().head)?;
+        self.journal.extend(commit.bytes());
+        self.log.add(commit);
+        Ok(commit.head())
+    }
+
+    fn frame(&self, seq: u64) -> Result<FrameRef<'_>> {
+        FrameRef::saved(&self.journal[self.log.range_of(seq).unwrap_or_default()], seq)
+    }
+
+    fn page(&self, after: u64, limit: usize) -> Result<impl Iterator<Item = Result<FrameRef<'_>>>> {
+        let end_of = |seq| {
+            self.log.end_of(seq).map(|end| end.offset).ok_or_else(|| StoreError::missing(seq))
+        };
+        let last = segment::last_of_page(after, limit, self.log.end().head.seq, end_of)?;
+        Ok((after..last).map(|before| self.frame(before + 1)))
+    }
 }
 
 impl MemoryStore {
@@ -64,27 +92,40 @@ impl fmt::Debug for MemoryStore {
 #[async_trait]
 impl EventStore for MemoryStore {
     async fn head(&self) -> Result<Head> {
-        Ok(self.contents()?.head)
+        Ok(self.contents()?.log.end().head)
     }
 
     async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head> {
         let mut contents = self.contents()?;
-        let commit = Commit::seal(contents.head, expected, entries)?;
-        for (entry, payload) in entries.iter().zip(commit.payloads()) {
-            contents.log.push(entry, payload);
-        }
-        contents.head = commit.head;
-        Ok(commit.head)
+        let commit = Commit::of_format_1(contents.log.end().head, expected, entries)?;
+        contents.save(&commit)
+    }
+
+    async fn append_commit(&self, commit: &Commit) -> Result<Head> {
+        self.contents()?.save(commit)
     }
 
     async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        self.contents()?.log.read(after, limit)
+        self.contents()?.page(after, limit)?.map(|frame| frame?.entry()).collect()
+    }
+
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>> {
+        self.contents()?.page(after, limit)?.map(|frame| Ok(frame?.into())).collect()
+    }
+
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<()> {
+        let mut contents = self.contents()?;
+        for seq in erasure.seqs() {
+            let blanks: Vec<_> = contents.frame(seq)?.blanks(erasure).collect();
+            let range = contents.log.range_of(seq).unwrap_or_default();
+            blanks.iter().for_each(|blank| blank.apply(&mut contents.journal[range.clone()]));
+        }
+        Ok(())
     }
 
     async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>> {
-        let log = &self.contents()?.log;
-        let found = log.seqs(key, span).iter();
-        found.map(|&seq| journal::decode(seq, log.payload(seq).unwrap_or_default())).collect()
+        let contents = self.contents()?;
+        contents.log.seqs(key, span).iter().map(|&seq| contents.frame(seq)?.entry()).collect()
     }
 
     async fn subjects(&self, prefix: &IdPrefix, limit: usize) -> Result<Vec<Id>> {

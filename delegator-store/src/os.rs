@@ -43,6 +43,16 @@ pub(crate) fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result
     }
 }
 
+pub(crate) fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset);
+    #[cfg(windows)]
+    match std::os::windows::fs::FileExt::seek_read(file, bytes, offset)? {
+        read if read == bytes.len() => Ok(()),
+        _ => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
 /// Tells a file from another that has taken its name, where the system can, and gives its length.
 pub(crate) fn inode_and_length(path: &Path) -> io::Result<(u64, u64)> {
     // Once its times have been read, Linux updates them at the next write, which slows that sync.

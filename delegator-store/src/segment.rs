@@ -1,55 +1,57 @@
-//! A run of consecutive entries in memory, with its own index.
+//! Where a run of consecutive frames lie in a journal, and the keys that find them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use delegator_core::{Entry, Id, IdPrefix, Key, Span};
 
-use crate::{error::Result, journal};
+use crate::journal::{Commit, Position};
 
 /// A page of [`EventStore::read`](crate::EventStore::read) ends once it holds this much.
-pub(crate) const PAGE_BYTES_MAX: usize = 4 << 20;
+pub(crate) const PAGE_BYTES_MAX: u64 = 4 << 20;
 
-#[derive(Default)]
 pub(crate) struct Segment {
-    /// The position just before its first entry.
-    base: u64,
-    payloads: Vec<u8>,
-    /// Where each entry's bytes end in `payloads`.
-    ends: Vec<usize>,
+    /// The end of the frame before its first, and then the end of each of its own.
+    ends: Vec<Position>,
     postings: BTreeMap<Key, Vec<u64>>,
 }
 
 impl Segment {
-    pub(crate) fn after(base: u64) -> Self {
-        Self { base, ..Self::default() }
+    pub(crate) fn after(base: Position) -> Self {
+        Self { ends: vec![base], postings: BTreeMap::new() }
     }
 
-    pub(crate) fn push(&mut self, entry: &Entry, payload: &[u8]) {
-        self.payloads.extend_from_slice(payload);
-        self.ends.push(self.payloads.len());
+    pub(crate) fn push(&mut self, entry: &Entry, end: Position) {
+        self.ends.push(end);
         for key in entry.keys() {
             self.postings.entry(key).or_default().push(entry.seq);
         }
     }
 
-    pub(crate) fn entry_count(&self) -> usize {
-        self.ends.len()
+    /// Takes in a commit that follows its end.
+    pub(crate) fn add(&mut self, commit: &Commit) {
+        for (entry, frame) in commit.entries().iter().zip(commit.frame_refs()) {
+            let offset = self.end().offset + frame.bytes.len() as u64;
+            self.push(entry, Position { head: frame.head(), offset });
+        }
     }
 
-    pub(crate) fn byte_count(&self) -> usize {
-        self.payloads.len()
+    /// Where each of its frames ends.
+    pub(crate) fn ends(&self) -> &[Position] {
+        &self.ends[1..]
     }
 
-    pub(crate) fn payload(&self, seq: u64) -> Option<&[u8]> {
-        let index = usize::try_from(seq.checked_sub(self.base)?.checked_sub(1)?).ok()?;
-        let end = *self.ends.get(index)?;
-        Some(&self.payloads[index.checked_sub(1).map_or(0, |previous| self.ends[previous])..end])
+    pub(crate) fn end(&self) -> Position {
+        self.ends[self.ends.len() - 1]
     }
 
-    /// Each entry's position and stored bytes, past `after`.
-    pub(crate) fn payloads(&self, after: u64) -> impl Iterator<Item = (u64, &[u8])> {
-        (after.max(self.base).saturating_add(1)..u64::MAX)
-            .map_while(|seq| Some((seq, self.payload(seq)?)))
+    /// Where the frame at a position ends, if that is one of its own or the one before its first.
+    pub(crate) fn end_of(&self, seq: u64) -> Option<Position> {
+        self.ends.get(usize::try_from(seq.checked_sub(self.ends[0].head.seq)?).ok()?).copied()
+    }
+
+    /// The bytes of one of its frames.
+    pub(crate) fn range_of(&self, seq: u64) -> Option<Range<usize>> {
+        Some(self.end_of(seq.checked_sub(1)?)?.offset as usize..self.end_of(seq)?.offset as usize)
     }
 
     pub(crate) fn postings(&self) -> impl Iterator<Item = (Key, &[u64])> {
@@ -67,16 +69,25 @@ impl Segment {
             _ => None,
         })
     }
+}
 
-    pub(crate) fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        let mut bytes = 0;
-        let page = self.payloads(after).take(limit).take_while(|(_, payload)| {
-            let has_room = bytes < PAGE_BYTES_MAX;
-            bytes += payload.len();
-            has_room
-        });
-        page.map(|(seq, payload)| journal::decode(seq, payload)).collect()
+/// The last position of the page that follows `after`, given where each frame ends.
+pub(crate) fn last_of_page<E>(
+    after: u64,
+    limit: usize,
+    head: u64,
+    mut end_of: impl FnMut(u64) -> Result<u64, E>,
+) -> Result<u64, E> {
+    let most = after.saturating_add(limit as u64).min(head);
+    if most <= after {
+        return Ok(after);
     }
+    let full = end_of(after)? + PAGE_BYTES_MAX;
+    let mut last = after + 1;
+    while last < most && end_of(last)? < full {
+        last += 1;
+    }
+    Ok(last)
 }
 
 /// The part of some ascending positions that a span selects.

@@ -3,11 +3,20 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
+use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
 
-use crate::{error::StoreError, head::Head};
+use crate::{
+    error::{Cause, StoreError},
+    head::Head,
+    journal::{Commit, Frame},
+    tree::TileRoot,
+};
 
 /// An append-only log of entries, with its indexes and two kinds of private value beside it.
+///
+/// A store that keeps frames also implements [`append_commit`](Self::append_commit),
+/// [`read_frames`](Self::read_frames) and [`erase_texts`](Self::erase_texts): all three or none. One
+/// that keeps only entries can be replayed, but neither verified nor erased from.
 ///
 /// With the `testing` feature, `testing::conformance` checks an implementation.
 #[async_trait]
@@ -21,7 +30,8 @@ pub trait EventStore: Send + Sync + 'static {
 
     /// Saves all the entries or none, and returns only once they would survive a power cut.
     ///
-    /// [`Head::advance`] checks the positions and gives the head to return.
+    /// [`Head::advance`] checks the positions and gives the head to return. A store that keeps frames
+    /// saves [`Commit::of_format_1`].
     ///
     /// # Errors
     ///
@@ -59,6 +69,43 @@ pub trait EventStore: Send + Sync + 'static {
 
     /// Lets the storage go. Closing twice is no error.
     async fn close(&self) -> Result<(), StoreError>;
+
+    /// Like [`append`](Self::append), and saves the commit's own frames. It is how a ledger writes.
+    ///
+    /// # Errors
+    ///
+    /// As [`Commit::check_follows`], or as for `append`.
+    async fn append_commit(&self, commit: &Commit) -> Result<Head, StoreError> {
+        self.append(commit.follows().seq, commit.entries()).await
+    }
+
+    /// Like [`read`](Self::read), with each entry as its frame.
+    ///
+    /// # Errors
+    ///
+    /// One that [`lacks_frames`](StoreError::lacks_frames), unless the store implements this.
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>, StoreError> {
+        let _ = (after, limit);
+        Err(Cause::NoFrames.into())
+    }
+
+    /// Carries out an erasure that is in the log: puts each frame that it names through [`Frame::erase`],
+    /// durably, and destroys every copy that the store has made of those texts. A crash must leave
+    /// each text whole or erased. The ledger calls it again until it has succeeded.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read_frames`](Self::read_frames).
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<(), StoreError> {
+        let _ = erasure;
+        Err(Cause::NoFrames.into())
+    }
+
+    /// The roots of the log's first tiles, as many as the store has at hand. They only save time: a
+    /// proof reads every frame that they do not cover.
+    async fn tile_roots(&self) -> Result<Vec<TileRoot>, StoreError> {
+        Ok(Vec::new())
+    }
 }
 
 #[async_trait]
@@ -109,5 +156,21 @@ impl<S: EventStore + ?Sized> EventStore for Arc<S> {
 
     async fn close(&self) -> Result<(), StoreError> {
         (**self).close().await
+    }
+
+    async fn append_commit(&self, commit: &Commit) -> Result<Head, StoreError> {
+        (**self).append_commit(commit).await
+    }
+
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>, StoreError> {
+        (**self).read_frames(after, limit).await
+    }
+
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<(), StoreError> {
+        (**self).erase_texts(erasure).await
+    }
+
+    async fn tile_roots(&self) -> Result<Vec<TileRoot>, StoreError> {
+        (**self).tile_roots().await
     }
 }

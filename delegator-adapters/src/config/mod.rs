@@ -53,6 +53,10 @@ pub struct Config {
     /// Further arguments for this one start of its terminal UI. Resuming leaves them out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) terminal_args: Vec<String>,
+    /// Whether `prompt` is in a file of its own, which is removed once the agent has begun. A config that
+    /// is kept for resuming then holds no copy of it, which an erasure would have to destroy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) prompt_is_beside: bool,
     /// The scopes to ask for.
     #[serde(default = "Config::usual_scopes")]
     pub scopes: Scopes,
@@ -95,6 +99,7 @@ impl Config {
             plan: false,
             args: Vec::new(),
             terminal_args: Vec::new(),
+            prompt_is_beside: false,
             scopes: Self::usual_scopes(),
             resume: None,
             adopt: false,
@@ -229,7 +234,17 @@ impl Reviewed {
         let bytes = private::read(path).map_err(|error| refuse(error.to_string()))?;
         let digest = sha256(&bytes[..]).map_err(|error| refuse(error.to_string()))?;
         let review = ConfigReview::Private { path: path.to_string_lossy().into_owned(), digest };
-        Ok(Self { config: Config::parse(&bytes).map_err(refuse)?, review, launch: None })
+        let mut config = Config::parse(&bytes).map_err(refuse)?;
+        if std::mem::take(&mut config.prompt_is_beside) {
+            let prompt = private::read(&Self::prompt_file(path)).ok();
+            config.prompt = prompt.and_then(|prompt| String::from_utf8(prompt).ok());
+        }
+        Ok(Self { config, review, launch: None })
+    }
+
+    /// Where the config in this file has its prompt, if that is beside it.
+    pub(crate) fn prompt_file(config_file: &Path) -> PathBuf {
+        config_file.with_extension("prompt")
     }
 
     /// Takes settings from the program that embeds the bridge.

@@ -49,6 +49,10 @@ pub enum HomeError {
     #[error("there is no log in {}", home.display())]
     #[non_exhaustive]
     NoLog { home: PathBuf },
+    #[cfg(feature = "proofs")]
+    #[error("cannot use the log's key in {}: {source}", path.display())]
+    #[non_exhaustive]
+    UnusableKey { path: PathBuf, source: io::Error },
     #[error("an agent's terminal UI needs a terminal, and standard input or output is not on one")]
     NoTerminal,
     #[error("{name} cannot be opened here: {reason}")]
@@ -142,6 +146,11 @@ impl From<HomeError> for Problem {
             HomeError::NoLog { .. } => {
                 (Code::NoLog, "Check the data folder. Its first hub starts a log.".into())
             }
+            #[cfg(feature = "proofs")]
+            HomeError::UnusableKey { .. } => (
+                Code::InvalidKey,
+                "Restore that file from a backup. If you remove it, a new key is made, which others have to be given.".into(),
+            ),
             HomeError::NoTerminal => {
                 (Code::NoTerminal, "Start it from a terminal, or run it without its UI.".into())
             }

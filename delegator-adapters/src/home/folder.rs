@@ -105,6 +105,12 @@ impl Home {
         self.0.join("push.json")
     }
 
+    /// The key that signs the log's heads and proofs.
+    #[cfg(any(feature = "hub", feature = "proofs"))]
+    pub(super) fn key_file(&self) -> PathBuf {
+        self.0.join("log.key")
+    }
+
     pub(super) fn hub_log(&self) -> PathBuf {
         self.0.join("hub.log")
     }

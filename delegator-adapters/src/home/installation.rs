@@ -2,8 +2,7 @@
 
 use std::{env, path::PathBuf, sync::Arc};
 
-use delegator_core::{Caller, Channel, Token};
-use delegator_store::audit::Log;
+use delegator_core::{Channel, Token};
 
 use super::{
     error::HomeError,
@@ -11,12 +10,7 @@ use super::{
     local_hub::LocalHub,
     update::{OnUpdate, Update},
 };
-use crate::{
-    http::client::HubClient,
-    link::{Link, mint},
-    os::process::LAUNCH_VARIABLE,
-    start::Machine,
-};
+use crate::{http::client::HubClient, link::Link, os::process::LAUNCH_VARIABLE, start::Machine};
 
 /// A user's Delegator: their data folder, the hub that serves it, and the token to act with.
 ///
@@ -134,25 +128,6 @@ impl Installation {
         // Only now, because a folder's first hub is what makes the owner's token.
         let token = given.map_or_else(|| self.home.owner_token(), Ok)?;
         Ok(HubClient::local(Arc::new(LocalHub(self.clone())), token, channel)?)
-    }
-
-    /// The data folder's log, to verify, export or replay. It needs no hub.
-    ///
-    /// # Errors
-    ///
-    /// If there is none here, or the caller is neither the owner nor a holder of `audit`.
-    pub fn log(&self) -> Result<Log<'static>, HomeError> {
-        if self.hub.is_some() {
-            return Err(HomeError::LogIsRemote);
-        }
-        let store = self.home.store();
-        if store.try_exists().is_ok_and(|exists| !exists) {
-            return Err(HomeError::NoLog { home: self.home.path().into() });
-        }
-        if let Some(token) = self.token_unless_owner()? {
-            Log::open(&store)?.admit(&Caller::bearer(&token), mint::now())?;
-        }
-        Ok(Log::open(&store)?)
     }
 
     /// The token that was given; none if the caller is to act as the owner, and may.

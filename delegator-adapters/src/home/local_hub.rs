@@ -53,7 +53,19 @@ impl Installation {
         self.stop_local_hub(&address).await.map(|()| true)
     }
 
-    pub(super) async fn stop_local_hub(&self, address: &HubAddress) -> Result<(), HomeError> {
+    /// Frees the store, and gives the hub that held it. One in the foreground is its user's to stop.
+    pub(super) async fn stop_background_hub(
+        &self,
+        _: &StartLock,
+    ) -> Result<Option<HubAddress>, HomeError> {
+        match claim::settled_hub(&self.home).await? {
+            Some(hub) if hub.background => self.stop_local_hub(&hub).await.map(|()| Some(hub)),
+            Some(hub) => Err(HomeError::HubRunning { url: hub.url }),
+            None => Ok(None),
+        }
+    }
+
+    async fn stop_local_hub(&self, address: &HubAddress) -> Result<(), HomeError> {
         self.ask_to_stop(address).await?;
         wait_until_gone(address).await
     }

@@ -7,6 +7,7 @@ mod attaching;
 #[cfg(feature = "doctor")]
 mod checks;
 mod claim;
+mod erasing;
 mod error;
 mod folder;
 #[cfg(feature = "hub")]
@@ -14,6 +15,7 @@ mod host;
 mod installation;
 mod leftovers;
 mod local_hub;
+mod log;
 #[cfg(feature = "hub")]
 mod owner_token;
 mod program;
@@ -28,6 +30,7 @@ mod terminal;
 mod update;
 
 pub use address::HubAddress;
+pub use erasing::ErasureReport;
 pub use error::HomeError;
 pub use folder::Home;
 pub use installation::Installation;

@@ -2,7 +2,7 @@
 
 use std::{io, path::Path, sync::Arc};
 
-use delegator_core::{LaunchId, Scope, SessionView};
+use delegator_core::{ConfigReview, LaunchId, Scope, SessionView};
 use serde::Deserialize;
 use tempfile::TempPath;
 
@@ -77,7 +77,8 @@ impl Installation {
     }
 
     /// Writes a config to a private file in the data folder, from which resuming restores it. The
-    /// folder that the environment gives the agent for its history is noted in it.
+    /// folder that the environment gives the agent for its history is noted in it. Its prompt is kept
+    /// only until the agent starts.
     ///
     /// # Errors
     ///
@@ -91,7 +92,13 @@ impl Installation {
             config.agent_home.get_or_insert(home);
         }
         let path = self.home.run_file(mint::id(), "toml");
-        config.write(&path).map_err(failed_to(format!("write {}", path.display())))?;
+        let prompt = config.prompt.take();
+        config.prompt_is_beside = prompt.is_some();
+        let beside =
+            prompt.map_or(Ok(()), |prompt| private::create(&Reviewed::prompt_file(&path), &prompt));
+        beside
+            .and_then(|()| config.write(&path))
+            .map_err(failed_to(format!("write {}", path.display())))?;
         Ok(Reviewed::file(&path)?)
     }
 
@@ -127,6 +134,7 @@ impl Installation {
     pub(super) fn discard(&self, reviewed: &Reviewed) {
         if let Some(kept) = reviewed.path().filter(|path| self.home.is_run_file(path)) {
             let _ = std::fs::remove_file(kept);
+            let _ = std::fs::remove_file(Reviewed::prompt_file(kept));
         }
     }
 
@@ -162,6 +170,12 @@ impl Installation {
         let path = self.home.run_file(candidate.launch(), leftovers::TOKEN);
         let token_file =
             TempPath::try_from_path(path).map_err(failed_to("name the agent's token"))?;
+        // The candidate has its prompt in memory, and resuming sends none.
+        if let ConfigReview::Private { path, .. } = &candidate.identity().config
+            && self.home.is_run_file(Path::new(path))
+        {
+            let _ = std::fs::remove_file(Reviewed::prompt_file(Path::new(path)));
+        }
         let begun = candidate.begin(link, |lease| self.mail_tools(lease, &token_file)).await?;
         Ok((begun, token_file))
     }

@@ -85,12 +85,7 @@ impl Installation {
         settings: &HubSettings,
         starting: &StartLock,
     ) -> Result<Serving, HomeError> {
-        let earlier = claim::settled_hub(&self.home).await?;
-        match &earlier {
-            Some(hub) if hub.background => self.stop_local_hub(hub).await?,
-            Some(hub) => return Err(HomeError::HubRunning { url: hub.url.clone() }),
-            None => {}
-        }
+        let earlier = self.stop_background_hub(starting).await?;
         let serving = match self.open_hub(settings, false).await {
             // A mistyped setting must not leave other devices without their hub.
             Err(error) if earlier.is_some() => {
@@ -228,6 +223,7 @@ fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions 
         notify_on,
         push_file: Some(home.push_file()),
         push_stand_in,
+        key_file: Some(home.key_file()),
         preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
         idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
     }

@@ -56,4 +56,28 @@ pub enum Update {
     TerminalClosed,
     /// The hub is out of reach, so the end of that UI's session is yet to be recorded.
     AwaitingHub,
+    /// The log is being read for what to erase.
+    #[non_exhaustive]
+    Searching {
+        /// How much is done.
+        done: u64,
+        /// How much there is, in the same unit.
+        total: u64,
+    },
+    /// Texts are being erased.
+    #[non_exhaustive]
+    Erasing {
+        /// How much is done.
+        done: u64,
+        /// How much there is, in the same unit.
+        total: u64,
+    },
+    /// The log is being chained anew.
+    #[non_exhaustive]
+    Rechaining {
+        /// How much is done.
+        done: u64,
+        /// How much there is, in the same unit.
+        total: u64,
+    },
 }

@@ -160,6 +160,22 @@ impl HubClient {
             .await
     }
 
+    /// Has the hub prove that a question, permission or message is in its log.
+    ///
+    /// # Errors
+    ///
+    /// If the caller lacks `audit` in every project, the hub has no key, or it is out of reach.
+    #[cfg(feature = "proofs")]
+    pub async fn prove(
+        &self,
+        record: delegator_core::RecordId,
+    ) -> Result<delegator_store::proof::Proof, LinkError> {
+        let reply = self.post(wire::PROOFS, &wire::ProofRequest { record }, false).await;
+        let wire::ProofReply { proof } = reply.map_err(as_reading)?;
+        delegator_store::proof::Proof::from_bytes(proof.as_bytes())
+            .map_err(|error| LinkError::Rejected(format!("cannot read the hub's proof: {error}")))
+    }
+
     async fn post<T: DeserializeOwned>(
         &self,
         path: &str,
@@ -256,6 +272,14 @@ fn failure(hub: &str, version: WireVersion, status: StatusCode, body: &[u8]) -> 
     }
 }
 
+/// A call that only reads has saved nothing, whatever became of it.
+fn as_reading(error: LinkError) -> LinkError {
+    match error {
+        LinkError::Unknown(why) => LinkError::Unavailable(why),
+        other => other,
+    }
+}
+
 fn cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| (*error).source())
         .last()
@@ -294,10 +318,7 @@ impl Link for HubClient {
                 lay_out: false,
             })
         };
-        self.post_or_older(wire::QUERIES, &watch, waits, older).await.map_err(|error| match error {
-            LinkError::Unknown(why) => LinkError::Unavailable(why),
-            other => other,
-        })
+        self.post_or_older(wire::QUERIES, &watch, waits, older).await.map_err(as_reading)
     }
 
     fn acting_as(&self, token: &Token, channel: Channel) -> Arc<dyn Link> {

@@ -8,6 +8,8 @@ use crate::problem::Problem;
 pub(crate) const COMMANDS: &str = "/v1/commands";
 pub(crate) const QUERIES: &str = "/v1/queries";
 pub(crate) const LINKS: &str = "/v1/links";
+#[cfg(feature = "proofs")]
+pub(crate) const PROOFS: &str = "/v1/proofs";
 pub(crate) const STOP: &str = "/v1/stop";
 /// A request's `WireVersion`, and on a reply the hub's own.
 pub(crate) const VERSION_HEADER: &str = "delegator-wire";
@@ -27,6 +29,25 @@ pub(crate) struct Watch {
     /// Whether the reply is to have `layouts`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) lay_out: bool,
+}
+
+/// The record to prove.
+#[cfg(feature = "proofs")]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProofRequest {
+    /// A question, permission or message.
+    pub(crate) record: delegator_core::RecordId,
+}
+
+/// A proof.
+#[cfg(feature = "proofs")]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+pub(crate) struct ProofReply {
+    /// The text of its file.
+    pub(crate) proof: String,
 }
 
 /// What the login behind a one-time link will be.

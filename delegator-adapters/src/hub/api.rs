@@ -68,6 +68,8 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
         "Turn the caller's Web Push on or off",
         super::telling::push::route::manage,
     );
+    #[cfg(feature = "proofs")]
+    let api = api.post(wire::PROOFS, "Prove that a record is in the log", super::proofs::prove);
     api.described_at("/v1/openapi.json")
         .merge(page::router())
         .fallback(no_route)

@@ -11,6 +11,8 @@ mod logins;
 mod openapi;
 mod page;
 mod presence;
+#[cfg(feature = "proofs")]
+mod proofs;
 mod rejection;
 mod roll_call;
 mod telling;
@@ -59,6 +61,9 @@ pub struct HubOptions {
     pub push_file: Option<PathBuf>,
     /// For tests: a port on loopback that may be a push endpoint, over plain HTTP.
     pub push_stand_in: Option<u16>,
+    /// With the `proofs` feature: the private file with the key that signs proofs, which is made when it
+    /// is first needed. With none, it gives no proofs.
+    pub key_file: Option<PathBuf>,
 }
 
 /// A hub that is listening, but not yet serving.
@@ -102,6 +107,8 @@ struct Shared {
     starts: Starts,
     #[cfg(feature = "push")]
     pusher: Option<Pusher>,
+    #[cfg(feature = "proofs")]
+    key_file: Option<PathBuf>,
     requests: Gauge,
     stopping: watch::Sender<bool>,
 }
@@ -166,6 +173,8 @@ impl Hub {
             starts: Starts::new(),
             #[cfg(feature = "push")]
             pusher,
+            #[cfg(feature = "proofs")]
+            key_file: options.key_file,
             requests: Gauge::default(),
             stopping: watch::Sender::new(false),
         };

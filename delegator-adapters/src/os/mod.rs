@@ -4,6 +4,8 @@ pub(crate) mod child;
 pub(crate) mod digest;
 pub(crate) mod environment;
 pub(crate) mod git;
+#[cfg(all(feature = "proofs", any(feature = "hub", feature = "home")))]
+pub(crate) mod log_key;
 // The `delegator` command and its tests share these two. They are no part of the promised API.
 #[doc(hidden)]
 pub mod private;

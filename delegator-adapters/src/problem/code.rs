@@ -41,13 +41,17 @@ codes! {
     DamagedLog = "damaged_log",
     /// The disk has no room.
     DiskFull = "disk_full",
+    /// Some of what was to be erased is still in the data folder.
+    ErasureIncomplete = "erasure_incomplete",
     /// The agent's executable is missing.
     ExecutableNotFound = "executable_not_found",
     /// A file would have been overwritten.
     FileExists = "file_exists",
     /// The hub does not answer to that Host or Origin.
     ForeignOrigin = "foreign_origin",
-    /// No record of the log has the given hash.
+    /// A text is stored in format 1, under whose hashes it can be neither erased nor left out.
+    Format1 = "format_1",
+    /// The log does not pass through the given head.
     HeadNotFound = "head_not_found",
     /// Another hub is in the way.
     HubRunning = "hub_running",
@@ -59,8 +63,12 @@ codes! {
     InvalidAnswer = "invalid_answer",
     /// An MCP tool's argument is wrong.
     InvalidArgument = "invalid_argument",
+    /// A key cannot be read.
+    InvalidKey = "invalid_key",
     /// A hook's payload is not one that an agent sends.
     InvalidPayload = "invalid_payload",
+    /// A proof or a signed head cannot be read, has been changed, or was signed with another key.
+    InvalidProof = "invalid_proof",
     /// A setting means nothing to that agent.
     InvalidSetting = "invalid_setting",
     /// The hub's kept settings cannot be read.
@@ -97,6 +105,8 @@ codes! {
     NotAttachable = "not_attachable",
     /// The demo's question did not reach Completed.
     NotCompleted = "not_completed",
+    /// The store is not empty, or the export lacks texts.
+    NotImportable = "not_importable",
     /// The agent has no working sign-in or key.
     NotSignedIn = "not_signed_in",
     /// The command may or may not have been saved.

@@ -80,6 +80,7 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
         NoPlan(_) => "The inbox shows each plan that waits.",
         NoRemoteInterrupt(_) => "Press Esc in its terminal, or end the session.",
         NotIdle(_) => "It is untouched. Answer it, wait for its turn to end, or interrupt it.",
+        NotErasable(_) => "Nothing was erased. Put that right, and try again.",
         LimitReached(reached) => match reached.what {
             Bounded::OpenRecords | Bounded::BytesOfOpenRecords => {
                 "Nothing was saved. Answer, acknowledge or cancel some of what is open."

@@ -65,6 +65,13 @@ impl From<StoreError> for Problem {
             )
         } else if error.is_newer_format() {
             (Code::NewerFormat, "Nothing was changed. Upgrade Delegator.")
+        } else if error.is_format_1() {
+            (Code::Format1, "Chain the log anew in format 2 first.")
+        } else if error.is_unimportable() {
+            (
+                Code::NotImportable,
+                "Nothing was changed. Import a whole export into a new data folder.",
+            )
         } else if error.is_full() {
             (Code::DiskFull, "Free some space, and try again. Nothing saved is lost.")
         } else if error.is_locked() {
@@ -74,6 +81,24 @@ impl From<StoreError> for Problem {
             )
         } else {
             (Code::StoreFailed, "Check the data folder and its permissions.")
+        };
+        Self::of(code, error, hint)
+    }
+}
+
+#[cfg(feature = "proofs")]
+impl From<delegator_store::proof::ProofError> for Problem {
+    fn from(error: delegator_store::proof::ProofError) -> Self {
+        use delegator_store::proof::ProofError;
+        let (code, hint) = match error {
+            ProofError::Newer => (Code::NewerFormat, "Upgrade Delegator."),
+            ProofError::OtherKey { .. } => {
+                (Code::InvalidProof, "Check that you have the key of the log that it is from.")
+            }
+            _ => (
+                Code::InvalidProof,
+                "Believe nothing in it. Ask for the file as it was first written.",
+            ),
         };
         Self::of(code, error, hint)
     }

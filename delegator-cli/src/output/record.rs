@@ -92,6 +92,11 @@ pub(crate) fn row(record: &RecordView) -> [String; 7] {
 
 /// Everything about a record: what was asked, every receipt, and what to do next.
 pub(crate) fn full(record: &RecordView) -> String {
+    facts(record) + "\n" + &advice(record)
+}
+
+/// The same with no advice, for a reader who is not its owner.
+pub(crate) fn facts(record: &RecordView) -> String {
     let mut page = format!(
         "{}\n{}\n{}\n{}",
         heading(record),
@@ -110,7 +115,7 @@ pub(crate) fn full(record: &RecordView) -> String {
             table::columns(record.remarks.iter().map(remark))
         );
     }
-    page + "\n" + &advice(record)
+    page
 }
 
 pub(crate) fn heading(record: &RecordView) -> String {

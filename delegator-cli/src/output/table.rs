@@ -13,9 +13,28 @@ pub(crate) fn listing<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
     empty: &str,
 ) -> String {
-    let rows: Vec<_> =
-        [heading.map(|title| style(title).dim().to_string())].into_iter().chain(rows).collect();
+    let rows = under(heading, rows);
     if rows.len() == 1 { empty.into() } else { align(&rows, "", Some(width())) }
+}
+
+/// Rows under a heading. Only a terminal has the last column cut to fit, so that a file gets all of it.
+pub(crate) fn listing_whole<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    align(&under(heading, rows), "", Term::stdout().is_term().then(width))
+}
+
+fn under<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Vec<[String; N]> {
+    [heading.map(|title| style(title).dim().to_string())].into_iter().chain(rows).collect()
+}
+
+/// A cell, cut to so many columns.
+pub(crate) fn shortened(cell: &str, columns: usize) -> String {
+    truncate_str(cell, columns, "…").into_owned()
 }
 
 /// A line, cut to fit.

@@ -99,6 +99,11 @@ pub(crate) fn second(at: Timestamp) -> String {
     local(at, "%Y-%m-%d %H:%M:%S")
 }
 
+/// With the zone's offset, for a time that someone typed.
+pub(crate) fn with_offset(at: Timestamp) -> String {
+    local(at, "%Y-%m-%d %H:%M:%S %:z")
+}
+
 /// How long ago, in its largest unit.
 pub(crate) fn age(at: Timestamp) -> String {
     match delegator_adapters::mint::now().since(at).as_secs() {

@@ -133,7 +133,7 @@ impl Author {
     }
 
     /// `None` stands for every project at once.
-    fn covers(&self, project: Option<&Project>) -> Checked {
+    pub(super) fn covers(&self, project: Option<&Project>) -> Checked {
         let own = self.terms.as_ref().and_then(|terms| terms.project.as_ref());
         ensure(own.is_none() || own == project, R8, "its author works in another project")
     }

@@ -2,6 +2,7 @@
 //! mistake cannot hide in both.
 
 mod authority;
+mod erasures;
 mod evidence;
 mod records;
 mod rule;
@@ -12,10 +13,12 @@ mod terminal;
 use std::{collections::HashSet, mem};
 
 pub use self::rule::{Rule, Violation};
-use self::{authority::Authority, records::Records, sessions::Sessions, stops::Stops};
+use self::{
+    authority::Authority, erasures::Erasures, records::Records, sessions::Sessions, stops::Stops,
+};
 use crate::{
     event::{Entry, Event, RecordChange},
-    id::Id,
+    id::{Id, RecordId},
     model::authority::Scope,
 };
 
@@ -48,6 +51,7 @@ pub struct Checker {
     sessions: Sessions,
     records: Records,
     stops: Stops,
+    erasures: Erasures,
 }
 
 /// A rule and what is wrong, before it is tied to an entry.
@@ -105,7 +109,10 @@ impl Checker {
                 author.works_in(self.sessions.project_of(*session)?)?;
                 author.acts_for(*session)
             }
+            Event::Erased(erasure) => self.erasures.check(&author, entry.seq, erasure),
+            Event::Rechained(_) => author.needs(Scope::Owner).and(author.covers(None)),
         }?;
+        self.erasures.follow(entry, |id| self.records.is_open(RecordId(id)));
         self.stops.check(entry)
     }
 

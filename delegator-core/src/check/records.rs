@@ -84,6 +84,10 @@ fn digest(id: RecordId) -> u64 {
 }
 
 impl Records {
+    pub(super) fn is_open(&self, id: RecordId) -> bool {
+        self.open.contains_key(&id)
+    }
+
     pub(super) fn check(
         &mut self,
         sessions: &mut Sessions,

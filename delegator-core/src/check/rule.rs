@@ -43,6 +43,7 @@ rules! {
     R13 = "What is shown is what is asked",
     R14 = "No silent stop",
     R15 = "Whoever answered gets the credit",
+    R16 = "Erasure hides text, never facts",
 }
 
 impl fmt::Display for Rule {

@@ -15,6 +15,7 @@ use crate::{
     id::{ClaimId, CredentialId, LaunchId, RecordId, SessionId},
     model::{
         authority::{Scopes, Terms},
+        erasure::Erasure,
         evidence::Evidence,
         launch::Identity,
         question::Answer,
@@ -363,6 +364,9 @@ pub enum Command {
     /// `owner`: fences an idle session's generation, so that the next can run it in another process. Its
     /// mail is kept.
     HandOver(HandingOver),
+    /// `owner`, in every project: erases texts that nothing open needs (R16). With no texts, it only
+    /// checks that it could, and saves nothing.
+    Erase(Erasure),
 }
 
 /// The command that records it: the plain [`Command::Ask`], where that says it all.

@@ -58,7 +58,7 @@ impl<'a> Deciding<'a> {
         };
         let unrelayable =
             matches!(native.ask, Ask::Permission(_)) && !self.access.has(Scope::Execute);
-        let context = context.filter(|_| self.access.has(Scope::History)).map(Into::into);
+        let context = context.filter(|_| self.keeps_last_words()).map(Into::into);
         let opening = Opening {
             project: session.profile.project.clone(),
             task: session.profile.task.clone(),

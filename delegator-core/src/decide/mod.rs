@@ -3,6 +3,7 @@
 mod capture;
 mod credentials;
 mod delivery;
+mod erase;
 mod generation;
 mod launch;
 mod mail;
@@ -189,6 +190,7 @@ impl<'a> Deciding<'a> {
             Command::ImplementPlan(about) => self.implement_plan(about, request_id),
             Command::ObservedGone(missing) => self.observed_gone(missing.session),
             Command::Tidy(_) => self.tidy(),
+            Command::Erase(erasure) => self.erase(erasure),
             Command::CreditTerminal(crediting) => self.credit_terminal(crediting),
             Command::Switch(switching) => self.switch(switching),
             Command::HandOver(handing) => self.hand_over(handing.session),

@@ -2,6 +2,7 @@
 
 use super::{Decided, Deciding, check_short};
 use crate::{
+    access::OwnChannel,
     command::progress::{AboutStop, News},
     event::SessionChange,
     id::{Id, RecordId, SessionId},
@@ -71,6 +72,8 @@ impl<'a> Deciding<'a> {
         Some(match news {
             News::Announced(manner) => SessionChange::Announced(*manner),
             News::TurnEnded(end) => {
+                let keeps_words =
+                    if end.proposes_plan { keeps_words } else { self.keeps_last_words() };
                 let mut end = end.as_kept(keeps_words);
                 end.proposes_plan &= end.outcome == TurnOutcome::Finished;
                 SessionChange::TurnEnded(end)
@@ -92,6 +95,13 @@ impl<'a> Deciding<'a> {
             News::WaitsInTerminal => SessionChange::Seen { status: Status::Waiting, process: None },
             News::Attended => SessionChange::Attended,
         })
+    }
+
+    /// Whether the caller may repeat the last words of its agent. It may not once they are erased (R16).
+    pub(super) fn keeps_last_words(&self) -> bool {
+        let are_erased =
+            |own: OwnChannel<'_>| self.reader.state.last_words.are_erased(own.session.id);
+        self.access.has(Scope::History) && !self.access.own_channel().is_ok_and(are_erased)
     }
 
     /// Says why a session has closed. Only a session that still wants its owner keeps its mail.

@@ -271,6 +271,9 @@ impl Deciding<'_> {
                 Event::Credential { change: CredentialChange::Expired, .. }
                     | Event::Launch { change: LaunchChange::Revoked, .. }
             ),
+            Command::Erase(erasure) => {
+                matches!(first.0, Event::Erased(saved) if **saved == *erasure)
+            }
             Command::CreditTerminal(crediting) => {
                 let record = self.reader.record(crediting.record)?;
                 let reply = record.ask().and_then(|ask| crediting.reply.as_recorded_for(ask));

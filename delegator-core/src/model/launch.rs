@@ -214,6 +214,9 @@ pub struct Launch {
     /// The process of the bridge that waits, if it named one.
     #[serde(default)]
     pub process: Option<Process>,
+    /// The log position of its settings; 0 if it has none.
+    #[serde(default)]
+    pub(crate) settings_seq: u64,
 }
 
 impl Launch {

@@ -37,6 +37,13 @@ impl Party {
     /// The name that addresses the owner. No session may take it.
     pub const OWNER: &str = "owner";
 
+    pub(crate) fn session(&self) -> Option<SessionId> {
+        match self {
+            Self::Session { id, .. } => Some(*id),
+            Self::Owner | Self::Program { .. } => None,
+        }
+    }
+
     /// Stays the same across renames and new credentials.
     pub(crate) fn identity(&self) -> Id {
         match self {

@@ -3,6 +3,7 @@
 
 pub(crate) mod authority;
 pub(crate) mod circumstance;
+pub(crate) mod erasure;
 pub(crate) mod evidence;
 pub(crate) mod launch;
 pub(crate) mod message;

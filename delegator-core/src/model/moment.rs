@@ -53,6 +53,20 @@ impl Call {
         Self { id: id.into(), thread: None, action }
     }
 
+    /// Whether it does what a permission asks for. A provider may give a command's folder in only one
+    /// of the two, and a call has no diffs.
+    pub(crate) fn does(&self, asked: &Action) -> bool {
+        match (&self.action, asked) {
+            (Action::Command { command, .. }, Action::Command { command: asked, .. }) => {
+                command == asked
+            }
+            (Action::Files(files), Action::Files(asked)) => {
+                files.iter().map(|file| &file.path).eq(asked.iter().map(|file| &file.path))
+            }
+            (action, asked) => action == asked,
+        }
+    }
+
     /// Leaves out the diffs, and cuts the rest to what a timeline keeps. It gives the number of bytes
     /// that were cut, which a bridge records as a gap. Mask secrets first: half of one is not found.
     pub fn trim(&mut self) -> usize {

@@ -205,6 +205,10 @@ impl Answer {
         )
     }
 
+    pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
+        self.0.iter_mut().flat_map(|field| field.values.iter_mut().chain(&mut field.note)).collect()
+    }
+
     /// The size that providers count: each text as a JSON string, with its quotes and a comma.
     fn wire_bytes(&self) -> usize {
         let escaped = |byte| match byte {

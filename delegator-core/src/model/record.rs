@@ -7,6 +7,7 @@ use crate::{
     model::{
         authority::Actor,
         circumstance::Circumstance,
+        erasure::Erasure,
         evidence::{Evidence, Fact, Source},
         message::{Message, Party},
         permission::{ActionOutcome, ActionResult, Permission, Reach},
@@ -159,6 +160,15 @@ pub struct Opening {
 }
 
 impl Opening {
+    /// As [`Record::session`].
+    pub(crate) fn session(&self) -> Option<SessionId> {
+        let party = || match &self.body {
+            Body::Message(message) => message.to.session().or(message.from.session()),
+            Body::Request { .. } => None,
+        };
+        self.transport.map(|transport| transport.session).or_else(party)
+    }
+
     /// The session that asks, or the sender and the recipient. The owner is left out, and none is
     /// given twice.
     pub(crate) fn parties(&self) -> [Option<Id>; 2] {
@@ -368,17 +378,37 @@ impl Record {
     /// A finding from the provider's history, for no more than it is worth.
     ///
     /// A request that quoted an earlier secret is stored with that secret masked, so it differs from
-    /// the provider's own copy. A mismatch between the two then shows nothing about the delivery.
+    /// the provider's own copy, as does one whose text was erased. A mismatch between the two then shows
+    /// nothing about the delivery.
     pub fn discount(&self, mut finding: Evidence) -> Evidence {
-        let is_masked =
-            |mut ask: Ask| ask.texts_mut().iter().any(|text| text.contains(Answer::SECRET));
-        if finding.fact == Fact::Discarded
-            && finding.source == Source::History
-            && self.ask().cloned().is_some_and(is_masked)
-        {
+        let is_masked = |mut ask: Ask| {
+            let mut texts = ask.texts_mut().into_iter();
+            texts.any(|text| text.contains(Answer::SECRET) || text == Erasure::MARKER)
+        };
+        let is_mismatch = match finding.fact {
+            Fact::Discarded => {
+                self.ask().cloned().is_some_and(is_masked) || self.has_erased_words()
+            }
+            Fact::Absent => self.has_erased_words(),
+            _ => false,
+        };
+        if is_mismatch && finding.source == Source::History {
             finding.fact = Fact::Inconclusive;
         }
         finding
+    }
+
+    /// Whether any of what it would tell its agent has been erased: a message's text, or a reply's.
+    pub(crate) fn has_erased_words(&self) -> bool {
+        let is_erased = |text: &String| text == Erasure::MARKER;
+        let in_reply = match &self.reply {
+            Some(Reply::Answer(answer)) => {
+                answer.clone().texts_mut().into_iter().any(|text| is_erased(text))
+            }
+            Some(Reply::Deny { reason }) => reason.as_ref().is_some_and(is_erased),
+            _ => false,
+        };
+        in_reply || self.message().is_some_and(|message| is_erased(&message.text))
     }
 
     /// Whether it waits for its bridge's claim.
@@ -417,13 +447,6 @@ impl Record {
 
     /// The session that it belongs to: the one that asked, receives, or wrote to the owner.
     pub fn session(&self) -> Option<SessionId> {
-        let party = || {
-            let message = self.message()?;
-            [&message.to, &message.from].into_iter().find_map(|party| match party {
-                Party::Session { id, .. } => Some(*id),
-                _ => None,
-            })
-        };
-        self.opening.transport.map(|transport| transport.session).or_else(party)
+        self.opening.session()
     }
 }

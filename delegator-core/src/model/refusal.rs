@@ -139,6 +139,25 @@ pub enum Refusal {
     NoRemoteInterrupt(NoRemoteInterrupt),
     #[error(transparent)]
     NotIdle(NotIdle),
+    #[error(transparent)]
+    NotErasable(NotErasable),
+}
+
+/// Some text cannot be erased, or not yet (R16).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("it cannot be erased: {reason}")]
+#[non_exhaustive]
+pub struct NotErasable {
+    /// Why not.
+    pub reason: String,
+}
+
+impl NotErasable {
+    /// The refusal for this reason.
+    pub fn refusal(reason: impl Into<String>) -> Refusal {
+        Refusal::NotErasable(Self { reason: reason.into() })
+    }
 }
 
 /// A session runs in a terminal UI that only its own keyboard can interrupt.

@@ -46,10 +46,7 @@ impl TerminalReply {
     /// Every text in it, to mask.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Answer(answer) => {
-                let fields = answer.0.iter_mut();
-                fields.flat_map(|field| field.values.iter_mut().chain(&mut field.note)).collect()
-            }
+            Self::Answer(answer) => answer.texts_mut(),
             Self::Deny { reason } => reason.iter_mut().collect(),
             Self::Decline | Self::Allow { .. } => Vec::new(),
         }

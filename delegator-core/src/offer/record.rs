@@ -122,6 +122,9 @@ pub(crate) fn forwarding_text(
             "it belongs to another conversation than the one that the session is in now",
         );
     }
+    if record.has_erased_words() {
+        return refuse("its text has been erased");
+    }
     if let Some(message) = record.message().filter(|message| message.from == Party::Owner) {
         return match record.stage {
             Stage::Stale | Stage::NotDelivered => Ok(message.text.clone()),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    event::Entry,
     id::{RecordId, SessionId},
     model::{
         authority::Actor,
@@ -18,7 +19,7 @@ use crate::{
     name::{Device, Project, Provider, SessionName, Task},
     offer::record::{Offer, awaits_forwarding, offers},
     query::permission::PermissionView,
-    state::{lookup::Halt, reader::StateReader},
+    state::{State, lookup::Halt, reader::StateReader},
     time::Timestamp,
 };
 
@@ -207,6 +208,19 @@ crate::model::words! {
 impl RecordView {
     pub(crate) fn new(reader: StateReader<'_>, record: &Record) -> Result<Self, Halt> {
         let session = record.session().map(|id| reader.session(id)).transpose()?;
+        Ok(Self::in_session(record, session))
+    }
+
+    /// A record as its own entries alone show it: with no session, and so with nothing to do next. None
+    /// unless they start with its opening.
+    pub fn of_entries(entries: &[Entry]) -> Option<Self> {
+        let mut state = State::default();
+        entries.iter().for_each(|entry| state.fold(entry));
+        let record = state.record(RecordId(entries.first()?.event.subject()?))?;
+        Some(Self { next: None, offers: None, uncertainty: None, ..Self::in_session(record, None) })
+    }
+
+    fn in_session(record: &Record, session: Option<&Session>) -> Self {
         let generation = record.generation_in(session);
         let mut view = Self {
             id: record.id,
@@ -245,7 +259,7 @@ impl RecordView {
                 view.set_ask(record, ask, revision);
             }
         }
-        Ok(view)
+        view
     }
 
     fn set_ask(&mut self, record: &Record, ask: Ask, revision: u32) {

@@ -17,13 +17,14 @@ impl State {
     /// Folds the next entry in. An entry about a subject that was never opened changes nothing.
     pub fn apply(&mut self, entry: &Entry) {
         self.head = entry.seq;
+        self.last_words.follow(entry);
         if let Some(request) = entry.request {
             self.requests.insert(request, entry.clone());
         }
         self.fold(entry);
     }
 
-    pub(super) fn fold(&mut self, entry: &Entry) {
+    pub(crate) fn fold(&mut self, entry: &Entry) {
         match &entry.event {
             Event::Record { id, change, step } => self.fold_record(entry, *id, change, *step),
             Event::Session { id, change } => {
@@ -37,7 +38,11 @@ impl State {
                 self.launches.get(id).inspect(|is| self.index.file_launch(Filing::In, is));
             }
             Event::Credential { id, change } => self.fold_credential(entry, *id, change),
-            Event::Posted(_) | Event::Captured { .. } | Event::Happened { .. } => {}
+            Event::Posted(_)
+            | Event::Captured { .. }
+            | Event::Happened { .. }
+            | Event::Erased(_)
+            | Event::Rechained(_) => {}
         }
     }
 
@@ -168,6 +173,7 @@ impl State {
                         granted_by: None,
                         started_by: None,
                         process: None,
+                        settings_seq: 0,
                     },
                 );
             }
@@ -182,7 +188,8 @@ impl State {
                 launch.started_by = entry.by.credential;
             }
             (LaunchChange::Described(settings), Some(launch)) => {
-                launch.settings = Some(settings.clone())
+                launch.settings = Some(settings.clone());
+                launch.settings_seq = entry.seq;
             }
             (LaunchChange::HeldBy(process), Some(launch)) => launch.process = Some(process.clone()),
             (LaunchChange::Used(transport), Some(launch)) => {

@@ -2,6 +2,7 @@
 
 mod apply;
 pub(crate) mod index;
+mod last_words;
 pub(crate) mod lookup;
 pub(crate) mod reader;
 mod sessions;
@@ -12,7 +13,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use self::index::OpenIndex;
+use self::{index::OpenIndex, last_words::LastWords};
 use crate::{
     event::Entry,
     id::{CredentialId, Id, LaunchId, RecordId, SessionId},
@@ -40,6 +41,7 @@ pub struct State {
     /// The first entry of each command that had an id.
     requests: BTreeMap<Id, Entry>,
     pub(crate) index: OpenIndex,
+    pub(crate) last_words: LastWords,
 }
 
 impl State {

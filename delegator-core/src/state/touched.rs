@@ -19,8 +19,8 @@ pub struct Touched {
     standings: Vec<SessionId>,
     /// Whether something may have entered an inbox.
     needs_owner: bool,
-    /// A revocation can end anybody's right to read.
-    revocation: bool,
+    /// A revocation can end anybody's right to read, and an erasure can change any text.
+    everything: bool,
 }
 
 /// What a view depends on. [`Interest::of`] gives it, and [`Touched::affects`] takes it.
@@ -63,8 +63,8 @@ impl Touched {
                 Event::Captured { session, .. } | Event::Happened { session, .. } => {
                     touched.ids.push(session.0)
                 }
-                Event::Credential { change: CredentialChange::Revoked, .. } => {
-                    touched.revocation = true
+                Event::Credential { change: CredentialChange::Revoked, .. } | Event::Erased(_) => {
+                    touched.everything = true
                 }
                 Event::Session {
                     id,
@@ -89,7 +89,7 @@ impl Touched {
             Newcomers::WhatNeedsTheOwner => self.needs_owner,
             Newcomers::Anything => true,
         };
-        self.revocation
+        self.everything
             || has_newcomer
             || self.ids.iter().any(|id| interest.subjects.contains(id))
             || self.standings.iter().any(|id| interest.standings.contains(id))
@@ -98,7 +98,7 @@ impl Touched {
     /// Whether a view with this [`interest`](crate::View::interest) may have changed. It says yes far
     /// more often than [`affects`](Self::affects).
     pub fn concerns(&self, interest: Option<Id>) -> bool {
-        self.revocation
+        self.everything
             || !self.standings.is_empty()
             || interest.is_none_or(|id| self.ids.contains(&id))
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     State,
+    index::Filing,
     lookup::{Fetched, Long},
     reader::StateReader,
     touched::Touched,
@@ -132,6 +133,7 @@ impl WorkingSet {
     /// supply each of [`unsettled`](Self::unsettled) and trim.
     pub fn catch_up(&mut self, entry: &Entry) {
         self.state.head = entry.seq;
+        self.state.last_words.follow(entry);
         let Some(id) = entry.event.subject() else { return };
         // Only a session can come back into memory, by opening again or by leaving a stop, and this one
         // may have earlier generations in the store.
@@ -150,7 +152,18 @@ impl WorkingSet {
         }
     }
 
-    /// A lookup that catching up still needs.
+    /// Forgets what it has of a session, because some of that session's texts have been erased from the
+    /// store. Afterwards, supply each of [`unsettled`](Self::unsettled) and trim.
+    ///
+    /// Nothing else that stays in memory can be erased from.
+    pub fn reread(&mut self, session: SessionId) {
+        if let Some(held) = self.state.sessions.remove(&session) {
+            self.state.index.file_session(Filing::Out, &held);
+            self.reopened.insert(session.0);
+        }
+    }
+
+    /// A lookup that catching up or rereading still needs.
     pub fn unsettled(&self) -> Option<Lookup> {
         self.reopened.first().map(|id| Lookup::Filed { key: Key::Subject(*id), span: Span::ALL })
     }

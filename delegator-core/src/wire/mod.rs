@@ -89,7 +89,7 @@ impl WireVersion {
         use Refusal::*;
         let since = match refusal {
             TooManyRequests(_) | LimitReached(_) | NoPlan(_) | NoRemoteInterrupt(_)
-            | NotIdle(_) => Self::SECOND,
+            | NotIdle(_) | NotErasable(_) => Self::SECOND,
             UnknownCredential
             | CredentialRevoked
             | CredentialExpired { .. }

@@ -1,42 +1,37 @@
 //! The export: one line of JSON for each record.
 //!
-//! A line carries no opaque copy of its record. Verifying rebuilds the stored bytes from the visible
-//! fields, and rejects any line that says more, less or otherwise than those bytes would export as.
+//! Reading rejects any line that says more, less or otherwise than its frame would be exported as.
 
 use std::{
     io::{BufRead, BufReader, BufWriter, Read, Write},
     path::{Path, PathBuf},
 };
 
-use delegator_core::Entry;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, de};
 
-use super::json;
+use super::{
+    json,
+    line::{Chain, Line},
+};
 use crate::{
     error::{Cause, Context, Result, StoreError},
-    hash::ChainHash,
     head::Head,
-    journal::{self, FORMAT, Flags, Frame, Position},
+    journal::{Format, FrameRef, Position},
 };
 
 /// Room for the largest record with every byte escaped.
 const LINE_BYTES_MAX: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-#[derive(Serialize)]
-struct Line<'a> {
-    #[serde(flatten)]
-    entry: &'a Entry,
-    chain: Chain,
+/// A later format may have other fields, so its number is read before any of them.
+#[derive(Deserialize)]
+struct Versioned {
+    chain: Version,
 }
 
-/// What the stored frame holds besides the entry.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Chain {
+#[derive(Deserialize)]
+struct Version {
     format: u8,
-    first: bool,
-    last: bool,
-    hash: ChainHash,
 }
 
 #[derive(Deserialize)]
@@ -51,10 +46,8 @@ impl<W: Write> Writer<W> {
         Self(BufWriter::with_capacity(64 << 10, output))
     }
 
-    pub(super) fn write(&mut self, frame: &Frame<'_>, entry: &Entry) -> Result<()> {
-        let Flags { first, last } = frame.flags;
-        let chain = Chain { format: FORMAT, first, last, hash: frame.end.head.hash };
-        let mut line = json::to_visible(&Line { entry, chain }).map_err(StoreError::other)?;
+    pub(super) fn write(&mut self, line: &Line) -> Result<()> {
+        let mut line = json::to_visible(line).map_err(StoreError::other)?;
         line.push('\n');
         self.0.write_all(line.as_bytes()).context("write", Path::new("the export"))
     }
@@ -69,7 +62,7 @@ pub(super) struct Reader<'a> {
     path: PathBuf,
     line: Vec<u8>,
     line_number: u64,
-    payload: Vec<u8>,
+    frame: Vec<u8>,
     end: Position,
     is_within_commit: bool,
 }
@@ -81,7 +74,7 @@ impl<'a> Reader<'a> {
             path: path.to_owned(),
             line: Vec::new(),
             line_number: 0,
-            payload: Vec::new(),
+            frame: Vec::new(),
             end: Position { head: Head::default(), offset: 0 },
             is_within_commit: false,
         }
@@ -91,25 +84,23 @@ impl<'a> Reader<'a> {
         self.is_within_commit
     }
 
-    pub(super) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
+    pub(super) fn next_frame(&mut self) -> Result<Option<(FrameRef<'_>, Position)>> {
         let seq = self.end.head.seq + 1;
         if !self.read_line()? {
             // A failed export leaves an empty file, which must not pass for a sound log.
             let empty = || Err(StoreError::damaged(seq, "the export is empty"));
             return if seq == 1 { empty() } else { Ok(None) };
         }
-        let (entry, chain) = self.parse(seq)?;
-        let flags = Flags { first: chain.first, last: chain.last };
-        self.payload = journal::encode(&entry)?;
-        if journal::link(self.end.head.hash, flags, &self.payload) != chain.hash {
+        let mut line = self.parse(seq)?;
+        if !line.rebuild(self.end.head.hash, &mut self.frame)? {
             return Err(self.damaged("its fields do not match its hash"));
         }
-        if flags.first == self.is_within_commit {
+        if line.chain.first == self.is_within_commit {
             return Err(self.damaged("it does not follow on from the commit before"));
         }
-        self.is_within_commit = !flags.last;
-        self.end.head = Head { seq, hash: chain.hash };
-        Ok(Some(Frame { payload: &self.payload, flags, end: self.end }))
+        self.is_within_commit = !line.chain.last;
+        self.end.head = Head { seq, hash: line.chain.hash };
+        Ok(Some((FrameRef::saved(&self.frame, seq)?, self.end)))
     }
 
     /// Reads the next line that is not blank, and says whether there is one.
@@ -137,26 +128,27 @@ impl<'a> Reader<'a> {
         self.line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.line).trim_ascii()
     }
 
-    fn parse(&self, seq: u64) -> Result<(Entry, Chain)> {
+    fn parse(&self, seq: u64) -> Result<Line> {
         let unreadable = |error: serde_json::Error| {
-            let text = error.to_string();
-            let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-            let cause: String = cause.chars().take(200).flat_map(char::escape_debug).collect();
+            let version = serde_json::from_slice(self.text());
+            if version.is_ok_and(|Versioned { chain }| chain.format > Format::Split as u8) {
+                return Cause::NewerFormat { seq }.into();
+            }
+            let cause = json::cause(&error);
             self.damaged(format!("it is not a record as this release exports one: {cause}"))
         };
+        // Two passes are faster than one through `flatten`.
         let ChainOfLine { chain } = serde_json::from_slice(self.text()).map_err(unreadable)?;
-        if chain.format > FORMAT {
-            return Err(Cause::NewerFormat { seq }.into());
+        let line = Line { entry: serde_json::from_slice(self.text()).map_err(unreadable)?, chain };
+        if line.entry.seq != seq {
+            return Err(self.damaged(format!("record {} is in its place", line.entry.seq)));
         }
-        let entry: Entry = serde_json::from_slice(self.text()).map_err(unreadable)?;
-        if entry.seq != seq {
-            return Err(self.damaged(format!("record {} is in its place", entry.seq)));
-        }
-        let line = Line { entry: &entry, chain: Chain { format: FORMAT, ..chain } };
         if !json::says_exactly(self.text(), &line).map_err(unreadable)? {
-            return Err(self.damaged("a field has been added, removed or respelled"));
+            return Err(unreadable(de::Error::custom(
+                "a field has been added, removed or respelled",
+            )));
         }
-        Ok((entry, chain))
+        Ok(line)
     }
 
     fn damaged(&self, reason: impl std::fmt::Display) -> StoreError {

@@ -13,13 +13,17 @@ use serde::{
 
 /// One line, with an escape for every character that could hide or reorder the text around it.
 pub(super) fn to_visible(value: &impl Serialize) -> serde_json::Result<String> {
-    let json = serde_json::to_string(value)?;
+    serde_json::to_string(value).map(visible)
+}
+
+/// The same for JSON that has been written already. Its line breaks, which are not in any string, stay.
+pub(crate) fn visible(json: String) -> String {
     if json.is_ascii() && !json.contains('\x7f') {
-        return Ok(json);
+        return json;
     }
     let mut visible = String::with_capacity(json.len());
     for character in json.chars() {
-        if is_deceptive(character) {
+        if character != '\n' && is_deceptive(character) {
             for unit in character.encode_utf16(&mut [0; 2]) {
                 let _ = write!(visible, "\\u{unit:04x}");
             }
@@ -27,11 +31,18 @@ pub(super) fn to_visible(value: &impl Serialize) -> serde_json::Result<String> {
             visible.push(character);
         }
     }
-    Ok(visible)
+    visible
+}
+
+/// Why some JSON could not be read, in few words that are safe to show.
+pub(crate) fn cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
+    cause.chars().take(200).flat_map(char::escape_debug).collect()
 }
 
 /// Whether text is this value, apart from spacing, escapes and the order of keys.
-pub(super) fn says_exactly(text: &[u8], value: &impl Serialize) -> serde_json::Result<bool> {
+pub(crate) fn says_exactly(text: &[u8], value: &impl Serialize) -> serde_json::Result<bool> {
     let expected = to_visible(value)?;
     Ok(text == expected.as_bytes()
         || serde_json::from_slice::<Strict>(text)? == serde_json::from_str(&expected)?)

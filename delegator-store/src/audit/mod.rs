@@ -1,4 +1,4 @@
-//! Reads a log without opening its store: beside a running hub, on a read-only copy, or as an export.
+//! Reads a log from outside: beside a running hub, on a read-only copy, as an export, or in any store.
 //!
 //! Nothing here takes a lock or changes a file, and every call streams the log once and verifies its
 //! chain on the way.
@@ -19,27 +19,34 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod absences;
+mod erasable;
 mod export;
-mod json;
+mod import;
+pub(crate) mod json;
 mod judge;
+pub(crate) mod line;
+mod pages;
 mod replay;
 mod search;
 mod source;
 
-use std::{collections::VecDeque, fmt, io::Read, io::Write, path::Path};
+use std::{collections::VecDeque, fmt, io::Read, io::Write, path::Path, sync::Arc};
 
 use delegator_core::{Caller, Entry, Event, Query, Timestamp, WorkingSet};
+pub use erasable::Erasable;
 pub use replay::{Replay, Replayed, SearchedSession};
 use serde::Serialize;
 
-use self::{replay::Replayer, source::Source};
+use self::{absences::Absences, line::Line, pages::Pages, replay::Replayer, source::Source};
 use crate::{
     error::{Cause, Result, StoreError},
     hash::ChainHash,
     head::Head,
-    journal::Frame,
-    ledger::LedgerError,
+    journal::FrameRef,
+    ledger::{Ledger, LedgerError},
     progress::{Meter, Progress},
+    store::EventStore,
 };
 
 /// A log to be read once.
@@ -47,6 +54,7 @@ use crate::{
 pub struct Log<'a> {
     source: Source<'a>,
     progress: Box<dyn FnMut(Progress) + 'a>,
+    absences: Absences,
 }
 
 /// What [`Log::verify`] established.
@@ -61,6 +69,19 @@ pub struct Verified {
     pub anchor: Option<u64>,
     /// Whether it ends in part of a commit: a write that is under way or was cut short.
     pub unfinished: bool,
+    /// How many of its texts are erased. The log records an erasure for each.
+    pub erased: u64,
+    /// How many texts an export has left out. Nothing is known of those, except that they existed.
+    pub left_out: u64,
+    /// Whether an erasure is saved, and was under way or cut short. The next ledger finishes it.
+    pub erasure_unfinished: bool,
+}
+
+impl Ledger {
+    /// Its log, as [`Log::from_store`] gives it. It checks no scope.
+    pub fn log(&self) -> Log<'static> {
+        Log::new(Source::Store(Pages::new(Arc::clone(self.store()))))
+    }
 }
 
 impl<'a> Log<'a> {
@@ -78,8 +99,18 @@ impl<'a> Log<'a> {
         Self::new(Source::export(Box::new(export), Path::new("the export"), 0))
     }
 
+    /// Reads any store, which a ledger may be writing meanwhile: give it an [`Arc`].
+    ///
+    /// Its calls block. If the store needs a runtime that has only one thread, make them on another.
+    ///
+    /// A store that [keeps no frames](EventStore::read_frames) can be replayed. It can be exported too,
+    /// which gives its entries a new chain. Whatever would vouch for its own head fails.
+    pub fn from_store(store: impl EventStore) -> Self {
+        Self::new(Source::Store(Pages::new(Arc::new(store))))
+    }
+
     fn new(source: Source<'a>) -> Self {
-        Self { source, progress: Box::new(|_| {}) }
+        Self { source, progress: Box::new(|_| {}), absences: Absences::default() }
     }
 
     /// Reports on long work, about once a megabyte.
@@ -93,9 +124,17 @@ impl<'a> Log<'a> {
     ///
     /// As for [`verify`](Self::verify).
     pub fn head(mut self) -> Result<Head, StoreError> {
-        let head = self.scan(u64::MAX, |_, _| Ok(()))?;
+        self.follow_chain(|_| {})
+    }
+
+    /// Visits each head of the chain, and makes sure that the last is durable.
+    pub(crate) fn follow_chain(&mut self, mut visit: impl FnMut(Head)) -> Result<Head> {
+        let head = self.scan_all(|frame, _| {
+            visit(frame.head());
+            Ok(())
+        })?;
         self.source.sync();
-        Ok(head)
+        if self.source.has_own_hashes() { Ok(head) } else { Err(Cause::NoFrames.into()) }
     }
 
     /// Checks every record against the chain, and that the chain passes through a head that was
@@ -107,16 +146,34 @@ impl<'a> Log<'a> {
     /// If the kept head is not in the chain, the error [`is_corrupt`](StoreError::is_corrupt) too.
     pub fn verify(mut self, kept: Option<ChainHash>) -> Result<Verified, StoreError> {
         let mut anchor = (kept == Some(ChainHash::default())).then_some(0);
-        let head = self.scan(u64::MAX, |frame, _| {
-            if Some(frame.end.head.hash) == kept {
-                anchor = Some(frame.end.head.seq);
+        let head = self.follow_chain(|head| {
+            if Some(head.hash) == kept {
+                anchor = Some(head.seq);
             }
-            Ok(())
         })?;
         if let (Some(kept), None) = (kept, anchor) {
-            return Err(Cause::HeadNotFound { kept, records: head.seq }.into());
+            return Err(self
+                .rechained_since(0)
+                .unwrap_or(Cause::HeadNotFound { kept, records: head.seq })
+                .into());
         }
-        Ok(Verified { head, anchor, unfinished: self.source.is_unfinished() })
+        Ok(self.verified(head, anchor))
+    }
+
+    /// After a scan: why a head at this position cannot be found, if the log was chained anew past it.
+    pub(crate) fn rechained_since(&self, seq: u64) -> Option<Cause> {
+        self.absences.rechained_at.filter(|at| *at > seq).map(|seq| Cause::HeadRechained { seq })
+    }
+
+    pub(crate) fn verified(&self, head: Head, anchor: Option<u64>) -> Verified {
+        Verified {
+            head,
+            anchor,
+            unfinished: self.source.is_unfinished(),
+            erased: self.absences.erased(),
+            left_out: self.absences.left_out,
+            erasure_unfinished: self.absences.has_unfinished,
+        }
     }
 
     /// Writes every record as a line of JSON. The lines verify on their own, to the same head.
@@ -125,13 +182,31 @@ impl<'a> Log<'a> {
     ///
     /// As for [`verify`](Self::verify), after writing every record before the one at fault; or if
     /// `output` fails.
-    pub fn export(mut self, output: impl Write) -> Result<Head, StoreError> {
+    pub fn export(self, output: impl Write) -> Result<Head, StoreError> {
+        self.export_as(Line::of, output)
+    }
+
+    /// Like [`export`](Self::export), with every text left out. It verifies to the same head, and replays
+    /// to the same stages.
+    ///
+    /// # Errors
+    ///
+    /// As for `export`; or at the first text that [`is_format_1`](StoreError::is_format_1).
+    pub fn export_without_texts(self, output: impl Write) -> Result<Head, StoreError> {
+        self.export_as(Line::without_texts, output)
+    }
+
+    fn export_as(
+        mut self,
+        line: fn(FrameRef<'_>, Entry) -> Result<Line>,
+        output: impl Write,
+    ) -> Result<Head> {
         let mut output = export::Writer::new(output);
-        let head = self.scan(u64::MAX, |frame, entry| output.write(frame, &entry));
+        let head = self.scan_all(|frame, entry| output.write(&line(frame, entry)?));
         output.flush().and(head)
     }
 
-    /// Verifies the log, checks it against R1 to R15, and gives the state that it ends in.
+    /// Verifies the log, checks it against R1 to R16, and gives the state that it ends in.
     ///
     /// Memory follows the open records and the matches, plus a few dozen bytes for each closed record
     /// and the sessions' own state. The rules are checked on a second thread.
@@ -142,7 +217,7 @@ impl<'a> Log<'a> {
     pub fn replay(mut self, replay: &Replay) -> Result<Replayed, StoreError> {
         let mut replayer = Replayer::new(replay)?;
         let head = self.scan(replay.until.unwrap_or(u64::MAX), |frame, entry| {
-            replayer.take(entry, frame.payload)
+            replayer.take(entry, frame.bytes)
         })?;
         replayer.finish(head)
     }
@@ -157,7 +232,7 @@ impl<'a> Log<'a> {
     /// The refusal, or as for [`verify`](Self::verify).
     pub fn admit(mut self, caller: &Caller, now: Timestamp) -> Result<(), LedgerError> {
         let mut set = WorkingSet::default();
-        self.scan(u64::MAX, |_, entry| {
+        self.scan_all(|_, entry| {
             if let Event::Credential { .. } | Event::Session { .. } = entry.event {
                 replay::fold(&mut set, entry);
             }
@@ -174,7 +249,7 @@ impl<'a> Log<'a> {
     pub fn tail(&mut self, count: usize) -> Result<Vec<Entry>, StoreError> {
         self.source.resume()?;
         let mut latest = VecDeque::new();
-        self.scan(u64::MAX, |_, entry| {
+        self.scan_all(|_, entry| {
             latest.push_back(entry);
             latest.drain(..latest.len().saturating_sub(count));
             Ok(())
@@ -182,20 +257,31 @@ impl<'a> Log<'a> {
         Ok(latest.into())
     }
 
+    pub(crate) fn scan_all(
+        &mut self,
+        visit: impl FnMut(FrameRef<'_>, Entry) -> Result<()>,
+    ) -> Result<Head> {
+        self.scan(u64::MAX, visit)
+    }
+
     /// Visits each record up to position `until`, and returns the last one's head.
     fn scan(
         &mut self,
         until: u64,
-        mut visit: impl FnMut(&Frame<'_>, Entry) -> Result<()>,
+        mut visit: impl FnMut(FrameRef<'_>, Entry) -> Result<()>,
     ) -> Result<Head> {
-        let mut meter = Meter::new(&mut self.progress, 0, self.source.length());
+        let (step, length) = (self.source.step(), self.source.length());
+        let mut meter = Meter::in_steps_of(step, &mut self.progress, 0, length);
         let mut head = Head::default();
-        while head.seq < until
-            && let Some(frame) = self.source.next_frame()?
-        {
-            visit(&frame, frame.entry()?)?;
-            meter.reach(frame.end.offset);
-            head = frame.end.head;
+        while head.seq < until {
+            let Some((frame, end)) = self.source.next_frame()? else {
+                return self.absences.check().map(|()| head);
+            };
+            let entry = frame.entry()?;
+            self.absences.take(frame, &entry);
+            visit(frame, entry)?;
+            meter.reach(end.offset);
+            head = end.head;
         }
         Ok(head)
     }

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet, hash_map};
 
 use delegator_core::{
-    BlindSpot, Caller, Entry, Event, Halt, Listed, Listing, Lookup, Project, Query, RecordChange,
-    RecordId, RecordView, Refusal, SessionChange, SessionId, SessionName, SessionView, Stage,
-    Timestamp, View, Violation, WorkingSet,
+    AuditFilter, AuditRow, BlindSpot, Caller, Collected, Entry, Event, Halt, Listed, Listing,
+    Lookup, Project, Query, RecordChange, RecordId, RecordView, Refusal, RowCollector,
+    SessionChange, SessionId, SessionName, SessionView, Stage, Timestamp, View, Violation,
+    WorkingSet,
 };
 use serde::Serialize;
 
@@ -23,6 +24,9 @@ pub struct Replay {
     pub until: Option<u64>,
     /// Text to find, exactly, in any field; or the start of an id. Empty text finds everything.
     pub grep: Option<String>,
+    /// Asks for the [`rows`](Replayed::rows) that pass this filter, and hold `grep` if that is set. The
+    /// matches are then what those rows were made of.
+    pub filter: Option<AuditFilter>,
 }
 
 impl Replay {
@@ -54,7 +58,10 @@ pub struct Replayed {
     /// Other entries that match: board notes, what agents were told, said and did, and what was added
     /// to a record that had closed without matching. `TimelineEntry::of` reads those of a timeline.
     pub matching_entries: Vec<Entry>,
-    /// Whether there were more than [`Replay::MATCHES_MAX`] matches.
+    /// With a [`filter`](Replay::filter): one row for each action, question, message and erasure.
+    pub rows: Vec<AuditRow>,
+    /// Whether there were more than [`Replay::MATCHES_MAX`] matches, or with a filter more than
+    /// [`AUDIT_ROWS_MAX`](delegator_core::limits::AUDIT_ROWS_MAX).
     pub truncated: bool,
     /// The sessions that those entries are about, oldest first.
     pub matching_sessions: Vec<SearchedSession>,
@@ -85,6 +92,8 @@ struct Trail {
 
 pub(super) struct Replayer<'a> {
     search: Option<Search<'a>>,
+    filter: AuditFilter,
+    collector: Option<RowCollector>,
     judge: Judge,
     set: WorkingSet,
     trails: HashMap<RecordId, Trail>,
@@ -99,6 +108,8 @@ impl<'a> Replayer<'a> {
     pub(super) fn new(replay: &'a Replay) -> Result<Self> {
         Ok(Self {
             search: replay.grep.as_deref().map(Search::new),
+            filter: replay.filter.clone().unwrap_or_default(),
+            collector: replay.filter.clone().map(RowCollector::new),
             judge: Judge::start()?,
             set: WorkingSet::default(),
             trails: HashMap::new(),
@@ -109,10 +120,32 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    pub(super) fn take(&mut self, entry: Entry, payload: &[u8]) -> Result<()> {
+    pub(super) fn take(&mut self, entry: Entry, frame: &[u8]) -> Result<()> {
         self.at = Some(entry.at);
-        let is_match = self.search.as_ref().is_some_and(|search| search.finds(&entry, payload));
-        if self.judge.add(entry, is_match, payload.len()) { self.keep_judged() } else { Ok(()) }
+        let is_found = self.search.as_ref().map(|search| search.finds(&entry, frame));
+        let is_match = match &mut self.collector {
+            Some(collector) => {
+                collector.take(&entry, is_found.unwrap_or(true));
+                false
+            }
+            None => is_found.unwrap_or(false),
+        };
+        if self.judge.add(entry, is_match, frame.len()) { self.keep_judged() } else { Ok(()) }
+    }
+
+    /// Makes matches of the entries that rows were made of.
+    fn match_collected(&mut self, entries: Vec<Entry>) {
+        let mut collected = HashMap::<RecordId, Vec<Entry>>::new();
+        for entry in entries {
+            match entry.event {
+                Event::Record { id, .. } => collected.entry(id).or_default().push(entry),
+                _ => self.matching_entries.push(entry),
+            }
+        }
+        for (id, entries) in collected {
+            let is_open = self.closed.remove(&id).is_none();
+            self.trails.insert(id, Trail { entries, is_open, is_match: true });
+        }
     }
 
     fn keep_judged(&mut self) -> Result<()> {
@@ -164,6 +197,10 @@ impl<'a> Replayer<'a> {
         // The batch that is out, and then the last.
         self.keep_judged()?;
         self.keep_judged()?;
+        let is_search = self.search.is_some() || self.collector.is_some();
+        let Collected { rows, entries, is_truncated, .. } =
+            self.collector.take().map(RowCollector::finish).unwrap_or_default();
+        self.match_collected(entries);
         let (auditor, now) = (Caller::host("audit"), self.at.unwrap_or(Timestamp::from_millis(0)));
         let mut replayed = Replayed {
             head,
@@ -174,12 +211,13 @@ impl<'a> Replayer<'a> {
             open: Vec::new(),
             matches: Vec::new(),
             matching_entries: self.matching_entries,
-            truncated: self.match_count > Replay::MATCHES_MAX,
+            rows,
+            truncated: is_truncated || self.match_count > Replay::MATCHES_MAX,
             matching_sessions: Vec::new(),
             unknown_sessions: Vec::new(),
         };
-        if self.search.is_some() {
-            name_sessions(&mut self.set, &auditor, now, &mut replayed);
+        if is_search {
+            name_sessions(&mut self.set, &auditor, now, &self.filter, &mut replayed);
         }
         let mut trails: Vec<_> = self.trails.into_iter().collect();
         trails.sort_by_key(|(_, trail)| trail.entries[0].seq);
@@ -205,7 +243,13 @@ impl<'a> Replayer<'a> {
     }
 }
 
-fn name_sessions(set: &mut WorkingSet, auditor: &Caller, now: Timestamp, replayed: &mut Replayed) {
+fn name_sessions(
+    set: &mut WorkingSet,
+    auditor: &Caller,
+    now: Timestamp,
+    filter: &AuditFilter,
+    replayed: &mut Replayed,
+) {
     let about = |entry: &Entry| match entry.event {
         Event::Session { id: session, .. }
         | Event::Captured { session, .. }
@@ -221,10 +265,12 @@ fn name_sessions(set: &mut WorkingSet, auditor: &Caller, now: Timestamp, replaye
         let Ok(View::Sessions(found)) = ask(set, auditor, &Query::List(listing), now) else {
             continue;
         };
-        for SessionView { name, profile, blind_spots, .. } in found {
+        for view in found {
+            let is_unknown = !view.blind_spots.is_empty() && filter.concerns(&view);
+            let SessionView { name, profile, blind_spots, .. } = view;
             let session = SearchedSession { id, name, project: profile.project, blind_spots };
             replayed.matching_sessions.extend(matching.contains(&id).then(|| session.clone()));
-            replayed.unknown_sessions.extend((!session.blind_spots.is_empty()).then_some(session));
+            replayed.unknown_sessions.extend(is_unknown.then_some(session));
         }
     }
 }

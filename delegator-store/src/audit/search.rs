@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use delegator_core::{Entry, Id, IdPrefix};
+use delegator_core::{Entry, Erasure, Id, IdPrefix};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
@@ -22,12 +22,12 @@ impl<'a> Search<'a> {
         Self { text, finder: Finder::new(text), ids }
     }
 
-    pub(super) fn finds(&self, entry: &Entry, payload: &[u8]) -> bool {
+    pub(super) fn finds(&self, entry: &Entry, frame: &[u8]) -> bool {
         let names = |id| self.ids.as_ref().is_some_and(|ids| ids.contains(&id));
         // Text is stored as it is, so the bytes rule nearly every entry out at no cost.
         entry.event.subject().is_some_and(names)
             || entry.by.credential.is_some_and(|credential| names(credential.0))
-            || (self.finder.find(payload).is_some()
+            || ((self.finder.find(frame).is_some() || Erasure::MARKER.contains(self.text))
                 && serde_json::to_value(entry).is_ok_and(|fields| self.is_in(&fields)))
     }
 

@@ -1,4 +1,4 @@
-//! Verified frames, from a journal or from an export.
+//! Verified frames, from a journal, an export or a store.
 
 use std::{
     fs::File,
@@ -6,15 +6,19 @@ use std::{
     path::Path,
 };
 
-use super::export;
+use super::{export, pages::Pages};
 use crate::{
     error::{Context, Result},
-    journal::{self, Frame, MAGIC, Position},
+    journal::{self, FrameRef, MAGIC, Position},
+    progress::Meter,
 };
+
+const STEP_FRAMES: u64 = 8192;
 
 pub(super) enum Source<'a> {
     Journal { reader: journal::Reader<File>, file: File, length: u64 },
     Export { reader: export::Reader<'a>, length: u64 },
+    Store(Pages),
 }
 
 impl<'a> Source<'a> {
@@ -46,15 +50,29 @@ impl<'a> Source<'a> {
         Self::Export { reader: export::Reader::new(input, path), length }
     }
 
+    /// In the unit of its positions' offsets.
     pub(super) fn length(&self) -> u64 {
-        let (Self::Journal { length, .. } | Self::Export { length, .. }) = self;
-        *length
+        match self {
+            Self::Journal { length, .. } | Self::Export { length, .. } => *length,
+            Self::Store(pages) => pages.length(),
+        }
     }
 
-    pub(super) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
+    /// How many of those units lie between two reports of progress.
+    pub(super) fn step(&self) -> u64 {
+        if matches!(self, Self::Store(_)) { STEP_FRAMES } else { Meter::STEP_BYTES }
+    }
+
+    /// Whether its hashes are those that its store has.
+    pub(super) fn has_own_hashes(&self) -> bool {
+        !matches!(self, Self::Store(pages) if pages.lacks_frames)
+    }
+
+    pub(super) fn next_frame(&mut self) -> Result<Option<(FrameRef<'_>, Position)>> {
         match self {
             Self::Journal { reader, .. } => reader.next_frame(),
             Self::Export { reader, .. } => reader.next_frame(),
+            Self::Store(pages) => pages.next_frame(),
         }
     }
 
@@ -62,7 +80,7 @@ impl<'a> Source<'a> {
     pub(super) fn resume(&mut self) -> Result<()> {
         match self {
             Self::Journal { reader, .. } => reader.resume(),
-            Self::Export { .. } => Ok(()),
+            Self::Export { .. } | Self::Store(_) => Ok(()),
         }
     }
 
@@ -70,6 +88,7 @@ impl<'a> Source<'a> {
         match self {
             Self::Journal { reader, .. } => reader.torn_bytes() > 0,
             Self::Export { reader, .. } => reader.is_within_commit(),
+            Self::Store(_) => false,
         }
     }
 

@@ -1,11 +1,13 @@
-//! The stored bytes of one entry, and of one commit. docs/storage.md draws them.
+//! Reading the stored bytes of one entry. docs/storage.md draws them.
 
-use std::ops::Range;
-
-use delegator_core::Entry;
+use delegator_core::{Entry, Erasure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::{
+    header::{Flags, Format, HASH_BYTES, HEADER_BYTES, Header, PAYLOAD_BYTES_MAX},
+    texts::{Blank, LENGTH_BYTES, Text, TextState, Texts},
+};
 use crate::{
     error::{Cause, Result, StoreError},
     hash::ChainHash,
@@ -14,64 +16,6 @@ use crate::{
 
 /// Starts the file. Its last byte is the version of the framing.
 pub(crate) const MAGIC: [u8; 16] = *b"delegator log\n\0\x01";
-/// The version of a frame's payload.
-pub(crate) const FORMAT: u8 = 1;
-
-pub(super) const HEADER_BYTES: usize = 6;
-pub(super) const HASH_BYTES: usize = 32;
-/// Several times the largest entry that the core's own limits allow.
-const PAYLOAD_BYTES_MAX: usize = 8 << 20;
-pub(super) const COMMIT_BYTES_MAX: usize = 64 << 20;
-
-/// A frame's place in its commit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Flags {
-    pub(crate) first: bool,
-    pub(crate) last: bool,
-}
-
-impl Flags {
-    /// No UTF-8 holds a byte from here up, so an agent's text can never imitate a frame.
-    const BASE: u8 = 0xf8;
-
-    fn to_byte(self) -> u8 {
-        Self::BASE | u8::from(self.first) | u8::from(self.last) << 1
-    }
-
-    fn from_byte(byte: u8) -> Option<Self> {
-        (byte & !3 == Self::BASE).then_some(Self { first: byte & 1 != 0, last: byte & 2 != 0 })
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Header {
-    pub(super) flags: Flags,
-    pub(super) format: u8,
-    payload_bytes: usize,
-}
-
-impl Header {
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let &[flags, format, length @ ..] = bytes.first_chunk::<HEADER_BYTES>()?;
-        let flags = Flags::from_byte(flags)?;
-        let payload_bytes = u32::from_le_bytes(length) as usize;
-        (payload_bytes <= PAYLOAD_BYTES_MAX).then_some(Self { flags, format, payload_bytes })
-    }
-
-    fn bytes(flags: Flags, payload: &[u8]) -> [u8; HEADER_BYTES] {
-        let [a, b, c, d] = (payload.len() as u32).to_le_bytes();
-        [flags.to_byte(), FORMAT, a, b, c, d]
-    }
-
-    /// The length of the header and payload, which is what the hash covers.
-    pub(super) fn hashed_bytes(self) -> usize {
-        HEADER_BYTES + self.payload_bytes
-    }
-
-    pub(super) fn frame_bytes(self) -> usize {
-        self.hashed_bytes() + HASH_BYTES
-    }
-}
 
 /// The end of a frame: in the chain, and in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,86 +33,146 @@ pub(super) fn hash(previous: &[u8], header_and_payload: &[u8]) -> ChainHash {
     ChainHash(Sha256::new_with_prefix(previous).chain_update(header_and_payload).finalize().into())
 }
 
-/// The hash of the frame that would hold this payload.
-pub(crate) fn link(previous: ChainHash, flags: Flags, payload: &[u8]) -> ChainHash {
-    let hash = Sha256::new_with_prefix(previous.0).chain_update(Header::bytes(flags, payload));
-    ChainHash(hash.chain_update(payload).finalize().into())
+/// What some bytes start with.
+pub(super) enum Start<'a> {
+    Frame(FrameRef<'a>),
+    /// It takes at least this many bytes to tell.
+    Short(usize),
+    Rubbish,
 }
 
-pub(crate) fn encode(entry: &Entry) -> Result<Vec<u8>> {
-    postcard::to_allocvec(entry).map_err(|error| unstorable(entry.seq, error.to_string()))
+/// One frame, where it lies. Its lengths fit, but only [`is_sound`](Self::is_sound) checks its hashes.
+#[derive(Clone, Copy)]
+pub(crate) struct FrameRef<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) seq: u64,
+    header: Header,
 }
 
-/// Reads a payload whose hash has been verified. One that this release cannot read is therefore
-/// not damaged but newer, and skipping it could mean a second delivery.
-pub(crate) fn decode(seq: u64, payload: &[u8]) -> Result<Entry> {
-    match postcard::take_from_bytes::<Entry>(payload) {
-        Ok((entry, [])) if entry.seq == seq => Ok(entry),
-        Ok((entry, [])) => Err(StoreError::damaged(seq, format!("it is numbered {}", entry.seq))),
-        _ => Err(Cause::NewerFormat { seq }.into()),
+impl<'a> FrameRef<'a> {
+    pub(super) fn at_start_of(bytes: &'a [u8], seq: u64) -> Start<'a> {
+        let Some(header) = Header::parse(bytes) else {
+            return if bytes.len() < HEADER_BYTES {
+                Start::Short(HEADER_BYTES)
+            } else {
+                Start::Rubbish
+            };
+        };
+        let mut length = header.chained_bytes();
+        if header.format == Format::Split as u8 {
+            let Some(stated) = bytes.get(length..).and_then(<[u8]>::first_chunk) else {
+                return Start::Short(length + LENGTH_BYTES);
+            };
+            match u32::from_le_bytes(*stated) as usize {
+                texts @ ..=PAYLOAD_BYTES_MAX => length += texts + 2 * LENGTH_BYTES,
+                _ => return Start::Rubbish,
+            }
+        }
+        bytes
+            .get(..length)
+            .map_or(Start::Short(length), |bytes| Start::Frame(Self { bytes, seq, header }))
+    }
+
+    /// The frame that some bytes start with, which a store saved at this position.
+    pub(crate) fn saved(bytes: &'a [u8], seq: u64) -> Result<Self> {
+        match Self::at_start_of(bytes, seq) {
+            Start::Frame(frame) => Ok(frame),
+            _ => Err(StoreError::damaged(seq, "its stored bytes are no frame")),
+        }
+    }
+
+    pub(crate) fn flags(self) -> Flags {
+        self.header.flags
+    }
+
+    pub(crate) fn format(self) -> Result<Format> {
+        Format::of(self.header.format, self.seq)
+    }
+
+    pub(crate) fn is_split(self) -> bool {
+        self.header.format == Format::Split as u8
+    }
+
+    /// Its position, and the hash that it has stored.
+    pub(crate) fn head(self) -> Head {
+        let mut hash = ChainHash::default();
+        hash.0.copy_from_slice(&self.bytes[self.header.hashed_bytes()..][..HASH_BYTES]);
+        Head { seq: self.seq, hash }
+    }
+
+    /// What the hash covers, less the header: the whole entry in format 1, and its facts in format 2.
+    pub(crate) fn payload(self) -> &'a [u8] {
+        &self.bytes[HEADER_BYTES..self.header.hashed_bytes()]
+    }
+
+    /// Whether it follows this hash in the chain, and has the very texts that it commits to.
+    pub(crate) fn is_sound(self, previous: ChainHash) -> bool {
+        hash(&previous.0, &self.bytes[..self.header.hashed_bytes()]) == self.head().hash
+            && self.has_sound_texts()
+    }
+
+    pub(super) fn has_sound_texts(self) -> bool {
+        !self.is_split() || self.split().is_some_and(Texts::are_sound)
+    }
+
+    fn split(self) -> Option<Texts<'a>> {
+        let trailer_at = self.header.chained_bytes();
+        self.is_split()
+            .then(|| Texts::new(self.payload(), &self.bytes[trailer_at..], trailer_at))?
+    }
+
+    /// Each of its texts that is not empty. Format 1 keeps none apart.
+    pub(crate) fn texts(self) -> impl Iterator<Item = Text<'a>> {
+        self.split().into_iter().flatten()
+    }
+
+    /// The entry of a frame that is sound. If this release cannot read it, it is therefore not damaged
+    /// but newer, and skipping it could mean a second delivery.
+    pub(crate) fn entry(self) -> Result<Entry> {
+        let newer = || StoreError::from(Cause::NewerFormat { seq: self.seq });
+        let decode = |bytes| match postcard::take_from_bytes::<Entry>(bytes) {
+            Ok((entry, [])) if entry.seq == self.seq => Ok(entry),
+            Ok((entry, [])) => {
+                Err(StoreError::damaged(self.seq, format!("it is numbered {}", entry.seq)))
+            }
+            _ => Err(newer()),
+        };
+        if self.format()? == Format::Whole {
+            return decode(self.payload());
+        }
+        let texts = self.split().ok_or_else(newer)?;
+        let mut entry = decode(texts.skeleton())?;
+        texts.fill(&mut entry).ok_or_else(newer)?;
+        Ok(entry)
+    }
+
+    /// What an erasure has yet to overwrite in it.
+    pub(crate) fn blanks(self, erasure: &Erasure) -> impl Iterator<Item = Blank> {
+        let places = erasure.texts_of(self.seq);
+        let is_listed =
+            |text: &Text<'_>| places.binary_search_by_key(&text.index, |place| place.index).is_ok();
+        self.texts().filter(move |text| is_listed(text) && !text.is_blank()).map(Text::blank)
+    }
+
+    /// Whether an export has left any of its texts out, which no store may hold.
+    pub(crate) fn lacks_texts(self) -> bool {
+        self.texts().any(|text| text.state == TextState::LeftOut)
     }
 }
 
-fn unstorable(seq: u64, reason: impl Into<String>) -> StoreError {
-    Cause::Unstorable { seq, reason: reason.into() }.into()
-}
-
-/// The frames of one append.
-pub(crate) struct Commit {
-    pub(crate) head: Head,
-    pub(crate) bytes: Vec<u8>,
-    payloads: Vec<Range<usize>>,
-}
-
-impl Commit {
-    pub(crate) fn seal(head: Head, expected: u64, entries: &[Entry]) -> Result<Self> {
-        if head.seq != expected {
-            return Err(Cause::Conflict { expected, actual: head.seq }.into());
-        }
-        let mut commit = Self { head, bytes: Vec::new(), payloads: Vec::new() };
-        for (index, entry) in entries.iter().enumerate() {
-            commit.push(entry, Flags { first: index == 0, last: index + 1 == entries.len() })?;
-        }
-        Ok(commit)
-    }
-
-    fn push(&mut self, entry: &Entry, flags: Flags) -> Result<()> {
-        let seq = self.head.seq + 1;
-        if entry.seq != seq {
-            return Err(unstorable(seq, format!("it is numbered {}", entry.seq)));
-        }
-        let payload = encode(entry)?;
-        if payload.len() > PAYLOAD_BYTES_MAX {
-            return Err(unstorable(seq, format!("it is over {PAYLOAD_BYTES_MAX} bytes")));
-        }
-        // Postcard can write what it cannot read, and the log is for good.
-        if decode(seq, &payload).ok().as_ref() != Some(entry) {
-            return Err(unstorable(seq, "it would not read back the same"));
-        }
-        self.head = Head { seq, hash: link(self.head.hash, flags, &payload) };
-        self.bytes.reserve(HEADER_BYTES + payload.len() + HASH_BYTES);
-        self.bytes.extend(Header::bytes(flags, &payload));
-        self.payloads.push(self.bytes.len()..self.bytes.len() + payload.len());
-        self.bytes.extend(payload);
-        self.bytes.extend(self.head.hash.0);
-        if self.bytes.len() > COMMIT_BYTES_MAX {
-            return Err(unstorable(seq, format!("its commit is over {COMMIT_BYTES_MAX} bytes")));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn payloads(&self) -> impl Iterator<Item = &[u8]> {
-        self.payloads.iter().map(|range| &self.bytes[range.clone()])
-    }
-}
-
-impl Head {
-    /// The head after one [`append`](crate::EventStore::append), for stores of your own.
-    ///
-    /// # Errors
-    ///
-    /// If `expected` is not this position, the entries do not count on from it, or one is too large.
-    pub fn advance(self, expected: u64, entries: &[Entry]) -> Result<Self> {
-        Ok(Commit::seal(self, expected, entries)?.head)
-    }
+/// The frames that some stored bytes consist of, each checked against the one before it.
+pub(crate) fn frames_in(
+    mut bytes: &[u8],
+    mut head: Head,
+) -> impl Iterator<Item = Result<FrameRef<'_>>> {
+    std::iter::from_fn(move || {
+        let rest = Some(std::mem::take(&mut bytes)).filter(|rest| !rest.is_empty())?;
+        Some(FrameRef::saved(rest, head.seq + 1).and_then(|frame| {
+            if !frame.is_sound(head.hash) {
+                return Err(StoreError::damaged(frame.seq, "it fails its hash"));
+            }
+            (bytes, head) = (&rest[frame.bytes.len()..], frame.head());
+            Ok(frame)
+        }))
+    })
 }

@@ -7,12 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use delegator_core::Entry;
-
 use super::{
-    frame::{
-        self, COMMIT_BYTES_MAX, FORMAT, Flags, HASH_BYTES, HEADER_BYTES, Header, MAGIC, Position,
-    },
+    frame::{FrameRef, MAGIC, Position, Start},
+    header::COMMIT_BYTES_MAX,
     tail::{self, Tail},
 };
 use crate::{
@@ -21,19 +18,6 @@ use crate::{
 };
 
 const READ_BYTES: usize = 128 << 10;
-
-/// One verified frame.
-pub(crate) struct Frame<'a> {
-    pub(crate) payload: &'a [u8],
-    pub(crate) flags: Flags,
-    pub(crate) end: Position,
-}
-
-impl Frame<'_> {
-    pub(crate) fn entry(&self) -> Result<Entry> {
-        frame::decode(self.end.head.seq, self.payload)
-    }
-}
 
 /// Reads a journal, which a writer may be extending meanwhile. It holds one commit at a time.
 pub(crate) struct Reader<R> {
@@ -44,8 +28,8 @@ pub(crate) struct Reader<R> {
     buffer_offset: u64,
     /// The end of the last whole commit.
     committed: Position,
-    /// Verified frames that have yet to be handed out, with their payloads' places in the buffer.
-    ready: VecDeque<(Range<usize>, Flags, Position)>,
+    /// Verified frames that have yet to be handed out, with their places in the buffer.
+    ready: VecDeque<(Range<usize>, Position)>,
     /// A head that the journal is known to have reached.
     reached: Head,
     /// Once the end is found: the length of a torn write there, or what is wrong.
@@ -73,8 +57,7 @@ impl<R: Read + Seek> Reader<R> {
             }
             _ => return Err(StoreError::damaged(1, "the file does not start as a journal does")),
         }
-        let hash_offset = from.offset.saturating_sub(HASH_BYTES as u64);
-        if from.head.seq > 0 && reader.bytes_at(hash_offset, HASH_BYTES)? != from.head.hash.0 {
+        if from.head.seq > 0 && !tail::ends_at(&mut reader.source, from).context("read", path)? {
             return Err(StoreError::damaged(from.head.seq, "it is not the one that was saved"));
         }
         reader.rewind()?;
@@ -101,14 +84,15 @@ impl<R: Read + Seek> Reader<R> {
         self.ending.take_if(|ending| ending.is_ok()).map_or(Ok(()), |_| self.rewind())
     }
 
-    /// The next frame. Every sound frame before a damaged one comes before the error.
-    pub(crate) fn next_frame(&mut self) -> Result<Option<Frame<'_>>> {
+    /// The next frame, and where it ends in the file. Every sound frame before a damaged one comes
+    /// before the error.
+    pub(crate) fn next_frame(&mut self) -> Result<Option<(FrameRef<'_>, Position)>> {
         if self.ready.is_empty() && self.ending.is_none() {
             self.ending = self.advance().transpose();
         }
         match (self.ready.pop_front(), &self.ending) {
-            (Some((payload, flags, end)), _) => {
-                Ok(Some(Frame { payload: &self.buffer[payload], flags, end }))
+            (Some((bytes, end)), _) => {
+                Ok(Some((FrameRef::saved(&self.buffer[bytes], end.head.seq)?, end)))
             }
             (None, Some(Err(error))) => Err(error.clone()),
             (None, _) => Ok(None),
@@ -135,7 +119,7 @@ impl<R: Read + Seek> Reader<R> {
                 Tail::Saved => "it fails its hash, and later commits follow it".to_owned(),
             }
         };
-        // A live writer may have finished this commit, and made more, since it was read.
+        // A live writer may have finished this commit and made more, or erased a text, since it was read.
         self.rewind()?;
         if self.verify_commit()? {
             return Ok(None);
@@ -153,30 +137,31 @@ impl<R: Read + Seek> Reader<R> {
         }
         let (mut start, mut head) = (consumed, self.committed.head);
         loop {
-            self.fill(start + HEADER_BYTES)?;
-            let Some(header) = Header::parse(&self.buffer[start..]) else { return Ok(false) };
-            let (hash_start, end) = (start + header.hashed_bytes(), start + header.frame_bytes());
-            if header.flags.first != self.ready.is_empty()
+            let frame = match FrameRef::at_start_of(&self.buffer[start..], head.seq + 1) {
+                Start::Frame(frame) => frame,
+                Start::Short(length) => match self.fill(start + length)? {
+                    true => continue,
+                    false => return Ok(false),
+                },
+                Start::Rubbish => return Ok(false),
+            };
+            let (flags, end) = (frame.flags(), start + frame.bytes.len());
+            if flags.first != self.ready.is_empty()
                 || end - consumed > COMMIT_BYTES_MAX
-                || !self.fill(end)?
+                || !frame.is_sound(head.hash)
+                || frame.lacks_texts()
             {
                 return Ok(false);
             }
-            let hash = frame::hash(&head.hash.0, &self.buffer[start..hash_start]);
-            if hash.0 != self.buffer[hash_start..end] {
-                return Ok(false);
-            }
-            head = Head { seq: head.seq + 1, hash };
-            if header.format != FORMAT {
-                return Err(Cause::NewerFormat { seq: head.seq }.into());
-            }
+            frame.format()?;
+            head = frame.head();
             if head.seq == self.reached.seq && head != self.reached {
                 let reason = "the log up to it is not the one that was saved here";
                 return Err(StoreError::damaged(head.seq, reason));
             }
             let position = Position { head, offset: self.buffer_offset + end as u64 };
-            self.ready.push_back((start + HEADER_BYTES..hash_start, header.flags, position));
-            if header.flags.last {
+            self.ready.push_back((start..end, position));
+            if flags.last {
                 self.committed = position;
                 return Ok(true);
             }
@@ -186,7 +171,7 @@ impl<R: Read + Seek> Reader<R> {
 
     /// The end of the last frame that verified, whether or not its commit is whole.
     fn verified(&self) -> Position {
-        self.ready.back().map_or(self.committed, |(.., position)| *position)
+        self.ready.back().map_or(self.committed, |(_, position)| *position)
     }
 
     /// Reads until the buffer is this long, and says whether the file allowed it.

@@ -5,7 +5,11 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::frame::{self, COMMIT_BYTES_MAX, HASH_BYTES, Header, Position};
+use super::{
+    frame::{self, Position},
+    header::{COMMIT_BYTES_MAX, HASH_BYTES, Header},
+    texts::LENGTH_BYTES,
+};
 
 /// Real frames do not overlap, so only crafted bytes make the search hash this many times more.
 const REHASH_FACTOR_MAX: usize = 16;
@@ -47,7 +51,8 @@ pub(super) fn examine(
 }
 
 fn holds_later_commit(bytes: &[u8], flaw: Position) -> bool {
-    // If the damage is in the flawed frame's stored hash, the next frame links to its true one.
+    // If the damage is in the flawed frame's stored hash, the next frame links to its true one. If it is
+    // in that frame's texts, the stored hash cannot be found from the frame's end, and is the true one.
     let true_hash = Header::parse(bytes)
         .and_then(|header| bytes.get(..header.hashed_bytes()))
         .map(|hashed| frame::hash(&flaw.head.hash.0, hashed))
@@ -55,17 +60,37 @@ fn holds_later_commit(bytes: &[u8], flaw: Position) -> bool {
     let mut hashed_bytes = 0;
     (HASH_BYTES..bytes.len()).any(|start| {
         let header = Header::parse(&bytes[start..]).filter(|header| header.flags.first);
-        let Some(frame) = header.and_then(|header| bytes[start..].get(..header.frame_bytes()))
+        let Some(frame) = header.and_then(|header| bytes[start..].get(..header.chained_bytes()))
         else {
             return false;
         };
         hashed_bytes += frame.len();
         let (hashed, stored) = frame.split_at(frame.len() - HASH_BYTES);
+        let before = hash_offsets(&bytes[..start], start as u64);
+        let before = before.map(|offset| &bytes[offset as usize..][..HASH_BYTES]);
         hashed_bytes / REHASH_FACTOR_MAX > bytes.len()
-            || [&bytes[start - HASH_BYTES..start], &true_hash.0]
-                .iter()
+            || before
+                .chain([&true_hash.0[..]])
                 .any(|previous| frame::hash(previous, hashed).0 == stored)
     })
+}
+
+/// Where the hash of a frame is that has these last bytes and ends at `end`: in format 1, and in format 2.
+fn hash_offsets(last_bytes: &[u8], end: u64) -> impl Iterator<Item = u64> + use<> {
+    let texts = last_bytes.last_chunk().map(|length| u64::from(u32::from_le_bytes(*length)));
+    let trailers = [Some(0), texts.map(|texts| texts + 2 * LENGTH_BYTES as u64)];
+    trailers.into_iter().filter_map(move |trailer| end.checked_sub(trailer? + HASH_BYTES as u64))
+}
+
+/// Whether the frame with this position's hash ends at its offset.
+pub(super) fn ends_at(source: &mut (impl Read + Seek), end: Position) -> io::Result<bool> {
+    let last_bytes = read_at(source, end.offset.saturating_sub(LENGTH_BYTES as u64), LENGTH_BYTES)?;
+    for offset in hash_offsets(&last_bytes, end.offset) {
+        if read_at(source, offset, HASH_BYTES)? == end.head.hash.0 {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Up to `length` bytes; fewer at the end of the file.

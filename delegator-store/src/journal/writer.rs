@@ -2,7 +2,7 @@
 
 use std::{fs::File, io, path::PathBuf};
 
-use super::{Commit, Position};
+use super::{Blank, Commit, Position, TextState};
 use crate::{
     error::{Cause, Context, Result},
     files, os,
@@ -72,7 +72,7 @@ impl Writer {
     }
 
     pub(crate) fn append(&mut self, commit: &Commit) -> Result<Position> {
-        if commit.bytes.is_empty() {
+        if commit.bytes().is_empty() {
             return Ok(self.end);
         }
         self.settle()?;
@@ -81,8 +81,28 @@ impl Writer {
             return Err(if self.cut().is_ok() { error } else { error.with_unknown_outcome() });
         }
         self.end =
-            Position { head: commit.head, offset: self.end.offset + commit.bytes.len() as u64 };
+            Position { head: commit.head(), offset: self.end.offset + commit.bytes().len() as u64 };
         Ok(self.end)
+    }
+
+    /// The first step of erasing: marks each text as erased, so that readers no longer look at its bytes.
+    /// Each blank comes with the offset of its frame.
+    pub(crate) fn mark_erased(&mut self, blanks: &[(u64, Blank)]) -> Result<()> {
+        let mut states = blanks.iter().map(|(frame, blank)| frame + blank.state_at as u64);
+        states
+            .try_for_each(|offset| self.medium.write_at(&[TextState::Erased as u8], offset))
+            .context("write", &self.path)
+    }
+
+    /// The second step. The marks are made durable first, because a text that a power cut left half
+    /// overwritten and unmarked would look like damage.
+    pub(crate) fn overwrite(&mut self, blanks: &[(u64, Blank)]) -> Result<()> {
+        self.medium.sync().context("sync", &self.path)?;
+        for (frame, Blank { salted, .. }) in blanks {
+            let offset = frame + salted.start as u64;
+            self.medium.write_at(&vec![0; salted.len()], offset).context("write", &self.path)?;
+        }
+        self.medium.sync().context("sync", &self.path)
     }
 
     /// Removes what a failed commit left, if that could not be done at the time.
@@ -101,12 +121,12 @@ impl Writer {
     }
 
     fn write(&mut self, commit: &Commit) -> io::Result<()> {
-        let end = self.end.offset + commit.bytes.len() as u64;
+        let end = self.end.offset + commit.bytes().len() as u64;
         if end <= self.length {
-            self.medium.write_at(&commit.bytes, self.end.offset)?;
+            self.medium.write_at(commit.bytes(), self.end.offset)?;
         } else {
             let length = end.next_multiple_of(GROWTH_BYTES);
-            let mut padded = commit.bytes.clone();
+            let mut padded = commit.bytes().to_vec();
             padded.resize((length - self.end.offset) as usize, 0);
             self.medium.write_at(&padded, self.end.offset)?;
             self.length = length;

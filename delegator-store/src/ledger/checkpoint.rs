@@ -12,7 +12,11 @@ use crate::{
 /// The working set's layout may change with any release. Two releases may share a version number,
 /// but never a wire version.
 fn heading() -> String {
-    format!("delegator checkpoint {} {}\n", env!("CARGO_PKG_VERSION"), WireVersion::CURRENT)
+    format!(
+        "delegator checkpoint {} {} format 2\n",
+        env!("CARGO_PKG_VERSION"),
+        WireVersion::CURRENT
+    )
 }
 
 /// Returns its size. It holds the last entry too, which ties it to this very log.

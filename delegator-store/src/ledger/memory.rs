@@ -1,8 +1,8 @@
 //! The working set, kept supplied from the store.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use delegator_core::{Entry, Halt, Lookup, WorkingSet};
+use delegator_core::{Entry, Erasure, Event, Halt, Lookup, WorkingSet};
 
 use super::{Result, checkpoint};
 use crate::{error::StoreError, head::Head, store::EventStore};
@@ -19,6 +19,9 @@ pub(super) struct Memory {
     /// The position of the last checkpoint, and of the next.
     checkpointed: u64,
     checkpoint_due: u64,
+    /// Saved erasures that may not have been carried out. No checkpoint is kept past one, so whoever
+    /// loads the store after a crash comes upon it again while catching up.
+    unfinished: Vec<Erasure>,
 }
 
 impl Memory {
@@ -27,20 +30,63 @@ impl Memory {
         let head = store.head().await?;
         let set = checkpoint::load(&*store).await.unwrap_or_default();
         let checkpointed = set.state().head();
-        let mut memory =
-            Self { set, store, checkpointed, checkpoint_due: checkpointed + CHECKPOINT_ENTRIES };
+        let checkpoint_due = checkpointed + CHECKPOINT_ENTRIES;
+        let mut memory = Self { set, store, checkpointed, checkpoint_due, unfinished: Vec::new() };
         while let after = memory.set.state().head()
             && after < head.seq
         {
             let entries = page(&*memory.store, after, CATCH_UP_ENTRIES).await?;
-            entries.iter().for_each(|entry| memory.set.catch_up(entry));
+            for entry in &entries {
+                memory.set.catch_up(entry);
+                memory.note_erasure(entry);
+            }
         }
-        while let Some(lookup) = memory.set.unsettled() {
-            memory.supply(lookup).await?;
-            memory.set.trim();
+        memory.settle().await?;
+        // The agents must be able to go on, and the next erasure or checkpoint tries again.
+        if let Err(error) = memory.finish_erasures().await {
+            tracing::warn!(%error, "an erasure is saved, but has not been carried out");
+            memory.settle().await?;
         }
-        memory.set.trim();
         Ok((memory, head))
+    }
+
+    async fn settle(&mut self) -> Result<(), StoreError> {
+        while let Some(lookup) = self.set.unsettled() {
+            self.supply(lookup).await?;
+            self.set.trim();
+        }
+        self.set.trim();
+        Ok(())
+    }
+
+    /// Takes note of a saved entry, if it is an erasure.
+    pub(super) fn note_erasure(&mut self, entry: &Entry) {
+        if let Event::Erased(erasure) = &entry.event {
+            self.unfinished.push((**erasure).clone());
+        }
+    }
+
+    /// Takes the erased texts out of the store, out of memory, and out of the checkpoint (R16). Call it
+    /// only when everything applied is durable.
+    pub(super) async fn finish_erasures(&mut self) -> Result<(), StoreError> {
+        if self.unfinished.is_empty() {
+            return Ok(());
+        }
+        let mut sessions = BTreeSet::new();
+        for erasure in &self.unfinished {
+            self.store.erase_texts(erasure).await?;
+            for seq in erasure.seqs() {
+                if let Event::Session { id, .. } = page(&*self.store, seq - 1, 1).await?[0].event {
+                    sessions.insert(id);
+                }
+            }
+        }
+        self.set.trim();
+        sessions.into_iter().for_each(|session| self.set.reread(session));
+        self.settle().await?;
+        self.keep_checkpoint().await?;
+        self.unfinished.clear();
+        Ok(())
     }
 
     /// Calls the working set, supplying what it needs until it has a result.
@@ -76,19 +122,24 @@ impl Memory {
     /// Call it only when everything applied is durable. A failure loses nothing but time.
     pub(super) async fn checkpoint(&mut self) {
         let head = self.set.state().head();
-        if head == self.checkpointed {
-            return;
+        let kept = match head == self.checkpointed {
+            true => Ok(()),
+            false if self.unfinished.is_empty() => self.keep_checkpoint().await,
+            false => self.finish_erasures().await,
+        };
+        if let Err(error) = kept {
+            tracing::warn!(%error, "no checkpoint was kept");
+            self.checkpoint_due = head + CHECKPOINT_ENTRIES;
         }
+    }
+
+    async fn keep_checkpoint(&mut self) -> Result<(), StoreError> {
         self.set.trim();
-        let mut interval = CHECKPOINT_ENTRIES;
-        match checkpoint::keep(&*self.store, &self.set).await {
-            Ok(bytes) => {
-                self.checkpointed = head;
-                interval = interval.max(bytes as u64 / CHECKPOINT_BYTES_PER_ENTRY);
-            }
-            Err(error) => tracing::warn!(%error, "no checkpoint was kept"),
-        }
-        self.checkpoint_due = head + interval;
+        let bytes = checkpoint::keep(&*self.store, &self.set).await? as u64;
+        self.checkpointed = self.set.state().head();
+        self.checkpoint_due =
+            self.checkpointed + CHECKPOINT_ENTRIES.max(bytes / CHECKPOINT_BYTES_PER_ENTRY);
+        Ok(())
     }
 }
 
@@ -102,7 +153,7 @@ pub(super) async fn page(
     let sound =
         entries.iter().zip(after + 1..).take_while(|(entry, seq)| entry.seq == *seq).count();
     if sound == 0 || sound < entries.len() {
-        return Err(StoreError::damaged(after + sound as u64 + 1, "the store does not have it"));
+        return Err(StoreError::missing(after + sound as u64 + 1));
     }
     Ok(entries)
 }

@@ -3,6 +3,7 @@
 mod attendance;
 mod builder;
 mod checkpoint;
+mod erasing;
 mod memory;
 mod pace;
 mod secrets;
@@ -209,6 +210,10 @@ impl Ledger {
             Err(LedgerError::Closed) => Ok(()),
             other => other,
         }
+    }
+
+    pub(crate) fn store(&self) -> &Arc<dyn EventStore> {
+        &self.store
     }
 
     async fn watch(&self, caller: &Caller, query: Query, until: Until) -> Result<View> {

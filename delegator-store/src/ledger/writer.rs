@@ -5,18 +5,21 @@
 
 use std::{mem, sync::Arc};
 
-use delegator_core::{Caller, Decision, Entry, Halt, Key, Lookup, Outcome, Request, Timestamp};
+use delegator_core::{
+    Caller, Command, Decision, Entry, Event, Halt, Key, Lookup, Outcome, Request, Timestamp,
+};
 use postcard::ser_flavors::Size;
 use tokio::sync::{mpsc, watch};
 
 use super::{
     Reply, Result,
     builder::Clock,
+    erasing,
     memory::Memory,
     secrets::Secrets,
     watch::{Watch, Watches},
 };
-use crate::{error::StoreError, head::Head, store::EventStore};
+use crate::{error::StoreError, head::Head, journal::Commit, store::EventStore};
 
 const ROUND_JOBS_MAX: usize = 512;
 /// A batch is committed once it is this large.
@@ -41,6 +44,8 @@ struct Batch {
     bytes: usize,
     /// Even a refusal waits here, since it may rest on an earlier command of the batch.
     results: Vec<(Reply<Outcome>, Result<Outcome>)>,
+    /// Whether its one command is an erasure, which succeeds only once every saved erasure is carried out.
+    erases: bool,
 }
 
 pub(super) struct Writer {
@@ -133,6 +138,7 @@ impl Writer {
             Ok(decision) => self.stage(&decision, now).await,
             Err(error) => Err(error),
         };
+        self.batch.erases = result.is_ok() && matches!(order.request.command, Command::Erase(_));
         self.batch.results.push((order.reply, result));
         if alone || self.batch.entries.is_empty() || self.batch.bytes >= BATCH_BYTES {
             self.commit().await;
@@ -140,7 +146,8 @@ impl Writer {
     }
 
     /// Also says whether the command needs a commit to itself. A listing from the store would lack
-    /// the batch's entries, and a new secret must not replace one that the log still counts on.
+    /// the batch's entries, a new secret must not replace one that the log still counts on, and no
+    /// command may be decided on a text that is about to be erased.
     async fn decide(&mut self, order: &Order, now: Timestamp) -> (Result<Decision>, bool) {
         let memory = match self.memory().await {
             Ok(memory) => memory,
@@ -157,7 +164,7 @@ impl Writer {
         });
         let decision = decision.await;
         let has_secret = decision.as_ref().is_ok_and(|decision| decision.secret().is_some());
-        (decision, lists || has_secret)
+        (decision, lists || has_secret || matches!(order.request.command, Command::Erase(_)))
     }
 
     async fn stage(&mut self, decision: &Decision, now: Timestamp) -> Result<Outcome> {
@@ -165,6 +172,9 @@ impl Writer {
             self.secrets.keep(*record, answer).await?;
         }
         for entry in decision.entries() {
+            if let Event::Erased(erasure) = &entry.event {
+                erasing::check(&*self.store, erasure).await?;
+            }
             self.batch.bytes +=
                 postcard::serialize_with_flavor(entry, Size::default()).unwrap_or(0);
             self.batch.entries.push(entry.clone());
@@ -180,25 +190,42 @@ impl Writer {
     }
 
     async fn commit(&mut self) {
-        let Batch { entries, results, .. } = mem::take(&mut self.batch);
-        if let Some(first) = entries.first() {
-            match self.store.append(first.seq - 1, &entries).await {
-                Ok(head) => drop(self.head.send_replace(head)),
-                Err(error) => return self.recover(results, error).await,
+        let Batch { entries, results, erases, .. } = mem::take(&mut self.batch);
+        let commit = match self.append(entries).await {
+            Ok(commit) => commit,
+            Err(error) => return self.recover(results, error).await,
+        };
+        let entries = commit.entries();
+        let mut erased = Ok(());
+        if let Some(memory) = &mut self.memory {
+            self.secrets.sweep(memory.set.state()).await;
+            if erases {
+                entries.iter().for_each(|entry| memory.note_erasure(entry));
+                erased = memory.finish_erasures().await.map_err(erasing::unfinished);
             }
         }
-        if let Some(memory) = &self.memory {
-            self.secrets.sweep(memory.set.state()).await;
-        }
         for (reply, result) in results {
-            let _ = reply.send(result);
+            let _ = reply.send(erased.clone().and(result));
+        }
+        if erased.is_err() {
+            // It may lack a session that it was reading again.
+            self.memory = None;
         }
         let Some(memory) = &mut self.memory else { return };
         if !entries.is_empty() && !self.watches.is_empty() {
-            let touched = memory.set.touches(&entries);
+            let touched = memory.set.touches(entries);
             self.watches.wake(Some(&touched), memory, (self.clock)()).await;
         }
         memory.set.trim();
+    }
+
+    async fn append(&mut self, entries: Vec<Entry>) -> Result<Commit, StoreError> {
+        let follows = *self.head.borrow();
+        let commit = Commit::seal(follows, entries)?;
+        if !commit.entries().is_empty() {
+            self.head.send_replace(self.store.append_commit(&commit).await?);
+        }
+        Ok(commit)
     }
 
     /// Forgets a batch that was not saved, by going back to what the store holds.

@@ -1,17 +1,19 @@
-//! Entries and their keys in sled. Any error or panic in here means that it must be rebuilt.
+//! Where each frame is in the journal, and the keys that find it. sled holds no text, so an erasure has
+//! nothing to do here. Any error or panic in here means that it must be rebuilt.
 //!
 //! | Key | Value |
 //! |---|---|
-//! | 0 | the marker: the journal position up to which everything is filed |
-//! | 1, first position | a block of consecutive entries, each after its length |
+//! | 0 | the marker: the journal position up to which everything is filed, and the unfinished tile |
+//! | 1, first position | where the frame before it ends, and the lengths of consecutive frames |
 //! | 2, a filed position | fingerprints of keys |
+//! | 3, a filed position | the roots of the next tiles |
 //! | `Key::to_bytes`, first position | positions filed under a subject or a topic |
 //!
 //! A kill can leave part of a segment past the marker. Readers ignore it, and the next filing, which
 //! starts at the same marker and reaches at least as far, overwrites exactly those keys.
 
 use std::{
-    fs,
+    fs, mem,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::{Arc, PoisonError, RwLock},
@@ -19,21 +21,24 @@ use std::{
     time::Duration,
 };
 
-use delegator_core::{Entry, Id, IdPrefix, Key, Span};
+use delegator_core::{Id, IdPrefix, Key, Span};
 
 use super::fingerprints::{Fingerprint, Fingerprints, fingerprint};
 use crate::{
     error::{Context, Result, StoreError},
-    journal::{self, Position},
+    journal::Position,
     os,
-    segment::{PAGE_BYTES_MAX, Segment},
+    segment::Segment,
+    tree::{TILE_LEAVES, TileRoot, Tiler},
 };
 
 const MARKER: [u8; 1] = [0];
 const BLOCK: [u8; 1] = [1];
 const FINGERPRINTS: [u8; 1] = [2];
-/// sled's cost is per insert, so entries share one. Much larger values would spill into blob files.
-const BLOCK_BYTES: usize = 2048;
+const TILES: [u8; 1] = [3];
+/// sled's cost is per insert, so frames share one. Much larger values would spill into blob files.
+const FRAMES_PER_BLOCK: usize = 128;
+const TILES_PER_VALUE: usize = 64;
 const FINGERPRINTS_PER_VALUE: usize = 400;
 const POSTING_SEQS_MAX: usize = 256;
 const CACHE_BYTES: u64 = 16 << 20;
@@ -49,6 +54,15 @@ pub(super) struct Index {
     fingerprints: Arc<RwLock<Fingerprints>>,
     /// Readers are shown nothing past this.
     filed: Position,
+    tiler: Tiler,
+}
+
+/// Where some consecutive frames end.
+#[derive(Default)]
+pub(super) struct Block {
+    /// The position of the frame whose end comes first.
+    base: u64,
+    ends: Vec<u64>,
 }
 
 impl Index {
@@ -64,15 +78,15 @@ impl Index {
         }
         guard(|| {
             let db = open_db(folder)?;
-            let filed = match db.get(MARKER)? {
+            let (filed, tiler) = match db.get(MARKER)? {
                 Some(marker) => postcard::from_bytes(&marker)?,
-                None => Position::START,
+                None => (Position::START, Tiler::default()),
             };
             let mut fingerprints = Fingerprints::new();
             for value in db.range(keyed(&FINGERPRINTS, 0)..=keyed(&FINGERPRINTS, filed.head.seq)) {
                 fingerprints.extend(value?.1.as_chunks().0);
             }
-            Ok(Self { db, fingerprints: Arc::new(fingerprints.into()), filed })
+            Ok(Self { db, fingerprints: Arc::new(fingerprints.into()), filed, tiler })
         })
     }
 
@@ -81,32 +95,38 @@ impl Index {
     }
 
     /// Files the segment that follows the marker. Plain inserts only buffer; a batch would do I/O.
-    pub(super) fn file(&mut self, segment: &Segment, end: Position) -> Result<()> {
+    pub(super) fn file(&mut self, segment: &Segment) -> Result<()> {
         guard(|| {
-            self.file_entries(segment, end)?;
+            self.file_blocks(segment)?;
+            self.file_tiles(segment)?;
             let fingerprints = self.file_keys(segment)?;
             let values = fingerprints.chunks(FINGERPRINTS_PER_VALUE);
             for (seq, value) in (self.filed.head.seq + 1..).zip(values) {
                 self.db.insert(keyed(&FINGERPRINTS, seq), value.as_flattened())?;
                 self.fingerprints.write().unwrap_or_else(PoisonError::into_inner).extend(value);
             }
-            self.db.insert(MARKER, postcard::to_allocvec(&end)?)?;
-            self.filed = end;
+            self.db.insert(MARKER, postcard::to_allocvec(&(segment.end(), &self.tiler))?)?;
+            self.filed = segment.end();
             Ok(())
         })
     }
 
-    fn file_entries(&self, segment: &Segment, end: Position) -> Unguarded<()> {
-        let mut block = Vec::new();
-        let mut first = self.filed.head.seq + 1;
-        for (seq, payload) in segment.payloads(0) {
-            block.extend((payload.len() as u32).to_le_bytes());
-            block.extend(payload);
-            if block.len() >= BLOCK_BYTES || seq == end.head.seq {
-                self.db.insert(keyed(&BLOCK, first), block.as_slice())?;
-                block.clear();
-                first = seq + 1;
-            }
+    fn file_blocks(&self, segment: &Segment) -> Unguarded<()> {
+        let mut offset = self.filed.offset;
+        for ends in segment.ends().chunks(FRAMES_PER_BLOCK) {
+            let start = offset;
+            let length = |end: &Position| end.offset - mem::replace(&mut offset, end.offset);
+            let block = (start, ends.iter().map(length).collect::<Vec<_>>());
+            self.db.insert(keyed(&BLOCK, ends[0].head.seq), postcard::to_allocvec(&block)?)?;
+        }
+        Ok(())
+    }
+
+    fn file_tiles(&mut self, segment: &Segment) -> Unguarded<()> {
+        let roots = segment.ends().iter().filter_map(|end| self.tiler.push(end.head.hash));
+        let roots: Vec<_> = roots.map(|root| root.0).collect();
+        for (seq, value) in (self.filed.head.seq + 1..).zip(roots.chunks(TILES_PER_VALUE)) {
+            self.db.insert(keyed(&TILES, seq), value.as_flattened())?;
         }
         Ok(())
     }
@@ -127,36 +147,40 @@ impl Index {
         Ok(fingerprints)
     }
 
-    /// Decodes the entries at these ascending, filed positions, until they fill `bytes_max`.
-    fn load(&self, seqs: impl Iterator<Item = u64>, bytes_max: usize) -> Result<Vec<Entry>> {
+    /// The offset at which a filed frame ends. `block` is the one that was last read, and may hold it.
+    pub(super) fn end_of(&self, seq: u64, block: &mut Block) -> Result<u64> {
+        let find = |block: &Block| block.ends.get(seq.checked_sub(block.base)? as usize).copied();
+        if let Some(end) = find(block) {
+            return Ok(end);
+        }
         guard(|| {
-            let (mut entries, mut bytes, mut seqs) = (Vec::new(), 0, seqs.peekable());
-            while let Some(&wanted) = seqs.peek().filter(|_| bytes < bytes_max) {
-                let (key, block) = self.db.get_lt(keyed(&BLOCK, wanted + 1))?.ok_or(MISSING)?;
-                let first = key.strip_prefix(&BLOCK).ok_or(MISSING)?.try_into()?;
-                for (seq, payload) in (u64::from_be_bytes(first)..).zip(payloads(&block)) {
-                    if seqs.next_if_eq(&seq).is_some() {
-                        entries.push(journal::decode(seq, payload)?);
-                        bytes += payload.len();
-                    }
-                }
-                if seqs.peek() == Some(&wanted) {
-                    return Err(MISSING.into());
-                }
-            }
-            Ok(entries)
+            // Its block is the one that also has the next frames, which are what is asked for next.
+            let next = (seq + 1).min(self.filed.head.seq);
+            let (key, value) = self.db.get_lt(keyed(&BLOCK, next + 1))?.ok_or(MISSING)?;
+            let first = u64::from_be_bytes(key.strip_prefix(&BLOCK).ok_or(MISSING)?.try_into()?);
+            let (mut end, lengths): (u64, Vec<u64>) = postcard::from_bytes(&value)?;
+            let ends = [0].into_iter().chain(lengths).map(|length| {
+                end = end.saturating_add(length);
+                end
+            });
+            *block = Block { base: first.checked_sub(1).ok_or(MISSING)?, ends: ends.collect() };
+            Ok(find(block).ok_or(MISSING)?)
         })
     }
 
-    pub(super) fn entries(&self, seqs: &[u64]) -> Result<Vec<Entry>> {
-        self.load(seqs.iter().copied(), usize::MAX)
+    pub(super) fn tile_roots(&self) -> Result<Vec<TileRoot>> {
+        guard(|| {
+            let mut roots = Vec::new();
+            for value in self.db.range(keyed(&TILES, 0)..=keyed(&TILES, self.filed.head.seq)) {
+                roots.extend(value?.1.as_chunks().0.iter().copied().map(TileRoot));
+            }
+            let is_whole = roots.len() as u64 == self.filed.head.seq / TILE_LEAVES;
+            if is_whole { Ok(roots) } else { Err("a tile is missing".into()) }
+        })
     }
 
-    pub(super) fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        self.load((after + 1..=self.filed.head.seq).take(limit), PAGE_BYTES_MAX)
-    }
-
-    /// Ascending positions under a key, which include all that the span selects.
+    /// Ascending positions under a key, which include all that the span selects. Those of a request id
+    /// rest on its fingerprint alone, and have to be checked against their entries.
     pub(super) fn seqs(&self, key: Key, span: Span) -> Result<Vec<u64>> {
         let span = Span { before: span.before.min(self.filed.head.seq + 1), ..span };
         let is_within = |seq: &u64| span.after < *seq && *seq < span.before;
@@ -166,12 +190,11 @@ impl Index {
         if candidates.is_empty() || span.after >= span.before.saturating_sub(1) {
             return Ok(Vec::new());
         }
-        if let Key::Request(id) = key {
+        if let Key::Request(_) = key {
             candidates.retain(is_within);
             candidates.sort_unstable();
             candidates.dedup();
-            let found = self.entries(&candidates)?.into_iter();
-            return Ok(found.filter(|entry| entry.request == Some(id)).map(|e| e.seq).collect());
+            return Ok(candidates);
         }
         guard(|| {
             let key = key.to_bytes();
@@ -221,7 +244,7 @@ impl Index {
     }
 }
 
-const MISSING: &str = "an entry is missing";
+const MISSING: &str = "a frame is missing";
 
 pub(super) fn open_db(folder: &Path) -> sled::Result<sled::Db> {
     let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES);
@@ -240,15 +263,6 @@ pub(super) fn open_db(folder: &Path) -> sled::Result<sled::Db> {
 
 fn keyed(prefix: &[u8], seq: u64) -> Vec<u8> {
     [prefix, &seq.to_be_bytes()].concat()
-}
-
-fn payloads(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let (length, rest) = block.split_first_chunk()?;
-        let payload;
-        (payload, block) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        Some(payload)
-    })
 }
 
 type Unguarded<T> = Result<T, Box<dyn std::error::Error>>;

@@ -1,10 +1,11 @@
-//! The store on disk: a journal for durability, and sled for reads.
+//! The store on disk: a journal that holds the frames, and sled to find them.
 
 mod catalog;
 mod closing;
 mod fingerprints;
 mod index;
 mod recovery;
+mod rewrite;
 mod secrets;
 #[cfg(test)]
 mod tests;
@@ -18,18 +19,21 @@ use std::{
 };
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
+use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
 pub use recovery::Repair;
+pub use rewrite::Rechained;
 
 use self::{catalog::Catalog, secrets::Secrets};
 use crate::{
+    audit::Log,
     error::{Cause, Context, Result, StoreError},
     files,
     head::Head,
-    journal::{self, Commit, Medium, Position, Writer},
+    journal::{self, Commit, Frame, Medium, Position, Writer},
     os,
     progress::Progress,
     store::EventStore,
+    tree::TileRoot,
 };
 
 const LOCK: &str = "lock";
@@ -88,11 +92,7 @@ impl SledStore {
         medium: impl FnOnce(File) -> Box<dyn Medium>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Self> {
-        let folder = std::path::absolute(folder).context("find", folder)?;
-        let missing = folder.ancestors().take_while(|path| !path.exists()).count();
-        os::create_private_folder(&folder).context("create", &folder)?;
-        folder.ancestors().take(missing).try_for_each(files::sync_parent)?;
-        let lock = Lock::take(&folder)?;
+        let (folder, lock) = take_folder(folder)?;
         let (journal, catalog, repairs) = recovery::recover(&folder, medium, progress)?;
         let files = Files { journal, secrets: Secrets::open(&folder)?, lock };
         Ok(Self { folder, repairs, files: Mutex::new(Some(files)), catalog: Ok(catalog).into() })
@@ -123,6 +123,12 @@ impl SledStore {
             self.with_files(|files| {
                 // Another reader may have rebuilt it meanwhile.
                 attempt().or_else(|error| {
+                    // No index can make up for a frame that has rotted, and the other frames can still be read.
+                    if let Err(damage) = Log::open(&self.folder).and_then(|log| log.verify(None))
+                        && damage.is_corrupt()
+                    {
+                        return Err(damage);
+                    }
                     self.rebuild(&mut self.lock_catalog(), files.journal.end(), &error);
                     attempt()
                 })
@@ -131,18 +137,21 @@ impl SledStore {
     }
 
     fn rebuild(&self, catalog: &mut Result<Catalog>, end: Position, cause: &StoreError) {
-        // If the journal has rotted, the index holds the only good copy of those records.
-        if let Err(damage) = crate::audit::Log::open(&self.folder).and_then(|log| log.verify(None))
-            && damage.is_corrupt()
-        {
-            tracing::warn!(%cause, %damage, "keeping the index's files, because the journal is damaged");
-            *catalog = Err(damage);
-            return;
-        }
         tracing::warn!(%cause, "rebuilding the index from the journal");
         // The old one must let go of its files first.
         *catalog = Err(cause.clone());
         *catalog = Catalog::rebuild(&self.folder, end, &mut |_| {});
+    }
+
+    fn save(&self, files: &mut Files, commit: &Commit) -> Result<Head> {
+        commit.check_follows(files.journal.end().head)?;
+        let end = files.journal.append(commit)?;
+        // The commit is saved, whatever becomes of the index.
+        let mut catalog = self.lock_catalog();
+        if let Ok(Err(error)) = catalog.as_mut().map(|catalog| catalog.add(commit)) {
+            self.rebuild(&mut catalog, end, &error);
+        }
+        Ok(end.head)
     }
 
     fn shut(&self) -> Result<()> {
@@ -168,21 +177,45 @@ impl EventStore for SledStore {
 
     async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head> {
         self.with_files(|files| {
-            let commit = Commit::seal(files.journal.end().head, expected, entries)?;
-            let end = files.journal.append(&commit)?;
-            // The commit is saved, whatever becomes of the index.
-            let mut catalog = self.lock_catalog();
-            if let Ok(Err(error)) =
-                catalog.as_mut().map(|catalog| catalog.add(entries, &commit, end))
-            {
-                self.rebuild(&mut catalog, end, &error);
-            }
-            Ok(end.head)
+            let commit = Commit::of_format_1(files.journal.end().head, expected, entries)?;
+            self.save(files, &commit)
         })
     }
 
+    async fn append_commit(&self, commit: &Commit) -> Result<Head> {
+        self.with_files(|files| self.save(files, commit))
+    }
+
     async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>> {
-        self.with_catalog(|catalog| catalog.read(after, limit))
+        self.with_catalog(|catalog| catalog.read(after, limit, |frame| frame.entry()))
+    }
+
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>> {
+        self.with_catalog(|catalog| catalog.read(after, limit, |frame| Ok(frame.into())))
+    }
+
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<()> {
+        let seqs: Vec<_> = erasure.seqs().collect();
+        let blanks = self.with_catalog(|catalog| {
+            let mut blanks = Vec::new();
+            catalog.visit(&seqs, |frame, offset| {
+                blanks.extend(frame.blanks(erasure).map(|blank| (offset, blank)));
+                Ok(())
+            })?;
+            Ok(blanks)
+        })?;
+        self.with_files(|files| {
+            files.journal.mark_erased(&blanks)?;
+            // Waits for each reader that may have seen a text unmarked, and so is still checking its bytes.
+            drop(self.lock_catalog());
+            // Even with nothing left to overwrite, since a killed writer may not have synced its zeros.
+            files.journal.overwrite(&blanks)?;
+            recovery::shred_leftovers(&self.folder)
+        })
+    }
+
+    async fn tile_roots(&self) -> Result<Vec<TileRoot>> {
+        self.with_catalog(Catalog::tile_roots)
     }
 
     async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>> {
@@ -238,6 +271,16 @@ impl fmt::Debug for SledStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SledStore").field("folder", &self.folder).finish_non_exhaustive()
     }
+}
+
+/// Creates a store's folder if it is missing, and takes its lock.
+fn take_folder(folder: &Path) -> Result<(PathBuf, Lock)> {
+    let folder = std::path::absolute(folder).context("find", folder)?;
+    let missing = folder.ancestors().take_while(|path| !path.exists()).count();
+    os::create_private_folder(&folder).context("create", &folder)?;
+    folder.ancestors().take(missing).try_for_each(files::sync_parent)?;
+    let lock = Lock::take(&folder)?;
+    Ok((folder, lock))
 }
 
 /// Keeps other processes out.

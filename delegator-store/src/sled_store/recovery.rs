@@ -23,6 +23,9 @@ use crate::{
 /// A journal this short is verified whole at every open, since that takes a few milliseconds.
 const ALWAYS_VERIFIED_BYTES: u64 = if cfg!(test) { 0 } else { 1 << 20 };
 
+/// Starts the name of a file that holds an unfinished write.
+const TORN: &str = "torn-";
+
 /// Something that opening a store had to put right. No saved event was lost by it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -71,7 +74,7 @@ pub(super) fn recover(
     let from = noted.filter(|_| trust == Trust::Clean && length > ALWAYS_VERIFIED_BYTES);
     let mut reader = Reader::new(&file, &path, from.unwrap_or(Position::START))?
         .reaching(noted.map(|noted| noted.head));
-    while let Some(frame) = reader.next_frame()? {
+    while let Some((frame, _)) = reader.next_frame()? {
         frame.entry()?;
     }
     let (end, torn_bytes) = (reader.committed(), reader.torn_bytes());
@@ -80,6 +83,9 @@ pub(super) fn recover(
     let mut writer = Writer::new(medium, path.clone(), end, length)?;
     files::sync_parent(&path)?;
     let index = open_index(folder, trust, end)?;
+    for draft in files::list(folder)?.iter().filter(|path| files::is_draft(path)) {
+        files::shred(draft)?;
+    }
 
     let mut repairs = Vec::new();
     if torn_bytes > 0 {
@@ -133,8 +139,17 @@ fn set_aside(folder: &Path, mut journal: &File, end: Position, length: u64) -> R
     let mut bytes = Vec::new();
     journal.seek(SeekFrom::Start(end.offset)).context("read", folder)?;
     journal.take(length).read_to_end(&mut bytes).context("read", folder)?;
-    let name = format!("torn-{}-{}", end.head.seq, delegator_core::Id::derive(&[&bytes]).short());
+    let name = format!("{TORN}{}-{}", end.head.seq, delegator_core::Id::derive(&[&bytes]).short());
     let path = folder.join(name);
     files::replace(&path, &bytes)?;
     Ok(path)
+}
+
+/// Destroys the unfinished writes that were set aside. None was ever saved, and any may hold a copy of
+/// a text that is being erased, because its command was then sent again.
+pub(super) fn shred_leftovers(folder: &Path) -> Result<()> {
+    let is_torn = |path: &&PathBuf| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TORN))
+    };
+    files::list(folder)?.iter().filter(is_torn).try_for_each(|path| files::shred(path))
 }

@@ -73,9 +73,9 @@ pub(super) fn mark_clean(folder: &Path) -> Result<()> {
 }
 
 /// Another release may file entries under other keys. Two releases may share a version number, but
-/// never a wire version.
+/// never a wire version. The last word names the layout of the index.
 fn release() -> String {
-    format!("{} {}", env!("CARGO_PKG_VERSION"), WireVersion::CURRENT)
+    format!("{} {} offsets", env!("CARGO_PKG_VERSION"), WireVersion::CURRENT)
 }
 
 fn running_stamp(folder: &Path) -> Option<String> {

@@ -1,5 +1,9 @@
 //! What the `log` commands found, for people.
 
+pub(crate) mod csv;
+pub(crate) mod erasure;
+pub(crate) mod rows;
+
 use std::collections::HashMap;
 
 use console::{style, truncate_str};
@@ -7,8 +11,9 @@ use delegator_core::{
     Entry, Event, Moment, RecordView, SessionId, Stage, TimelineEntry, TimelineKind,
 };
 use delegator_store::{
-    Head,
+    Head, Rechained,
     audit::{Replay, Replayed, SearchedSession, Verified},
+    proof::{Proven, PublicKey},
 };
 use serde_json::Value;
 
@@ -42,19 +47,77 @@ pub(crate) fn verified(verified: &Verified) -> String {
     if verified.unfinished {
         lines.push("It ends in part of a commit, which is being written or was cut short.".into());
     }
+    if verified.erased > 0 {
+        lines.push(format!(
+            "Erased: {}, each by a recorded erasure.",
+            text::count(verified.erased, "text")
+        ));
+    }
+    if verified.left_out > 0 {
+        lines.push(format!(
+            "Left out of this export, and so not checked: {}.",
+            text::count(verified.left_out, "text")
+        ));
+    }
+    if verified.erasure_unfinished {
+        lines.push("An erasure is recorded whose texts are not all gone yet. A hub finishes that as it starts.".into());
+    }
     lines.join("\n")
 }
 
-pub(crate) fn replayed(replayed: &Replayed, grep: Option<&str>) -> String {
+pub(crate) fn proven(proven: &Proven, key: &PublicKey) -> String {
+    let erased = (proven.erased > 0)
+        .then(|| format!(" Erased before then: {}.", text::count(proven.erased, "text")));
+    format!(
+        "The proof is sound. This was in the log of {} when that had {}.{}\nIt does not show what was recorded later.\n\n{}",
+        text::line(key.name()),
+        text::count(proven.log_records, "record"),
+        erased.unwrap_or_default(),
+        with_replier(record::facts(&proven.record), &proven.record)
+    )
+}
+
+pub(crate) fn imported(head: &Head) -> String {
+    format!(
+        "Imported {}. The head is the same: {}\nTo sign as before, copy `log.key` from the old data folder too.",
+        text::count(head.seq, "record"),
+        head.hash
+    )
+}
+
+pub(crate) fn rechained(Rechained { converted, old, new, .. }: &Rechained) -> String {
+    if *converted == 0 {
+        return "The whole log is in format 2 already. Nothing was changed.".into();
+    }
+    format!(
+        "Moved {} to format 2, so that any text can now be erased.\nThe old head was {}, which record {} notes.\nThe new head is {}\nNo earlier head or signed head can be checked against this log any more. Keep a new one: {}",
+        text::count(*converted, "record"),
+        old.hash,
+        new.seq,
+        new.hash,
+        text::command("log head --signed")
+    )
+}
+
+pub(crate) fn replayed(replayed: &Replayed, options: &Replay, is_long: bool) -> String {
     let until = replayed.at.map(|at| format!(", up to {}", text::moment(at))).unwrap_or_default();
     let rules = if replayed.violations.is_empty() { "keeps" } else { "breaks" };
     let mut sections = vec![format!(
         "Replayed {}{until}. The chain is sound, and the log {rules} the rules.",
         text::count(replayed.head.seq, "event")
     )];
-    match grep {
-        Some(grep) => sections.extend(matches(replayed, grep)),
-        None => sections.extend(state(replayed)),
+    match (&options.filter, options.grep.as_deref()) {
+        (Some(filter), grep) => {
+            sections.push(rows::heading(filter, grep, replayed.rows.len()));
+            sections.extend(if is_long {
+                matches(replayed)
+            } else {
+                rows::listing(&replayed.rows)
+            });
+            sections.extend(rows::caveats(replayed));
+        }
+        (None, Some(grep)) => sections.extend(search(replayed, grep)),
+        (None, None) => sections.extend(state(replayed)),
     }
     sections.iter().map(|section| section.trim_end()).collect::<Vec<_>>().join("\n\n")
 }
@@ -80,7 +143,7 @@ fn state(replayed: &Replayed) -> impl Iterator<Item = String> {
     filled.map(|(title, rows)| format!("{}\n{rows}", style(title).bold()))
 }
 
-fn matches(replayed: &Replayed, grep: &str) -> Vec<String> {
+fn matches(replayed: &Replayed) -> Vec<String> {
     let mut sections: Vec<_> = replayed.matches.iter().map(trail).collect();
     sections.extend(timelines(replayed));
     let others = replayed.matching_entries.iter().filter(|one| on_timeline(one).is_none());
@@ -88,6 +151,11 @@ fn matches(replayed: &Replayed, grep: &str) -> Vec<String> {
     if !others.is_empty() {
         sections.push(format!("{}\n{}", style("Other matches").bold(), others.join("\n")));
     }
+    sections
+}
+
+fn search(replayed: &Replayed, grep: &str) -> Vec<String> {
+    let mut sections = matches(replayed);
     if sections.is_empty() {
         sections.push(format!("Nothing in the log holds \"{}\".", text::line(grep)));
     }
@@ -159,8 +227,12 @@ fn named(session: &SearchedSession) -> String {
     format!("{} ({}, project {})", session.name, session.id.0.short(), session.project)
 }
 
-/// A record in full, with the credential behind its reply, since labels need not be unique.
 fn trail(found: &RecordView) -> String {
+    with_replier(record::full(found), found)
+}
+
+/// Adds the credential behind a record's reply, since labels need not be unique.
+fn with_replier(page: String, found: &RecordView) -> String {
     let reply = found.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered);
     let which =
         if found.in_terminal.is_some() { "The reply that was not used" } else { "The reply" };
@@ -168,7 +240,7 @@ fn trail(found: &RecordView) -> String {
         Some(id) => format!("\n\n{which} came from credential {id} ({}).", reply.by.label),
         None => format!("\n\n{which} came from the program that holds the ledger."),
     });
-    record::full(found).trim_end().to_owned() + &credential.unwrap_or_default()
+    page.trim_end().to_owned() + &credential.unwrap_or_default()
 }
 
 /// One line: its position, time, author, subject and what happened.
@@ -195,6 +267,16 @@ pub(crate) fn entry(entry: &Entry) -> String {
                 _ => String::new(),
             };
             format!("session {} {}: {about}", session.0.short(), variant(moment))
+        }
+        Event::Erased(erasure) => {
+            format!(
+                "erased {}: {}",
+                text::count(erasure.texts.len() as u64, "text"),
+                excerpt(&erasure.reason)
+            )
+        }
+        Event::Rechained(rechaining) => {
+            format!("chained anew; the old head was {}", text::line(&rechaining.old_hash))
         }
         other => variant(other),
     };
