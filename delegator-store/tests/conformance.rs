@@ -3,8 +3,14 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
-use delegator_store::{EventStore, Head, MemoryStore, SledStore, StoreError, testing::conformance};
+use delegator_core::{
+    Command, Entry, Erasure, ErasureTarget, Id, IdPrefix, Key, RecordId, Span, Stage, TextPlace,
+};
+use delegator_store::{
+    EventStore, Head, Ledger, MemoryStore, SledStore, StoreError,
+    audit::{Log, Replay},
+    testing::{ScriptedBridge, conformance},
+};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -25,6 +31,26 @@ async fn the_sled_store_conforms() {
 async fn a_store_that_checks_and_writes_in_two_steps_does_not() {
     let storage = MemoryStore::new();
     conformance(async || Unlocked(storage.reopen())).await;
+}
+
+/// It has only the methods that the first release asked for.
+#[tokio::test]
+async fn a_store_without_frames_is_replayed_and_exported_but_vouches_for_nothing() {
+    let storage = MemoryStore::new();
+    let ledger = Ledger::open(Unlocked(storage.reopen())).await.unwrap();
+    let bridge = ScriptedBridge::begin(&ledger, "api").await.unwrap();
+    bridge.complete(&ledger, 1).await.unwrap();
+
+    let replayed = ledger.log().replay(&Replay::default()).unwrap();
+    assert_eq!((replayed.stages, replayed.violations), ([(Stage::Completed, 1)].into(), vec![]));
+    let mut export = Vec::new();
+    ledger.log().export(&mut export).unwrap();
+    assert_eq!(Log::from_export(export.as_slice()).head().unwrap().seq, ledger.head().seq);
+    assert!(ledger.log().verify(None).unwrap_err().lacks_frames());
+    let erasure =
+        Erasure::new(ErasureTarget::Text, "A leak", vec![TextPlace::new(ledger.head().seq, 0)]);
+    let refused = ledger.execute(&bridge.owner, Command::Erase(erasure)).await.unwrap_err();
+    assert!(refused.to_string().contains("without their frames"), "{refused}");
 }
 
 /// Holds no lock between checking the position and writing. It is right for one caller at a time,

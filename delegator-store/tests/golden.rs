@@ -53,6 +53,6 @@ fn every_stored_variant_keeps_its_bytes() {
         Action Ask Body Circumstance ConfigReview Moment Party Reply Ruling Setting
         ActionOutcome Basis Channel Compatibility Fact FieldKind Liveness Reach Route Scope Source
         Stage Status ActionResult EndCause TurnOutcome
-        TerminalReply TerminalRoute
+        TerminalReply TerminalRoute ErasureTarget
     }
 }

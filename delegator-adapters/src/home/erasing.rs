@@ -42,7 +42,8 @@ pub struct ErasureReport {
     pub holders: Vec<Holder>,
     /// The files that held copies: kept settings, which are removed, and the hub's own log, which is emptied.
     pub files: Vec<PathBuf>,
-    /// The files in which providers keep their own history of those sessions. They are not touched.
+    /// Where providers keep their own history of those sessions, which is not touched: a file, or else the
+    /// provider's name and its id for the session.
     pub provider_histories: BTreeSet<String>,
     /// What is still open, and so keeps its texts.
     pub open: Vec<Holder>,
@@ -72,7 +73,6 @@ impl ErasureReport {
 
     /// What the latest reading of the log found that cannot be erased.
     fn set_left(&mut self, Erasable { selection, in_facts, .. }: &Erasable) {
-        self.provider_histories.extend(selection.histories.iter().cloned());
         self.open.clone_from(&selection.open);
         self.in_facts.clone_from(in_facts);
         self.in_format_1 = selection.in_format_1;
@@ -93,7 +93,9 @@ impl Installation {
     ) -> Result<ErasureReport, HomeError> {
         let found = self.check_and_select(link, selector, reason).await?;
         let files = self.files_with_copies(selector, &found.selection);
-        let mut report = ErasureReport { dry_run: true, files, ..ErasureReport::default() };
+        let provider_histories = self.provider_histories(link, &found.selection).await?;
+        let mut report =
+            ErasureReport { dry_run: true, files, provider_histories, ..ErasureReport::default() };
         report.add_taken(&found.selection);
         report.set_left(&found);
         Ok(report)
@@ -113,10 +115,11 @@ impl Installation {
         reason: &str,
     ) -> Result<ErasureReport, HomeError> {
         let mut found = self.check_and_select(link, selector, reason).await?;
+        let provider_histories = self.provider_histories(link, &found.selection).await?;
         // These go first, because once the log's texts are gone, nothing leads to them.
         let files = self.files_with_copies(selector, &found.selection);
         files.iter().try_for_each(|file| self.destroy(file))?;
-        let mut report = ErasureReport { files, ..ErasureReport::default() };
+        let mut report = ErasureReport { files, provider_histories, ..ErasureReport::default() };
         for _ in 0..ROUNDS_MAX {
             report.set_left(&found);
             if found.selection.texts.is_empty() {
@@ -163,6 +166,26 @@ impl Installation {
         let (store, selector, tell) = (self.home.store(), selector.clone(), self.on_update.clone());
         let report = move |Progress { done, total, .. }| tell(Update::Searching { done, total });
         Ok(off_thread(move || Log::open(store)?.on_progress(report).select(selector)).await??)
+    }
+
+    async fn provider_histories(
+        &self,
+        link: &Arc<dyn Link>,
+        selection: &Selection,
+    ) -> Result<BTreeSet<String>, HomeError> {
+        let mut histories = BTreeSet::new();
+        for (id, files) in &selection.sessions {
+            histories.extend(files.iter().cloned());
+            if files.is_empty() {
+                let session = link.session_by_id(*id).await?;
+                let file = self.machine.history_file(link, &session).await;
+                let by_id = session
+                    .native
+                    .map(|native| format!("{}'s session {native}", session.profile.provider));
+                histories.extend(file.map(|file| file.display().to_string()).or(by_id));
+            }
+        }
+        Ok(histories)
     }
 
     /// A session's arguments stay in its kept settings, so that it can be resumed, unless the session

@@ -163,6 +163,25 @@ impl Machine {
         Some(Config { resume: None, plan, mode, ..continuing(session.clone(), Some(last)) })
     }
 
+    /// The file on this machine in which a session's agent keeps its history, if its provider can tell.
+    #[cfg(feature = "home")]
+    pub(crate) async fn history_file(
+        &self,
+        link: &Arc<dyn Link>,
+        session: &SessionView,
+    ) -> Option<std::path::PathBuf> {
+        let config = continuing(session.clone(), last_config(link, session).await);
+        let agent = self.providers().get(&config.provider).ok()?;
+        let env = config.environment(&*agent, self.environment.clone()).variables();
+        agent
+            .find_history(&HistoryPlace::of_files(
+                session.native.clone()?,
+                &session.profile.folder,
+                env,
+            ))?
+            .ok()
+    }
+
     /// Whether a session has no history because it never had a turn. It refuses one whose history is
     /// there, but not where its agent would now look.
     fn kept_nothing(&self, session: &SessionView, config: &Config) -> Result<bool, Refusal> {

@@ -64,6 +64,15 @@ fn json_fields() {
     for command in ["head", "verify", "replay"] {
         note(&format!("log {command}"), world.json(&["log", command]));
     }
+    note("log replay.rows", world.json(&["log", "replay", "--since", "1d"])["rows"].take());
+    note("log head --signed", world.json(&["log", "head", "--signed"]));
+    note("log key", world.json(&["log", "key"]));
+    let mut proven = succeeded(
+        world.with_input(&["log", "verify", "-"], &world.text(&["log", "prove", &ids[1]])),
+    );
+    proven.as_object_mut().unwrap().retain(|key, _| !["record", "entries"].contains(&key.as_str()));
+    note("log verify PROOF", proven);
+    note("log erase", world.json(&["log", "erase", &ids[1], "--reason", "A leak"]));
     world.json(&["sessions", "end", "scripted"]);
     run.succeeds();
     note("session", world.session("scripted"));
@@ -77,6 +86,7 @@ fn json_fields() {
             if line == serde_json::json!({}) { Value::Null } else { line },
         );
     }
+    note("log rechain", world.json(&["log", "rechain"]));
     note("serve", world.json(&["serve", "--detach"]));
     note("serve --stop", succeeded(world.json_command(&["serve", "--stop"]).output().unwrap()));
     note("error", failed(world.json_command(&["no-such-command"]).output().unwrap(), 2));

@@ -11,6 +11,7 @@ mod authority;
 mod bridges;
 mod contract;
 mod demo;
+mod erasing;
 mod faults;
 mod free_text;
 #[cfg(target_os = "linux")]
@@ -23,10 +24,12 @@ mod log;
 mod mail;
 #[cfg(target_os = "linux")]
 mod process;
+mod proofs;
 #[cfg(target_os = "linux")]
 #[path = "../support/pty.rs"]
 mod pty;
 mod questions;
+mod replaying;
 mod restore;
 mod revoking;
 mod routing;

@@ -25,7 +25,7 @@ fn without_a_credential_no_route_shows_or_changes_anything() {
             "/v1/commands" => json!({ "command": { "type": "allow", "record": record } }),
             "/v1/queries" => query("inbox"),
             "/v1/watches" => json!([query("inbox")]),
-            "/v1/reconcile" => json!({ "record": record }),
+            "/v1/reconcile" | "/v1/proofs" => json!({ "record": record }),
             "/v1/links" => json!({ "label": "mine", "seconds": 60 }),
             "/v1/logins" => json!({ "code": owner.token }),
             "/v1/start" => {

@@ -45,6 +45,7 @@ mod codex_permissions;
 mod codex_results;
 mod codex_settings;
 mod embedding;
+mod erasing;
 mod faults;
 mod mail_tools;
 mod messages;

@@ -11,6 +11,7 @@ use crate::{
     limits::shortened,
     model::{
         circumstance::Circumstance,
+        erasure::Erasure,
         evidence::Evidence,
         message::{Message, Party},
         moment::Moment,
@@ -32,7 +33,9 @@ impl Deciding<'_> {
         first: &Entry,
         request_id: Option<Id>,
     ) -> Decided {
-        if !self.caused(command, First(&first.event, first.seq))? {
+        if !self.caused(command, First(&first.event, first.seq))?
+            && !self.is_past_comparing(first)?
+        {
             return Err(Refusal::IdConflict.into());
         }
         let first = &first.event;
@@ -46,6 +49,16 @@ impl Deciding<'_> {
                 Ok(Some(transport.session.0))
             }
             _ => Ok(first.subject()),
+        }
+    }
+
+    /// An erased text cannot be compared (R16). A bridge never gives an id to two commands, so its retry is
+    /// taken as one. Anyone else is told of a conflict, since their other content would be lost in silence.
+    fn is_past_comparing(&self, first: &Entry) -> Result<bool, Halt> {
+        let is_erased = first.event.clone().texts_mut().iter().any(|text| *text == Erasure::MARKER);
+        match self.access.own_channel() {
+            Err(needs @ Halt::Needs(_)) if is_erased => Err(needs),
+            own => Ok(is_erased && own.is_ok()),
         }
     }
 

@@ -1,9 +1,11 @@
 //! What an erasure would take, and what it would have to leave.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::{
-    id::Id,
+    id::{Id, SessionId},
     limits::ERASED_TEXTS_MAX,
     model::{
         erasure::{Erasure, ErasureTarget, TextPlace},
@@ -26,9 +28,10 @@ pub struct Selection {
     pub open: Vec<Holder>,
     /// How many more were found in entries of format 1, whose hashes cover their texts.
     pub in_format_1: u64,
-    /// The files in which providers keep their own history of those sessions.
-    pub histories: Vec<String>,
-    /// The config files that the bridges among the holders were started with.
+    /// The sessions that any of those belong to, each with the files of its provider's own history, as far
+    /// as the log names them.
+    pub sessions: BTreeMap<SessionId, Vec<String>>,
+    /// For a session, or a time: the config files of that session's bridges, or of all earlier ones.
     pub configs: Vec<String>,
 }
 

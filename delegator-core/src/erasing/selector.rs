@@ -46,8 +46,7 @@ pub struct Selector {
     traces: Option<Box<Traces>>,
     records: HashMap<Id, Subject>,
     sessions: HashMap<SessionId, (SessionName, Vec<String>)>,
-    /// Each identity receipt's config file, and its settings until it is known whose they are.
-    launches: HashMap<Id, (Subject, Option<String>, Option<Entry>)>,
+    launches: HashMap<Id, Launch>,
     /// The positions of the entries in format 1, as the first and last of each run.
     format_1: Vec<(u64, u64)>,
     found: BTreeMap<TextPlace, (HolderKind, Option<Id>)>,
@@ -60,6 +59,15 @@ struct Subject {
     is_open: bool,
     /// The session that asks or receives, and the one that sends.
     sessions: [Option<SessionId>; 2],
+}
+
+#[derive(Clone, Debug)]
+struct Launch {
+    subject: Subject,
+    presented_at: Timestamp,
+    config: Option<String>,
+    /// The entry with its settings, until it is known which session's they are.
+    settings: Option<Entry>,
 }
 
 impl Selector {
@@ -135,7 +143,7 @@ impl Selector {
             (_, Some(traces)) => traces.follow(&entry, sessions[0], &mut earlier),
             (ErasureTarget::Session(id), _) if sessions.contains(&Some(id)) => {
                 let launch = holder.1.and_then(|launch| self.launches.get_mut(&launch));
-                earlier.extend(launch.and_then(|(.., settings)| settings.take()));
+                earlier.extend(launch.and_then(|launch| launch.settings.take()));
                 Copied::Whole
             }
             (ErasureTarget::Before(time), _)
@@ -188,26 +196,23 @@ impl Selector {
                     ConfigReview::Embedded | ConfigReview::Failed(_) => None,
                 };
                 let subject = Subject { kind: HolderKind::Bridge, is_open: true, sessions };
-                self.launches.insert(id, (subject, config, None));
+                self.launches
+                    .insert(id, Launch { subject, presented_at: entry.at, config, settings: None });
             }
-            (LaunchChange::Described(_), Some((.., settings))) => {
+            (LaunchChange::Described(_), Some(launch)) => {
                 let is_wanted = matches!(self.target, ErasureTarget::Session(_));
-                *settings = is_wanted.then(|| entry.clone());
+                launch.settings = is_wanted.then(|| entry.clone());
             }
-            (LaunchChange::Used(transport), Some((subject, ..))) => {
-                *subject = Subject {
-                    is_open: false,
-                    sessions: [Some(transport.session), None],
-                    ..*subject
-                };
+            (LaunchChange::Used(transport), Some(Launch { subject, .. })) => {
+                (subject.is_open, subject.sessions) = (false, [Some(transport.session), None]);
             }
-            (LaunchChange::Revoked, Some((subject, ..))) => subject.is_open = false,
+            (LaunchChange::Revoked, Some(launch)) => launch.subject.is_open = false,
             _ => {}
         }
     }
 
     fn subject(&self, id: Id) -> Option<Subject> {
-        self.records.get(&id).or(self.launches.get(&id).map(|(subject, ..)| subject)).copied()
+        self.records.get(&id).or(self.launches.get(&id).map(|launch| &launch.subject)).copied()
     }
 
     /// Whose texts an entry has, and the sessions that they belong to.
@@ -228,17 +233,11 @@ impl Selector {
 
     /// What it has found.
     pub fn finish(self) -> Selection {
-        let (texts, holders, open, in_format_1, histories, configs) = Default::default();
-        let mut selection = Selection {
-            target: self.target,
-            texts,
-            holders,
-            open,
-            in_format_1,
-            histories,
-            configs,
-        };
-        let (mut counted, mut histories) = (HashMap::new(), BTreeSet::new());
+        let (texts, holders, open, in_format_1, sessions) = Default::default();
+        let (target, configs) = (self.target, self.configs());
+        let mut selection =
+            Selection { target, texts, holders, open, in_format_1, sessions, configs };
+        let mut counted = HashMap::new();
         for (&place, &(kind, id)) in &self.found {
             let subject = id.and_then(|id| self.subject(id));
             let is_open = subject.is_some_and(|subject| subject.is_open);
@@ -250,17 +249,27 @@ impl Selector {
             let list = if is_open { &mut selection.open } else { &mut selection.holders };
             let index = *counted.entry(id.ok_or(place.seq)).or_insert_with(|| {
                 let session = subject.map_or(id.map(SessionId), |subject| subject.sessions[0]);
-                let session = session.and_then(|session| self.sessions.get(&session));
-                histories.extend(session.iter().flat_map(|(_, files)| files));
-                let config = id.and_then(|id| self.launches.get(&id)?.1.clone());
-                selection.configs.extend(config.filter(|_| !is_open));
-                let session = session.map(|(name, _)| name.clone());
+                let session = session.and_then(|session| self.sessions.get_key_value(&session));
+                selection.sessions.extend(session.map(|(id, (_, files))| (*id, files.clone())));
+                let session = session.map(|(_, (name, _))| name.clone());
                 list.push(Holder { kind, id, seq: place.seq, session, texts: 0 });
                 list.len() - 1
             });
             list[index].texts += 1;
         }
-        Selection { histories: histories.into_iter().cloned().collect(), ..selection }
+        selection
+    }
+
+    fn configs(&self) -> Vec<String> {
+        let is_meant = |Launch { subject, presented_at, .. }: &&Launch| match self.target {
+            _ if subject.is_open => false,
+            ErasureTarget::Session(id) => subject.sessions[0] == Some(id),
+            ErasureTarget::Before(time) => *presented_at < time,
+            ErasureTarget::Record(_) | ErasureTarget::Text => false,
+        };
+        let configs =
+            self.launches.values().filter(is_meant).filter_map(|launch| launch.config.clone());
+        configs.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn is_in_format_1(&self, seq: u64) -> bool {

@@ -13,9 +13,10 @@ use crate::{
     model::{
         moment::{Call, Moment},
         permission::Action,
-        record::{Ask, Body, Opening},
+        record::{Ask, Body, Opening, Reply},
     },
     query::{record::RecordView, timeline::TimelineEntry},
+    time::Timestamp,
 };
 
 /// A result is matched with its start among this many, since some actions never get a result.
@@ -33,6 +34,8 @@ pub struct RowCollector {
     /// Each session's open permissions, and its actions that have no result yet.
     asking: HashMap<SessionId, Vec<(RecordId, Action)>>,
     started: HashMap<SessionId, Vec<Started>>,
+    /// When each permission was last replied to.
+    replied_at: HashMap<RecordId, Timestamp>,
     /// The rows of actions and erasures, each with its entries and the permission that it repeats.
     others: Vec<(AuditRow, Vec<Entry>, Option<RecordId>)>,
     is_truncated: bool,
@@ -80,8 +83,12 @@ impl RowCollector {
                 self.places.insert(*id, place);
             }
             Event::Record { id, change, step } => {
-                if let RecordChange::Opened(opening) = change {
-                    self.open(*id, opening);
+                match change {
+                    RecordChange::Opened(opening) => self.open(*id, opening),
+                    RecordChange::Replied(Reply::Allow { .. } | Reply::Deny { .. }) => {
+                        self.replied_at.insert(*id, entry.at);
+                    }
+                    _ => {}
                 }
                 if let Some(pending) = self.open.get_mut(id).or(self.closed.get_mut(id)) {
                     pending.add(entry, is_wanted);
@@ -150,8 +157,11 @@ impl RowCollector {
     }
 
     fn end(&mut self, Started { pending, asked, .. }: Started) {
-        if let Some(row) = pending.row_of_action().filter(|row| self.admits(row)) {
-            let permission = row.record.or(asked);
+        let Some(mut row) = pending.row_of_action() else { return };
+        let permission = row.record.or(asked);
+        // It could not run before its reply, however long before that it was announced.
+        row.at = permission.and_then(|id| self.replied_at.get(&id)).copied().unwrap_or(row.at);
+        if self.admits(&row) {
             self.others.push((row, pending.entries, permission));
         }
     }

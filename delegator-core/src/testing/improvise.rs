@@ -20,6 +20,7 @@ use crate::{
     model::{
         authority::{Caller, Scope, Terms},
         circumstance::Circumstance,
+        erasure::{Erasure, ErasureTarget, TextPlace},
         evidence::{Evidence, Fact, Source},
         launch::{Identity, Launch, Resume, Setting},
         message::Party,
@@ -119,9 +120,19 @@ impl Turn<'_> {
             22..=24 => self.mail(),
             25..=26 => self.live(),
             27..=29 => self.launch(),
+            30 if self.one_in(2) => self.erase(),
             30 => self.authorize(),
             _ => self.observe(),
         }
+    }
+
+    /// One text of a late entry, whether or not something still needs it.
+    fn erase(&mut self) -> Move {
+        let log = self.scenario.log().iter().rev();
+        let with_text = log.filter(|entry| !entry.event.clone().texts_mut().is_empty());
+        let seqs: Vec<_> = with_text.map(|entry| entry.seq).take(8).collect();
+        let texts = vec![TextPlace::new(self.pick_or(&seqs, 0), 0)];
+        (None, Command::Erase(Erasure::new(ErasureTarget::Text, self.text(), texts)))
     }
 
     /// Whether to prepare a record that suits, rather than give a command that cannot work.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use delegator_core::{
-    Checker, Command, Entry, Event, Fact, Manner, News, RecordChange, RecordId, Reply, Rule,
-    Source, Stage, Step,
+    Checker, Command, Entry, Erasure, ErasureTarget, Event, Fact, Manner, News, RecordChange,
+    RecordId, Reply, Rule, Source, Stage, Step, TextPlace,
     testing::{self, commands, seeded},
 };
 use proptest::prelude::*;
@@ -93,6 +93,11 @@ fn break_rule(rule: Rule, log: &mut Vec<Entry>) {
                 *step = Some(Step { stage: Stage::NotDelivered, open: false });
             }
             log.insert(accepted, lost);
+        }
+        Rule::R16 => {
+            let texts = vec![TextPlace::new(log[asked].seq, 0)];
+            let event = Event::Erased(Erasure::new(ErasureTarget::Text, "A leak", texts).into());
+            log.insert(claimed, Entry { event, ..log[answered].clone() });
         }
         _ => panic!("{rule} has no edit here"),
     }

@@ -5,6 +5,7 @@
 mod bridges;
 mod cases;
 mod checker;
+mod erasing;
 mod json;
 mod limits;
 mod listings;
@@ -17,6 +18,7 @@ mod projects;
 mod properties;
 mod queue;
 mod revoking;
+mod rows;
 mod scene;
 mod scopes;
 mod search;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use delegator_core::{
-    ActionOutcome, ActionResult, Ask, Circumstance, Command, Event, Fact, Kind, Liveness, Payload,
-    Query, Record, RecordChange, RecordId, RecordView, Refusal, Reply, Request, Scope,
-    SessionChange, Source, Stage, State, Status, StopReason, WorkingSet, judge,
+    ActionOutcome, ActionResult, Ask, Circumstance, Command, Entry, Erasure, Event, Fact, Kind,
+    Liveness, Payload, Query, Record, RecordChange, RecordId, RecordView, Refusal, Reply, Request,
+    Scope, SessionChange, Source, Stage, State, Status, StopReason, WorkingSet, judge,
     testing::{Attempt, commands, delivery, evidence, seeded},
 };
 use proptest::prelude::*;
@@ -48,6 +48,12 @@ fn saw(record: &Record, fact: Fact) -> bool {
     let trail = record.receipts.iter().chain(&record.remarks);
     let mut evidence = trail.filter_map(|receipt| receipt.evidence.as_ref());
     evidence.any(|evidence| evidence.fact == fact && evidence.source != Source::Bridge)
+}
+
+fn replayed(log: &[Entry]) -> State {
+    let mut state = State::default();
+    log.iter().for_each(|entry| state.apply(entry));
+    state
 }
 
 proptest! {
@@ -361,6 +367,28 @@ proptest! {
             assert!(!lost || !record.has_reached(Stage::NativeAcknowledged));
             assert!(!lost || (!record.open && record.kind() != Kind::Message));
         }
+    }
+
+    #[test]
+    fn r16_an_erasure_spares_what_is_open_and_changes_no_fact(story in story()) {
+        let mut log: Vec<Entry> = Vec::new();
+        let state = walk(&story, |moment| {
+            for entry in moment.result.iter().flat_map(|(decision, _)| decision.entries()) {
+                if let Event::Erased(erasure) = &entry.event {
+                    log.iter_mut().for_each(|earlier| erasure.apply_to(earlier));
+                    let erased = replayed(&log);
+                    assert!(moment.before.open_records().eq(erased.open_records()));
+                }
+                log.push(entry.clone());
+            }
+        });
+        // With every text gone, the log still gives each record the same trail.
+        log.iter_mut().flat_map(|entry| entry.event.texts_mut()).for_each(|text| *text = Erasure::MARKER.into());
+        let facts = |record: &Record| {
+            let trail = record.receipts.iter().map(|line| (line.stage, line.at, line.by.clone()));
+            (record.id, record.open, record.outcome, trail.collect::<Vec<_>>())
+        };
+        assert!(state.records().map(facts).eq(replayed(&log).records().map(facts)));
     }
 }
 

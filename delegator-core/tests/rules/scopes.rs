@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use delegator_core::{
     AboutStop, Acting, Action, Asking, Call, Caller, Circumstance, Command, CredentialId, EndCause,
-    Exiting, Fact, HandingOver, Identity, IssuingLogin, Kind, Label, LaunchId, Missing,
-    NativeRequest, News, Presenting, Process, Prompting, ReadingPart, RecordId, Refusal, Reporting,
-    Request, Revoking, Scope, Setting, Skipping, Stage, Status, Switching, TakingBack,
-    TerminalReply, Terms, Tidying, Witness,
+    Erasure, ErasureTarget, Exiting, Fact, HandingOver, Identity, IssuingLogin, Kind, Label,
+    LaunchId, Missing, NativeRequest, News, Presenting, Process, Prompting, ReadingPart, RecordId,
+    Refusal, Reporting, Request, Revoking, Scope, Setting, Skipping, Stage, Status, Switching,
+    TakingBack, TerminalReply, Terms, TextPlace, Tidying, Witness,
     testing::{self, Running, Scenario},
 };
 
@@ -35,6 +35,7 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "implement_plan"
         | "observed_gone"
         | "tidy"
+        | "erase"
         | "hand_over"
         | "revoke_with_dependents" => &[Scope::Owner],
         "reconcile" | "revoke_grant" | "process_gone" => &[Scope::Owner, Scope::Bridge],
@@ -138,6 +139,7 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Dismiss(stop.clone()),
         Command::ObservedGone(Missing::new(session)),
         Command::Tidy(Tidying::default()),
+        Command::Erase(Erasure::new(ErasureTarget::Text, "A leak", vec![TextPlace::new(1, 0)])),
         Command::HandOver(HandingOver::new(planner.transport.session)),
         Command::ReportWithNews(Box::new(Reporting::new(
             *profile.clone(),
@@ -202,7 +204,7 @@ fn each_scope_alone_allows_just_its_own_commands() {
     let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
     let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
         take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone \
-        dismiss observed_gone tidy hand_over";
+        dismiss observed_gone tidy erase hand_over";
     let expected = [
         ("report", "report_with_news report"),
         // An owned session's history, like its channel, is its own bridge's alone.
@@ -261,7 +263,7 @@ fn a_credential_of_another_project_does_nothing_here() {
         }
     }
     // These belong to one bridge, one recipient or the host, whatever the project.
-    let expected = "begin presence tidy spawned bind ask claim observe activity gap capture ask_permission \
+    let expected = "begin presence tidy erase spawned bind ask claim observe activity gap capture ask_permission \
         skip_history attest tell capture_prompt capture_action credit_terminal switch exit_with_cause exit read read_part acknowledge";
     assert_eq!(closed_to_both.join(" "), expected);
 }

@@ -65,6 +65,8 @@ pub async fn conformance<S: EventStore>(mut open: impl AsyncFnMut() -> S) {
     }
     model.compare(&store).await;
     store.close().await.unwrap();
+    drop(store);
+    super::frames::check(open, model.log).await;
 }
 
 /// Checks that a store holds exactly these entries, under every key.

@@ -17,7 +17,7 @@ use crate::{
 pub fn journal(bytes: &[u8]) {
     read_journal(bytes);
     let sound = super::samples(0, 2);
-    let read = read_journal(&[&journal_of(&sound), bytes].concat());
+    let read = read_journal(&[&mixed_journal_of(&sound), bytes].concat());
     assert!(read.starts_with(&sound));
 }
 
@@ -95,11 +95,18 @@ pub fn export(bytes: &[u8]) {
     let mut again = Vec::new();
     if let Ok(head) = Log::from_export(bytes).export(&mut again) {
         assert_eq!(Log::from_export(again.as_slice()).head().unwrap(), head);
+        let store = crate::memory::MemoryStore::new();
+        assert!(Log::from_export(bytes).import_into(&store).ok().is_none_or(|same| same == head));
     }
 }
 
-/// A journal of two commits, to seed a corpus: one in format 1, and one in format 2. The entries count from 1.
+/// A journal of one commit in format 1, to seed a corpus. The entries count from 1.
 pub fn journal_of(entries: &[Entry]) -> Vec<u8> {
+    [&MAGIC[..], Commit::of_format_1(Head::default(), 0, entries).unwrap().bytes()].concat()
+}
+
+/// The same, with the later half of the entries in a second commit, in format 2.
+pub fn mixed_journal_of(entries: &[Entry]) -> Vec<u8> {
     let (older, newer) = entries.split_at(entries.len() / 2);
     let older = Commit::of_format_1(Head::default(), 0, older).unwrap();
     [&MAGIC[..], older.bytes(), Commit::seal(older.head(), newer.into()).unwrap().bytes()].concat()

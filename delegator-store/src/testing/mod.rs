@@ -1,6 +1,7 @@
 //! Checks for [`EventStore`](crate::EventStore) implementations.
 
 mod conformance;
+mod frames;
 #[doc(hidden)]
 pub mod fuzz;
 #[allow(missing_docs, reason = "hidden, and no part of the promised API")]

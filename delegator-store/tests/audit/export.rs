@@ -116,7 +116,7 @@ async fn a_line_that_is_missing_repeated_cut_or_foreign_names_its_record() {
         assert_eq!(fault_with(&lines, 9, line), Some(10), "{line}");
     }
     assert!(verify("\n").unwrap_err().is_corrupt());
-    let newer = export.replacen("\"format\":1", "\"format\":2", 1);
+    let newer = export.replacen("\"format\":2", "\"format\":3", 1);
     assert!(verify(&newer).unwrap_err().is_newer_format());
 }
 

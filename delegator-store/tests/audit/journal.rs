@@ -2,6 +2,7 @@
 
 use std::{fs, thread};
 
+use delegator_core::{Command, Selector};
 use delegator_store::{
     EventStore, SledStore,
     audit::Log,
@@ -33,6 +34,27 @@ fn beside_a_live_writer_it_sees_whole_commits_and_no_damage() {
     assert_eq!(Log::open(&folder).unwrap().tail(2).unwrap(), samples(1498, 2));
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn beside_a_live_erasure_it_sees_each_text_whole_or_erased() {
+    let story = Story::new().await;
+    let folder = story.folder.path().to_owned();
+    let (done, is_done) = std::sync::mpsc::channel::<()>();
+    let reader = thread::spawn(move || {
+        while is_done.try_recv() == Err(std::sync::mpsc::TryRecvError::Empty) {
+            Log::open(&folder).unwrap().verify(None).unwrap();
+        }
+    });
+    for number in 0..40 {
+        let text = format!("secret {number}, {}", "x".repeat(20_000));
+        let note = Command::Post { project: "shop".parse().unwrap(), task: None, text };
+        story.ledger.execute(&story.bridge.owner, note).await.unwrap();
+        story.erase(Selector::text(&format!("secret {number},")).unwrap()).await;
+    }
+    drop(done);
+    reader.join().unwrap();
+    assert_eq!(story.log().verify(None).unwrap().erased, 40);
+}
+
 #[tokio::test]
 async fn a_copy_of_the_journal_alone_is_enough_and_is_left_as_it_was() {
     let (story, folder) = (Story::new().await, tempfile::tempdir().unwrap());
@@ -59,7 +81,7 @@ proptest! {
 
     #[test]
     fn no_bytes_make_a_reader_panic(changes in vec(any::<(Index, u8)>(), 0..4), cut: Index) {
-        let mut bytes = fuzz::journal_of(&samples(0, 4));
+        let mut bytes = fuzz::mixed_journal_of(&samples(0, 4));
         for (at, byte) in changes {
             *at.get_mut(&mut bytes) = byte;
         }
@@ -67,6 +89,7 @@ proptest! {
         for bytes in [&bytes, start, rest, &bytes[22..]] {
             fuzz::journal(bytes);
             fuzz::entry(bytes);
+            fuzz::frame(bytes);
             fuzz::export(bytes);
         }
     }

@@ -2,14 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
+mod erasure;
 mod export;
 mod journal;
+mod proofs;
 mod releases;
 mod replay;
+mod stores;
 
 use delegator_core::{
-    Action, Ask, Caller, Choice, Command, Fact, FieldKind, Label, Permission, Reach, Scope, Terms,
-    Timestamp, Token,
+    Action, Ask, Caller, Choice, Command, Fact, FieldKind, Label, Permission, Reach, Scope,
+    Selector, Terms, Timestamp, Token,
 };
 use delegator_store::{Ledger, SledStore, audit::Log, testing::ScriptedBridge};
 use tempfile::TempDir;
@@ -65,6 +68,12 @@ impl Story {
 
     fn log(&self) -> Log<'static> {
         Log::open(&self.folder).unwrap()
+    }
+
+    async fn erase(&self, selector: Selector) {
+        for erasure in self.log().select(selector).unwrap().selection.erasures("A leak") {
+            self.ledger.execute(&self.bridge.owner, Command::Erase(erasure)).await.unwrap();
+        }
     }
 
     fn export(&self) -> String {

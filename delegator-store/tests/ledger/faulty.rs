@@ -9,8 +9,8 @@ use std::{
 };
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
-use delegator_store::{EventStore, Head, MemoryStore, StoreError};
+use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
+use delegator_store::{Commit, EventStore, Frame, Head, MemoryStore, StoreError};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -21,6 +21,7 @@ pub(crate) enum Fault {
     Full,
     SavedButFails,
     Unreadable,
+    CannotErase,
 }
 
 #[derive(Default)]
@@ -57,14 +58,18 @@ impl EventStore for Faulty {
     }
 
     async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head> {
+        self.append_commit(&Commit::of_format_1(self.head().await?, expected, entries)?).await
+    }
+
+    async fn append_commit(&self, commit: &Commit) -> Result<Head> {
         let _gate = self.gate.lock().await;
         self.appends.fetch_add(1, Relaxed);
         match self.fault() {
-            Fault::None => self.inner.append(expected, entries).await,
+            Fault::None | Fault::CannotErase => self.inner.append_commit(commit).await,
             Fault::Full => Err(StoreError::other(io::Error::from(io::ErrorKind::StorageFull))),
             Fault::Unreadable => Err(StoreError::other("the server is away")),
             Fault::SavedButFails => {
-                self.inner.append(expected, entries).await?;
+                self.inner.append_commit(commit).await?;
                 Err(StoreError::other("the reply was lost").with_unknown_outcome())
             }
         }
@@ -74,6 +79,17 @@ impl EventStore for Faulty {
         let entries = self.inner.read(after, limit).await?;
         self.entries_read.fetch_add(entries.len(), Relaxed);
         Ok(entries)
+    }
+
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>> {
+        self.inner.read_frames(after, limit).await
+    }
+
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<()> {
+        match self.fault() {
+            Fault::CannotErase => Err(StoreError::other("the disk is busy")),
+            _ => self.inner.erase_texts(erasure).await,
+        }
     }
 
     async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>> {

@@ -126,6 +126,7 @@ fn situation(command: &Command, event: &Event) -> Option<&'static str> {
         (Command::Presence { reachable: false, .. }, _) => "bridge unreachable",
         (Command::Presence { reachable: true, .. }, _) => "bridge live again",
         (_, Event::Session { change: SessionChange::InterruptRequested, .. }) => "interrupted",
+        (_, Event::Erased(_)) => "erased",
         (_, Event::Happened { moment, .. }) => match **moment {
             Moment::Result { ruling: Ruling::Provider, .. } => "action allowed by the provider",
             Moment::Result { ruling: Ruling::Person { .. }, .. } => "action allowed by a person",

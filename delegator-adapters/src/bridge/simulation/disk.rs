@@ -7,8 +7,8 @@ use std::{
 };
 
 use async_trait::async_trait;
-use delegator_core::{Entry, Id, IdPrefix, Key, RecordId, Span};
-use delegator_store::{EventStore, Head, MemoryStore, StoreError};
+use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
+use delegator_store::{Commit, EventStore, Frame, Head, MemoryStore, StoreError};
 
 /// What goes wrong with one append.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,9 +65,13 @@ impl Disk {
 #[async_trait]
 impl EventStore for Disk {
     async fn append(&self, expected: u64, entries: &[Entry]) -> Result<Head, StoreError> {
+        self.append_commit(&Commit::of_format_1(self.head().await?, expected, entries)?).await
+    }
+
+    async fn append_commit(&self, commit: &Commit) -> Result<Head, StoreError> {
         let save = async || {
-            let head = self.store.append(expected, entries).await?;
-            self.appends.lock().unwrap().saved.push(entries.to_vec());
+            let head = self.store.append_commit(commit).await?;
+            self.appends.lock().unwrap().saved.push(commit.entries().to_vec());
             Ok(head)
         };
         let Some(fault) = self.replace_fault(None) else { return save().await };
@@ -90,6 +94,14 @@ impl EventStore for Disk {
 
     async fn read(&self, after: u64, limit: usize) -> Result<Vec<Entry>, StoreError> {
         self.store.read(after, limit).await
+    }
+
+    async fn read_frames(&self, after: u64, limit: usize) -> Result<Vec<Frame>, StoreError> {
+        self.store.read_frames(after, limit).await
+    }
+
+    async fn erase_texts(&self, erasure: &Erasure) -> Result<(), StoreError> {
+        self.store.erase_texts(erasure).await
     }
 
     async fn find(&self, key: Key, span: Span) -> Result<Vec<Entry>, StoreError> {

@@ -1,5 +1,5 @@
 //! A deterministic simulation: an owner, the real ledger, watches, presence and relays, and pretend
-//! agents, with everything between them unreliable. It checks R1 to R15 against what the agents
+//! agents, with everything between them unreliable. It checks R1 to R16 against what the agents
 //! truly received, then heals and demands that everything closes.
 //!
 //! Start at `world`, which says whose turn it is. The other files fall into four groups:
@@ -85,6 +85,7 @@ const SITUATIONS: &[&str] = &[
     "answered in the terminal",
     "reply lost the race",
     "history hid the winner",
+    "erased",
 ];
 
 fn setting(name: &str) -> Option<u64> {

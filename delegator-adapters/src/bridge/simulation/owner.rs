@@ -2,9 +2,9 @@
 //! sent, and races everything else to the hub.
 
 use delegator_core::{
-    Answer, Caller, Channel, ClaimId, Command, Identity, Kind, Label, LaunchId, NativeSession,
-    Party, Record, RecordId, Refusal, Request, RequestKey, Resume, Rule, Scope, SessionName, Stage,
-    TerminalRoute, Terms, Token,
+    Answer, Caller, Channel, ClaimId, Command, Erasure, ErasureTarget, Identity, Kind, Label,
+    LaunchId, NativeSession, Party, Record, RecordId, Refusal, Request, RequestKey, Resume, Rule,
+    Scope, Selector, SessionName, Stage, TerminalRoute, Terms, TextPlace, Token,
     testing::{self, Scenario},
 };
 
@@ -120,6 +120,24 @@ impl World {
                 Command::Cancel { record: self.some_record(suits)? }
             }
         })
+    }
+
+    /// Everything that is closed; or else one text of an open record, which must be refused.
+    pub(super) fn erase(&mut self) {
+        let mut selector = Selector::before(self.clock.wall());
+        self.saved.log.iter().for_each(|entry| selector.take(entry.clone(), true));
+        let mut erasure = selector.finish().erasures("tidying up").next();
+        let open = self.saved.state.open_records().find(|record| record.message().is_some());
+        if let Some(mail) = open.filter(|_| self.dice.one_in(3)) {
+            erasure = Some(Erasure::new(
+                ErasureTarget::Text,
+                "a leak",
+                vec![TextPlace::new(mail.seq, 0)],
+            ));
+        }
+        erasure
+            .into_iter()
+            .for_each(|erasure| self.post(Scenario::owner(), Command::Erase(erasure)));
     }
 
     /// An agent or a bridge tries what is not its to do.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use delegator_core::{
-    Action, ActionOutcome, Command, Entry, Event, Evidence, Fact, Kind, Moment, Record,
+    Action, ActionOutcome, Command, Entry, Erasure, Event, Evidence, Fact, Kind, Moment, Record,
     RecordChange, RecordId, Reply,
     Rule::{self, R1, R2, R3, R4, R5, R6, R7, R8, R10, R11, R13, R15},
     Ruling, Scope, Source, Stage, State, TerminalReply, TerminalRoute, Transport,
@@ -26,6 +26,10 @@ pub(super) const SECRET: &str = "hunter";
 #[track_caller]
 pub(super) fn demand(holds: bool, rule: Rule, words: &str) {
     assert!(holds, "the run breaks {rule} ({}): {words}", rule.name());
+}
+
+fn is_erased(texts: &impl serde::Serialize) -> bool {
+    serde_json::json!(texts).to_string().contains(Erasure::MARKER)
 }
 
 #[derive(Default)]
@@ -199,7 +203,9 @@ impl Truth {
         );
         let as_kept = there.zip(record.ask()).and_then(|(reply, ask)| reply.as_recorded_for(ask));
         demand(
-            record.in_terminal.is_none() || record.in_terminal == as_kept,
+            record.in_terminal.is_none()
+                || record.in_terminal == as_kept
+                || is_erased(&record.in_terminal),
             R15,
             "the terminal said otherwise",
         );
@@ -224,7 +230,7 @@ impl Truth {
         if let Some(message) = record.message()
             && message.forwards.is_some_and(|question| self.heard.contains(&question))
         {
-            let warns = message.text.starts_with("Possible duplicate");
+            let warns = message.text.starts_with("Possible duplicate") || is_erased(&message.text);
             demand(warns, R3, "an answer that had arrived was forwarded as new");
         }
     }

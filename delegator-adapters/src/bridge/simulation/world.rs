@@ -29,6 +29,8 @@ pub(super) struct World {
     pub(super) saved: Saved,
     pub(super) truth: Truth,
     pub(super) reached: BTreeSet<&'static str>,
+    /// Whether its owner erases. The runs of the rare seeds must stay as they are, so only some do.
+    erases: bool,
     traces: bool,
     minted: u64,
 }
@@ -51,6 +53,7 @@ impl World {
             saved: Saved::default(),
             truth: Truth::default(),
             reached: BTreeSet::new(),
+            erases: seed % 4 == 1,
             traces,
             minted: 0,
         };
@@ -83,6 +86,9 @@ impl World {
         }
         if self.dice.one_in(16) {
             self.watch_a_record();
+        }
+        if self.erases && self.dice.one_in(40) {
+            self.erase();
         }
         self.misfortune();
     }

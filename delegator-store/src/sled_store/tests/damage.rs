@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::*;
-use crate::{audit::Log, journal::Reader};
+use crate::journal::Reader;
 
 /// A store of thirty commits, and where each of its frames ends.
 struct Written {
@@ -25,7 +25,7 @@ impl Written {
         finish(store);
         let path = folder.path().join(journal::FILE);
         let mut reader = Reader::new(File::open(&path).unwrap(), &path, Position::START).unwrap();
-        let ends = std::iter::from_fn(|| Some(reader.next_frame().unwrap()?.end));
+        let ends = std::iter::from_fn(|| Some(reader.next_frame().unwrap()?.1));
         Self { frames: [Position::START].into_iter().chain(ends).collect(), folder, before_last }
     }
 
@@ -84,7 +84,7 @@ fn a_torn_commit_is_set_aside_whole_and_reported() {
     for trial in 0..8 {
         let (written, mut rng) = (Written::new(lose_power), rng(trial));
         let (start, end) = (written.end_of(written.before_last), written.end_of(written.last()));
-        let tear = rng.random_range(start + 1..end - 8);
+        let tear = rng.random_range(start + 1..end - 16);
         written.edit_journal(|bytes| match trial % 3 {
             0 => bytes.truncate(tear),
             1 => bytes[tear..].fill(0),
@@ -132,6 +132,37 @@ fn a_changed_byte_in_any_saved_commit_names_its_record() {
     }
 }
 
+/// The next commit links to a hash that lies before the texts, and has to be found all the same.
+#[test]
+fn damage_anywhere_in_the_frame_before_the_last_commit_is_no_torn_tail() {
+    let written = Written::new(lose_power);
+    let path = written.path(journal::FILE);
+    let (start, end) =
+        (written.end_of(written.before_last - 1), written.end_of(written.before_last));
+    let sound = fs::read(&path).unwrap()[..written.end_of(written.last())].to_vec();
+    for offset in start..end {
+        let mut bytes = sound.clone();
+        bytes[offset] ^= 0x41;
+        let first =
+            (0..written.before_last).rfind(|seq| sound[written.end_of(*seq)] & 1 == 1).unwrap();
+        let mut reader =
+            Reader::new(std::io::Cursor::new(bytes), &path, written.frames[first]).unwrap();
+        let error = std::iter::repeat_with(|| reader.next_frame().map(|frame| frame.is_some()))
+            .find(|read| !matches!(read, Ok(true)));
+        assert!(error.unwrap().is_err_and(|error| error.is_corrupt()), "byte {}", offset - start);
+    }
+}
+
+#[test]
+fn a_frame_that_rots_in_an_open_store_is_never_served() {
+    let written = Written::new(drop);
+    let store = SledStore::open(&written.folder).unwrap();
+    let journal = os::private_file().open(written.path(journal::FILE)).unwrap();
+    os::write_all_at(&journal, b"!", written.end_of(30) as u64 - 6).unwrap();
+    assert_eq!(block_on(store.read(29, 1)).unwrap_err().seq(), Some(30));
+    assert_eq!(block_on(store.read(40, 1)).unwrap(), [planned(41)]);
+}
+
 #[test]
 fn a_journal_that_falls_short_of_its_noted_head_is_damaged() {
     let written = Written::new(drop);
@@ -162,12 +193,12 @@ fn what_a_newer_release_wrote_is_refused_untouched() {
         let entry = crate::testing::sample(seq);
         postcard::to_allocvec(&(seq, entry.at, entry.by, entry.request, 99_u32)).unwrap()
     };
-    let known = |seq| journal::encode(&crate::testing::sample(seq)).unwrap();
+    let known = |seq| postcard::to_allocvec(&sample(seq)).unwrap();
     for case in 0..3 {
         let written = Written::new(drop);
         let (last, seq) = (written.frames[written.last()], written.last() as u64 + 1);
         let (format, payload) = match case {
-            0 => (2, known(seq)),
+            0 => (3, known(seq)),
             1 => (1, unknown_event(seq)),
             _ => (1, [known(seq), vec![0]].concat()),
         };

@@ -7,11 +7,12 @@ mod kills;
 mod power_cuts;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     env, fs,
     path::{Path, PathBuf},
 };
 
+use delegator_core::{ErasureTarget, Event, TextPlace};
 use futures::executor::block_on;
 use proptest::{
     prelude::RngExt,
@@ -19,7 +20,7 @@ use proptest::{
 };
 
 use super::*;
-use crate::testing::{assert_holds, samples};
+use crate::testing::{assert_holds, sample, samples};
 
 /// A count or a seed from the environment, or the quick default.
 fn setting(name: &str, default: u64) -> u64 {
@@ -40,18 +41,75 @@ fn commit_length(after: u64) -> u64 {
     1 + u64::from(Id::derive(&[&after.to_be_bytes()]).as_bytes()[0] % 16)
 }
 
+/// Every twentieth entry erases from those before it, but not from the first commit.
+fn planned(seq: u64) -> Entry {
+    let is_erasure = seq >= 40 && seq.is_multiple_of(20);
+    let texts = (seq.saturating_sub(19)..seq).step_by(3).map(|seq| TextPlace::new(seq, 0));
+    let erasure =
+        Event::Erased(Erasure::new(ErasureTarget::Text, "a leak", texts.collect()).into());
+    if is_erasure { Entry { event: erasure, ..sample(seq) } } else { sample(seq) }
+}
+
+fn erasures(after: u64, last: u64) -> impl Iterator<Item = Erasure> {
+    (after + 1..=last).filter_map(|seq| match planned(seq).event {
+        Event::Erased(erasure) => Some(*erasure),
+        _ => None,
+    })
+}
+
+/// The first commit is in format 1, as if the first release had begun the log.
 fn commit(store: &SledStore) -> Result<u64> {
-    let after = end(store);
-    Ok(block_on(store.append(after, &samples(after, commit_length(after))))?.seq)
+    let head = block_on(store.head())?;
+    let entries: Vec<_> =
+        (1..=commit_length(head.seq)).map(|step| planned(head.seq + step)).collect();
+    let saved = match head.seq {
+        0 => block_on(store.append(0, &entries)),
+        _ => block_on(store.append_commit(&Commit::seal(head, entries)?)),
+    };
+    Ok(saved?.seq)
+}
+
+/// Carries out the erasures that were saved past a position, as a ledger does, and gives the log's end.
+fn erase_since(store: &SledStore, after: u64) -> Result<u64> {
+    let end = end(store);
+    erasures(after, end).try_for_each(|erasure| block_on(store.erase_texts(&erasure))).map(|()| end)
 }
 
 /// Checks that it holds every saved entry under every key, and no part of a commit.
 fn assert_intact(store: &SledStore, saved: u64) {
+    assert_intact_and_erased(store, saved, 0);
+}
+
+/// The erasures up to `erased` were reported done. Any later one may have been cut short, and is finished.
+fn assert_intact_and_erased(store: &SledStore, saved: u64, erased: u64) {
     let end = end(store);
     assert!(end >= saved, "{saved} entries were saved, and only {end} remain");
     let mut boundaries = std::iter::successors(Some(0), |seq| Some(seq + commit_length(*seq)));
     assert_eq!(boundaries.find(|seq| *seq >= end), Some(end), "a commit is there in part");
-    block_on(assert_holds(store, &samples(0, end)));
+    assert_in_no_file(&store.folder, erased);
+    erase_since(store, erased).unwrap();
+    assert_in_no_file(&store.folder, end);
+    let mut log: Vec<_> = (1..=end).map(planned).collect();
+    for erasure in erasures(0, end) {
+        erasure.seqs().for_each(|seq| erasure.apply_to(&mut log[seq as usize - 1]));
+    }
+    block_on(assert_holds(store, &log));
+    assert!(!Log::open(&store.folder).unwrap().verify(None).unwrap().erasure_unfinished);
+}
+
+fn assert_in_no_file(folder: &Path, erased: u64) {
+    let gone: BTreeSet<_> =
+        erasures(0, erased).flat_map(|erasure| erasure.texts).map(|place| place.seq).collect();
+    for (path, bytes) in contents(folder) {
+        for at in memchr::memmem::find_iter(&bytes, "entry ") {
+            let digits = bytes[at + 6..].split(|byte| *byte == b' ').next().unwrap();
+            let seq = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
+            assert!(
+                !seq.is_some_and(|seq| gone.contains(&seq)),
+                "{path:?} has the text of {seq:?}"
+            );
+        }
+    }
 }
 
 /// Lets go of the store as a killed process would, with no clean close.
@@ -70,9 +128,14 @@ fn reboot(folder: &Path) {
 
 fn contents(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     if path.is_file() {
-        return [(path.to_owned(), fs::read(path).unwrap())].into();
+        return fs::read(path).map(|bytes| (path.to_owned(), bytes)).into_iter().collect();
     }
-    fs::read_dir(path).unwrap().flat_map(|file| contents(&file.unwrap().path())).collect()
+    // sled renames files while it is open.
+    fs::read_dir(path)
+        .into_iter()
+        .flatten()
+        .flat_map(|file| contents(&file.unwrap().path()))
+        .collect()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! No saved event is lost when unsynced writes are.
+//! No saved event is lost when unsynced writes are, and no erased text comes back.
 
 use super::{disk::Disk, *};
 
@@ -7,13 +7,15 @@ const CUTS_PER_STORE: u64 = 5;
 #[test]
 fn no_saved_event_is_lost_in_a_power_cut() {
     let cuts = setting("DELEGATOR_TEST_POWER_CUTS", 20);
-    let (mut events, mut torn_tails) = (0, 0);
+    let (mut events, mut torn_tails, mut while_erasing) = (0, 0, 0);
     for trial in 0..cuts.div_ceil(CUTS_PER_STORE) {
         let (folder, mut rng) = (tempfile::tempdir().unwrap(), rng(trial));
         let disk = Disk::under(folder.path());
         let mut saved = 0;
         for _ in 0..CUTS_PER_STORE {
-            saved = write_until_the_disk_goes(&disk, rng.random_range(0..40)).max(saved);
+            let mut erased = saved;
+            write_until_the_disk_goes(&disk, rng.random_range(0..100), &mut saved, &mut erased);
+            while_erasing += u64::from(erasures(erased, saved).count() > 0);
             if rng.random_bool(0.3) {
                 // It was only killed. What the next process shows must survive the cut too.
                 let store = disk.open().unwrap();
@@ -24,28 +26,30 @@ fn no_saved_event_is_lost_in_a_power_cut() {
             lose_a_key(folder.path());
 
             let store = disk.open().unwrap();
-            assert_intact(&store, saved);
+            assert_intact_and_erased(&store, saved, erased);
             saved = end(&store);
             torn_tails += u64::from(matches!(store.repairs(), [Repair::TornTail { .. }, ..]));
             abandon(store);
         }
         events += saved;
     }
-    println!("{cuts} power cuts, {torn_tails} torn tails, {events} saved events, none lost");
+    println!(
+        "{cuts} power cuts, {while_erasing} while erasing, {torn_tails} torn tails, {events} saved events, none lost"
+    );
 }
 
-/// Returns the last position that was reported saved.
-fn write_until_the_disk_goes(disk: &Disk, calls: u64) -> u64 {
+/// It moves on the positions up to which the store reported that it had saved, and had erased.
+fn write_until_the_disk_goes(disk: &Disk, calls: u64, saved: &mut u64, erased: &mut u64) {
     disk.state().calls_left = Some(calls);
-    let mut saved = 0;
     if let Ok(store) = disk.open() {
         while let Ok(seq) = commit(&store) {
-            saved = seq;
+            *saved = seq;
+            let Ok(seq) = erase_since(&store, *erased) else { break };
+            *erased = seq;
         }
         abandon(store);
     }
     disk.state().calls_left = None;
-    saved
 }
 
 /// The worst that a cut does to sled: it opens, its marker is right, and a key is gone.
