@@ -8,6 +8,7 @@ mod one_turn;
 mod open_work;
 mod page;
 mod peers;
+mod proofs;
 mod pty;
 mod replay;
 mod report;
@@ -21,9 +22,9 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 11] = [
-    "commits", "writers", "hub", "scale", "open", "replay", "delivery", "timeline", "page", "turn",
-    "terminal",
+const GROUPS: [&str; 12] = [
+    "commits", "writers", "hub", "scale", "open", "replay", "proofs", "delivery", "timeline",
+    "page", "turn", "terminal",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -50,6 +51,7 @@ async fn main() -> Result<ExitCode> {
             "commits" => commits::one_question(scratch, &mut report).await?,
             "writers" => commits::many_writers(scratch, &mut report).await?,
             "replay" => replay::run(&mut histories, &mut report).await?,
+            "proofs" => proofs::run(&mut histories, &mut report).await?,
             "scale" => scale::run(&mut histories, &mut report).await?,
             "open" => open_work::run(scratch, &mut report).await?,
             "hub" => hub::run(&mut histories, &mut report).await?,

@@ -35,7 +35,7 @@ pub async fn run(histories: &mut Histories, report: &mut Report) -> Result<()> {
     }
     report.figure("bare decode and hash, at 1M events", 1e-6 / bare.median(), "M/s");
     report.figure("verify", 1e-6 / verify.median(), "M/s");
-    report.figure("replay, which verifies and checks R1 to R15", 1e-6 / replay.median(), "M/s");
+    report.figure("replay, which verifies and checks R1 to R16", 1e-6 / replay.median(), "M/s");
     report.at_least("verify's rate, to bare", bare.over(&verify), "times", 0.5);
     report.at_least("replay's rate, to bare", bare.over(&replay), "times", 0.5);
     report.at_most(
@@ -51,8 +51,12 @@ pub async fn run(histories: &mut Histories, report: &mut Report) -> Result<()> {
     let mut rebuild = Samples::default();
     drop(rebuild.time(1, async { Ok(SledStore::open(&copy)?) }).await?);
     report.figure("rebuilding the index of 1M events, once", rebuild.median(), "s");
-    report.figure("journal at 1M events", mebibytes(&long.join("journal"))?, "MiB");
-    report.figure("index at 1M events", mebibytes(&long.join("index"))?, "MiB");
+    let [journal, index] = ["journal", "index"].map(|name| mebibytes(&long.join(name)));
+    let (journal, index) = (journal?, index?);
+    report.figure("journal at 1M events", journal, "MiB");
+    report.figure("index at 1M events", index, "MiB");
+    report.at_most("index's size, to the journal's", index / journal, "times", 1.0);
+    report.figure("  once it is rebuilt", mebibytes(&copy.join("index"))? / journal, "times");
     Ok(fs::remove_dir_all(copy)?)
 }
 
@@ -62,20 +66,34 @@ fn replay_whole(store: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Reads the format of docs/storage.md, with no regard for commits or damage.
+/// Reads format 2 as docs/storage.md has it, with no regard for commits, erasures or damage. It checks
+/// each hash and each text's commitment, and decodes each entry and each text.
 fn decode_and_hash(journal: &Path) -> Result<u64> {
     let mut input = BufReader::with_capacity(128 << 10, File::open(journal)?);
     input.seek_relative(16)?;
-    let (mut previous, mut header, mut rest, mut count) = ([0; 32], [0; 6], Vec::new(), 0);
+    let (mut previous, mut header, mut count) = ([0; 32], [0; 6], 0);
+    let (mut chained, mut trailer) = (Vec::new(), Vec::new());
+    let length =
+        |bytes: &[u8]| Ok::<_, anyhow::Error>(u32::from_le_bytes(bytes[..4].try_into()?) as usize);
     while input.read_exact(&mut header).is_ok() && header[0] != 0 {
-        let length = u32::from_le_bytes(header[2..].try_into()?) as usize;
-        rest.resize(length + 32, 0);
-        input.read_exact(&mut rest)?;
-        let (payload, stored) = rest.split_at(length);
+        chained.resize(length(&header[2..])? + 36, 0);
+        input.read_exact(&mut chained)?;
+        let (payload, rest) = chained.split_at(chained.len() - 36);
+        trailer.resize(length(&rest[32..])? + 4, 0);
+        input.read_exact(&mut trailer)?;
         let hash = Sha256::new_with_prefix(previous).chain_update(header).chain_update(payload);
         previous = hash.finalize().into();
-        ensure!(previous == stored, "the chain is broken");
-        black_box(postcard::from_bytes::<Entry>(payload)?);
+        ensure!(previous == rest[..32], "the chain is broken");
+
+        let (commitments, skeleton) = postcard::take_from_bytes::<Vec<Option<[u8; 32]>>>(payload)?;
+        let mut texts = trailer.as_slice();
+        for commitment in commitments.into_iter().flatten() {
+            let salted;
+            (salted, texts) = texts[5..].split_at(16 + length(&texts[1..])?);
+            ensure!(Sha256::digest(salted)[..] == commitment, "a text was changed");
+            black_box(str::from_utf8(&salted[16..])?.to_owned());
+        }
+        black_box(postcard::from_bytes::<Entry>(skeleton)?);
         count += 1;
     }
     Ok(count)

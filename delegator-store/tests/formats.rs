@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use delegator_core::{Caller, Query, RecordId};
+use delegator_core::{Caller, Query, RecordId, Resolution};
 use delegator_store::{
     Ledger, SledStore,
     audit::{Log, Replay},
+    proof::{Proof, PublicKey, SignedHead},
 };
 use serde_json::{Value, json};
 
@@ -36,9 +40,42 @@ fn assert_keeps(path: &str, expected: &Value, actual: &Value) {
     }
 }
 
+fn sample(format: u8) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/formats/{format}"))
+}
+
 #[tokio::test]
 async fn format_1_replays_and_opens_to_the_state_that_it_was_saved_with() {
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1");
+    assert_replays_and_opens(&sample(1)).await;
+}
+
+/// Its log starts in format 1, and has erased texts.
+#[tokio::test]
+async fn format_2_replays_and_opens_to_the_state_that_it_was_saved_with() {
+    assert_replays_and_opens(&sample(2)).await;
+}
+
+#[test]
+fn the_export_the_signed_head_and_the_proof_of_format_2_still_verify() {
+    let (read, log) = (
+        |name| fs::read(sample(2).join(name)).unwrap(),
+        |name| Log::open(sample(2).join(name)).unwrap(),
+    );
+    let mut export = Vec::new();
+    log("store").export(&mut export).unwrap();
+    assert!(export == read("export.jsonl"));
+
+    let key = PublicKey::from_bytes(&read("key.txt")).unwrap();
+    let signed = SignedHead::from_bytes(&read("signed-head.txt")).unwrap().verify(&key).unwrap();
+    for name in ["store", "export.jsonl"] {
+        let verified = log(name).verify_signed(signed).unwrap();
+        assert_eq!((verified.anchor, verified.erased), (Some(verified.head.seq - 1), 2));
+    }
+    let proven = Proof::from_bytes(&read("proof.json")).unwrap().verify(&key).unwrap();
+    assert_eq!((proven.record.resolution, proven.erased), (Some(Resolution::Allowed), 1));
+}
+
+async fn assert_replays_and_opens(sample: &Path) {
     let expected: Value =
         serde_json::from_slice(&fs::read(sample.join("state.json")).unwrap()).unwrap();
     let mut everything = Replay::default();

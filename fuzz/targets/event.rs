@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use delegator_core::{Checker, Entry, State};
+use delegator_core::{Checker, Entry, RecordId, RowCollector, Selector, State};
 use delegator_fuzz::{seed, stories};
 
 /// A log's worth of subjects, for the entry to be about.
@@ -22,10 +22,15 @@ libfuzzer_sys::fuzz_target!(
         entry.keys().for_each(drop);
 
         let (mut state, mut checker) = BEFORE.clone();
+        let mut selector = entry.event.subject().map_or(Selector::text("some text").unwrap(), |id| Selector::record(RecordId(id)));
+        let mut collector = RowCollector::default();
         for _ in 0..2 {
             let entry = Entry { seq: state.head() + 1, ..entry.clone() };
             let _ = checker.check(&entry);
             state.apply(&entry);
+            selector.take(entry.clone(), true);
+            collector.take(&entry, true);
         }
+        drop((selector.finish(), collector.finish()));
     }
 );

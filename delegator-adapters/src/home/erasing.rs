@@ -42,8 +42,8 @@ pub struct ErasureReport {
     pub holders: Vec<Holder>,
     /// The files that held copies: kept settings, which are removed, and the hub's own log, which is emptied.
     pub files: Vec<PathBuf>,
-    /// Where providers keep their own history of those sessions, which is not touched: a file, or else the
-    /// provider's name and its id for the session.
+    /// Where providers keep their own history of those sessions, which is not touched: a file, or else
+    /// words that give the provider's id for the session.
     pub provider_histories: BTreeSet<String>,
     /// What is still open, and so keeps its texts.
     pub open: Vec<Holder>,
@@ -179,9 +179,9 @@ impl Installation {
             if files.is_empty() {
                 let session = link.session_by_id(*id).await?;
                 let file = self.machine.history_file(link, &session).await;
-                let by_id = session
-                    .native
-                    .map(|native| format!("{}'s session {native}", session.profile.provider));
+                let by_id = session.native.map(|native| {
+                    format!("wherever the agent of {} keeps its session {native}", session.name)
+                });
                 histories.extend(file.map(|file| file.display().to_string()).or(by_id));
             }
         }

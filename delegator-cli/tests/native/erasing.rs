@@ -15,11 +15,11 @@ const SECRET: &str = "hunter2-Xk93";
 
 fn a_secret_is_erased_and_its_permission_is_still_proved(rig: &Rig) {
     let command = format!("echo {SECRET} | tee leaked");
-    let run =
-        rig.turn_with(&[], [Step::run("leak", &command), Step::say(format!("It is {SECRET}."))]);
+    rig.model.play([Step::run("leak", &command), Step::say(format!("It is {SECRET}."))]);
+    let _run = rig.ready(&[&format!("Use {SECRET}.")]);
     let asked = rig.next_pending();
     rig.allow(&asked);
-    drop(run);
+    assert_holds(&rig.stop_of(rig.agent)["text"], SECRET);
     assert_holds(fs::read_to_string(rig.file("leaked")).unwrap(), SECRET);
     let (head, stages) =
         (rig.text(&["log", "head", "--signed"]), rig.json(&["log", "replay"])["stages"].take());

@@ -8,10 +8,11 @@ use crate::{
     model::{
         authority::Actor,
         erasure::Erasure,
-        permission::{Action, ActionResult},
-        record::Kind,
+        permission::{Action, ActionResult, Reach},
+        record::{Kind, Reply},
         session::Profile,
         stage::Stage,
+        terminal::TerminalReply,
         words,
     },
     name::{Project, SessionName},
@@ -64,6 +65,8 @@ pub struct AuditRow {
     pub text: String,
     /// What was decided, or replied. Only `stage` says whether that reached the agent.
     pub decision: Option<Resolution>,
+    /// How far an allow reaches inside the provider, where that is known.
+    pub reach: Option<Reach>,
     /// Whose decision that was, if anything shows.
     pub decider: Option<AllowedBy>,
     /// Who replied, sent or erased.
@@ -100,6 +103,7 @@ impl AuditRow {
             action,
             text,
             decision,
+            reach: None,
             decider,
             by,
             stage,
@@ -131,6 +135,11 @@ impl AuditRow {
         };
         if let Some(permission) = record.permission {
             (row.result, row.outcome) = (permission.result, Some(permission.what_happened()));
+            row.reach = match (&record.in_terminal, &permission.decision) {
+                (Some(TerminalReply::Allow { reach }), _) => *reach,
+                (None, Some(Reply::Allow { reach, .. })) if row.by.is_some() => Some(*reach),
+                _ => None,
+            };
             row.action = Some(permission.request.action);
         } else if let Some(question) = record.question {
             let prompts = question.form.fields.into_iter().map(|field| field.prompt);

@@ -47,8 +47,11 @@ pub(super) struct Included {
     pub(super) line: Line,
     /// The hash of the frame before it.
     pub(super) previous: ChainHash,
-    /// Its RFC 6962 inclusion path, in base64.
+    /// The start of its RFC 6962 inclusion path, in base64.
     pub(super) path: Vec<String>,
+    /// How many hashes follow those: the last ones of the path of the entry before it. Entries that are
+    /// near each other share most of their paths.
+    pub(super) path_shared: usize,
 }
 
 #[derive(Deserialize)]
@@ -149,19 +152,20 @@ fn check_entries(
     entries: &mut [Included],
     head: TrustedHead,
 ) -> Result<Vec<String>, ProofError> {
-    let (mut bytes, mut erased) = (Vec::new(), Vec::new());
-    for Included { line, previous, path } in entries {
+    let (mut bytes, mut erased, mut whole_path) = (Vec::new(), Vec::new(), Vec::new());
+    for Included { line, previous, path, path_shared } in entries {
         let seq = line.entry.seq;
         let fails = |why: &str| altered(format!("entry {seq} {why}"));
         if !line.rebuild(*previous, &mut bytes).map_err(|_| ProofError::Newer)? {
             return Err(fails("does not match its hash"));
         }
-        let path: Result<Vec<_>, _> = path.iter().map(|hash| Hash::parse_hash(hash)).collect();
+        let own: Option<Vec<_>> = path.iter().map(|hash| Hash::parse_hash(hash).ok()).collect();
+        let parts = own.zip(whole_path.len().checked_sub(*path_shared));
+        let (own, unshared) = parts.ok_or_else(|| fails("has no path"))?;
+        whole_path.splice(..unshared, own);
         let leaf = tlog_tiles::record_hash(&line.chain.hash.0);
-        path.and_then(|path| {
-            tlog_tiles::check_record(&path, head.records, head.root, seq - 1, leaf)
-        })
-        .map_err(|_| fails("is not in the log that was signed"))?;
+        tlog_tiles::check_record(&whole_path, head.records, head.root, seq - 1, leaf)
+            .map_err(|_| fails("is not in the log that was signed"))?;
         let frame = FrameRef::saved(&bytes, seq).map_err(|_| fails("does not match its hash"))?;
         if frame.lacks_texts() || line.entry.event.subject() != Some(record.0) {
             return Err(fails("lacks a text, or is about another record"));

@@ -49,16 +49,20 @@ async fn prove(
     let seqs: Vec<_> =
         store.find(Key::Subject(record.0), span).await?.iter().map(|entry| entry.seq).collect();
     let tree = Tree::read(store, records, &seqs).await?;
-    let mut entries = Vec::new();
+    let (mut entries, mut last_path) = (Vec::new(), Vec::new());
     for seq in seqs {
         let mut frames = frames(store, seq.saturating_sub(2), seq).await?;
         let frame = frames.pop().ok_or_else(|| StoreError::missing(seq))?;
         let path = tlog_tiles::prove_record(records, seq - 1, &tree).map_err(StoreError::other)?;
+        let pairs = path.iter().rev().zip(last_path.iter().rev());
+        let path_shared = pairs.take_while(|(own, last)| own == last).count();
         entries.push(Included {
             line: Line::of(frame.borrowed()?, frame.entry()?)?,
             previous: frames.pop().map(|before| before.head().hash).unwrap_or_default(),
-            path: path.iter().map(Hash::to_string).collect(),
+            path: path[..path.len() - path_shared].iter().map(Hash::to_string).collect(),
+            path_shared,
         });
+        last_path = path;
     }
     let root = tlog_tiles::tree_hash(records, &tree).map_err(StoreError::other)?;
     Proof::sign(record, entries, TrustedHead { records, root }, key)

@@ -74,6 +74,14 @@ pub fn frame(bytes: &[u8]) {
     }
 }
 
+/// An input for [`frame`], which it reads as this entry if that is small.
+pub fn frame_seed(entry: &Entry) -> Vec<u8> {
+    let commit = Commit::seal(Head::default(), vec![Entry { seq: 1, ..entry.clone() }]).unwrap();
+    let payload = commit.frame_refs().next().unwrap().payload();
+    let trailer = &commit.bytes()[6 + payload.len() + 32..];
+    [&[(payload.len() + 1) as u8], payload, &trailer[4..trailer.len() - 4]].concat()
+}
+
 /// Reads the bytes as each kind of key, as a signed head and as a proof. One that verifies with this key
 /// must do so again once it has been printed.
 #[cfg(feature = "proofs")]

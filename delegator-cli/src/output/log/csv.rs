@@ -5,7 +5,7 @@ use delegator_core::{Action, AuditRow};
 use super::rows;
 use crate::output::{permission, text};
 
-const HEADING: [&str; 16] = [
+const HEADING: [&str; 17] = [
     "time",
     "seq",
     "kind",
@@ -17,6 +17,7 @@ const HEADING: [&str; 16] = [
     "what",
     "decision",
     "by",
+    "reach",
     "channel",
     "credential",
     "stage",
@@ -57,6 +58,7 @@ fn cells(row: &AuditRow) -> [String; HEADING.len()] {
         what,
         cell(row.decision),
         cell(rows::decider(row)),
+        cell(row.reach),
         cell(row.by.as_ref().map(|by| by.channel)),
         cell(row.by.as_ref().and_then(|by| by.credential)),
         cell(row.stage),

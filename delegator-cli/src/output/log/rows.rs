@@ -1,6 +1,8 @@
 //! An audit with one line for each action.
 
-use delegator_core::{AllowedBy, AuditFilter, AuditRow, RowKind, Stage, limits::AUDIT_ROWS_MAX};
+use delegator_core::{
+    AllowedBy, AuditFilter, AuditRow, Reach, RowKind, Stage, limits::AUDIT_ROWS_MAX,
+};
 use delegator_store::audit::Replayed;
 
 use crate::output::{permission, record, table, text};
@@ -71,7 +73,9 @@ pub(super) fn decider(row: &AuditRow) -> Option<String> {
 }
 
 fn decision(row: &AuditRow) -> String {
-    match (row.kind, row.decision, decider(row)) {
+    let reach = row.reach.filter(|reach| *reach != Reach::Once).map(|reach| format!(" ({reach})"));
+    let decision = row.decision.map(|decision| format!("{decision}{}", reach.unwrap_or_default()));
+    match (row.kind, decision, decider(row)) {
         (RowKind::Message, _, Some(who)) => format!("sent by {who}"),
         (RowKind::Erasure, _, Some(who)) => format!("erased by {who}"),
         (_, Some(decision), Some(who)) if row.decider == Some(AllowedBy::Terminal) => {
