@@ -78,6 +78,24 @@ fn a_stranger_checks_one_decision_with_a_file_and_a_key() {
 }
 
 #[test]
+fn no_text_in_a_log_makes_it_pass_for_a_proof() {
+    let (world, asked) = after_a_permission();
+    for text in ["delegator_proof", &world.text(&["log", "prove", &asked])] {
+        world.json(&["board", "post", text]);
+    }
+    let (export, journal) = (
+        save(&world, "export", world.text(&["log", "export"])),
+        world.home().join("store/journal"),
+    );
+    for file in [&export, journal.to_str().unwrap()] {
+        assert_eq!(
+            world.json(&["log", "verify", file])["hash"],
+            world.json(&["log", "head"])["hash"]
+        );
+    }
+}
+
+#[test]
 fn a_log_is_held_against_an_earlier_signed_head() {
     let (world, asked) = after_a_permission();
     let (signed, key) = (world.text(&["log", "head", "--signed"]), world.text(&["log", "key"]));

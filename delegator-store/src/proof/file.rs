@@ -91,7 +91,11 @@ impl Proof {
 
     /// Whether a file that starts with these bytes is meant as a proof, even if it is a broken one.
     pub fn starts(bytes: &[u8]) -> bool {
-        memchr::memmem::find(bytes, b"\"delegator_proof\"").is_some()
+        // An export is JSON too, but none of its keys is this one, whatever its texts say.
+        const KEY: &[u8] = b"\"delegator_proof\"";
+        let is_key = |at: usize| bytes[at + KEY.len()..].trim_ascii_start().starts_with(b":");
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        json.starts_with(b"{") && memchr::memmem::find_iter(bytes, KEY).any(is_key)
     }
 
     /// Reads one from a file. Its spacing, line endings and order of keys do not matter.

@@ -54,6 +54,7 @@ impl SignedHead {
     /// If it is anything else.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ProofError> {
         let text = text::or_field(bytes, "signed_head", WHAT)?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let head = Self(text.lines().flat_map(|line| [line.trim(), "\n"]).collect());
         head.note().map(|_| head)
     }

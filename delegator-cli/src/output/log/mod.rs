@@ -69,7 +69,7 @@ pub(crate) fn proven(proven: &Proven, key: &PublicKey) -> String {
     let erased = (proven.erased > 0)
         .then(|| format!(" Erased before then: {}.", text::count(proven.erased, "text")));
     format!(
-        "The proof is sound. This was in the log of {} when that had {}.{}\nIt does not show what was recorded later.\n\n{}",
+        "The proof is sound. This was in the log of {} when that had {}.{}\nIt does not show what was recorded later. Times are in your own zone.\n\n{}",
         text::line(key.name()),
         text::count(proven.log_records, "record"),
         erased.unwrap_or_default(),
