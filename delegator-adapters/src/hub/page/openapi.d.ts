@@ -72,6 +72,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/proofs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Prove that a record is in the log */
+        post: operations["proofs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/push": {
         parameters: {
             query?: never;
@@ -833,6 +850,15 @@ export interface components {
             session: components["schemas"]["SessionId"];
             /** @constant */
             type: "hand_over";
+        } | {
+            /** @description Why, in the owner's words. */
+            reason: string;
+            /** @description What the owner asked to have erased. */
+            target: components["schemas"]["ErasureTarget"];
+            /** @description The texts, in the log's order. A [`Selector`](crate::Selector) finds them. */
+            texts: components["schemas"]["TextPlace"][];
+            /** @constant */
+            type: "erase";
         };
         /** @description Why an executable may be trusted to speak the protocol that its codec expects. */
         Compatibility: "tested" | "checked" | "allowed_untested" | "unknown";
@@ -898,6 +924,14 @@ export interface components {
             detail: string;
             /** @description Whether the process was seen to be gone. If not, this is only the owner's word. */
             proved: boolean;
+        };
+        /** @description What an owner can ask to have erased. */
+        ErasureTarget: {
+            record: components["schemas"]["RecordId"];
+        } | {
+            session: components["schemas"]["SessionId"];
+        } | "text" | {
+            before: components["schemas"]["Timestamp"];
         };
         /** @description The body of every reply whose status is not 200. */
         ErrorBody: {
@@ -1163,6 +1197,11 @@ export interface components {
             /** @description The session. */
             name: components["schemas"]["SessionName"];
         };
+        /** @description Some text cannot be erased, or not yet (R16). */
+        NotErasable: {
+            /** @description Why not. */
+            reason: string;
+        };
         /** @description A session cannot be handed to another process now, because work or a request would be lost. */
         NotIdle: {
             /** @description The session. */
@@ -1370,6 +1409,16 @@ export interface components {
          *     It is 1 to 128 bytes, with no control character and no space at either end.
          */
         Project: string;
+        /** @description A proof. */
+        ProofReply: {
+            /** @description The text of its file. */
+            proof: string;
+        };
+        /** @description The record to prove. */
+        ProofRequest: {
+            /** @description A question, permission or message. */
+            record: components["schemas"]["RecordId"];
+        };
         /**
          * @description The kind of agent, such as `codex`. The set is open.
          *
@@ -2034,7 +2083,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"] | components["schemas"]["NoRemoteInterrupt"] | components["schemas"]["NotIdle"];
+        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"] | components["schemas"]["NoRemoteInterrupt"] | components["schemas"]["NotIdle"] | components["schemas"]["NotErasable"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -2363,6 +2412,19 @@ export interface components {
             scopes: components["schemas"]["Scope"][];
             /** @description The one session that it acts as, if any. */
             session?: components["schemas"]["SessionId"] | null;
+        };
+        /** @description Where a text is in the log. */
+        TextPlace: {
+            /**
+             * Format: uint32
+             * @description Its index in [`Event::texts_mut`](crate::Event::texts_mut).
+             */
+            index: number;
+            /**
+             * Format: uint64
+             * @description Its entry's position.
+             */
+            seq: number;
         };
         /** @description One entry of a session's timeline. */
         TimelineEntry: {
@@ -2748,6 +2810,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HubMachine"];
+                };
+            };
+            /** @description Refused or failed */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    proofs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description At most 8388608 bytes */
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProofRequest"];
+            };
+        };
+        responses: {
+            /** @description Done */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProofReply"];
                 };
             };
             /** @description Refused or failed */
