@@ -7,7 +7,9 @@ use std::{
     sync::Arc,
 };
 
-use delegator_core::{Command, Erasure, ErasureTarget, Holder, NotErasable, Selection, Selector};
+use delegator_core::{
+    Command, Erasure, ErasureTarget, Holder, NotErasable, Selection, Selector, SessionId,
+};
 use delegator_store::{
     Progress,
     audit::{Erasable, Log},
@@ -34,7 +36,7 @@ const SEARCHED_FILE_BYTES_MAX: u64 = 256 << 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ErasureReport {
-    /// Whether this is only a preview, and nothing was changed.
+    /// Whether this is only a preview, and nothing was erased.
     pub dry_run: bool,
     /// How many texts.
     pub texts: u64,
@@ -45,6 +47,8 @@ pub struct ErasureReport {
     /// Where providers keep their own history of those sessions, which is not touched: a file, or else
     /// words that give the provider's id for the session.
     pub provider_histories: BTreeSet<String>,
+    /// For a session: the others that have had its name, which keep their texts.
+    pub namesakes: Vec<SessionId>,
     /// What is still open, and so keeps its texts.
     pub open: Vec<Holder>,
     /// How many texts stay because they are stored in format 1.
@@ -73,6 +77,7 @@ impl ErasureReport {
 
     /// What the latest reading of the log found that cannot be erased.
     fn set_left(&mut self, Erasable { selection, in_facts, .. }: &Erasable) {
+        self.namesakes.clone_from(&selection.namesakes);
         self.open.clone_from(&selection.open);
         self.in_facts.clone_from(in_facts);
         self.in_format_1 = selection.in_format_1;
@@ -80,7 +85,7 @@ impl ErasureReport {
 }
 
 impl Installation {
-    /// Says what [`erase`](Self::erase) would do now, and changes nothing.
+    /// Says what [`erase`](Self::erase) would do now, and erases nothing.
     ///
     /// # Errors
     ///

@@ -28,6 +28,15 @@ impl Installation {
         Ok(Log::open(&store)?)
     }
 
+    /// Fails unless the data folder has a log. Connecting would start one, also in a mistyped folder.
+    ///
+    /// # Errors
+    ///
+    /// If it has none, or the hub is on another machine.
+    pub fn require_log(&self) -> Result<(), HomeError> {
+        self.existing_store().map(drop)
+    }
+
     pub(super) fn existing_store(&self) -> Result<PathBuf, HomeError> {
         let store = self.local_store()?;
         if store.try_exists().is_ok_and(|exists| !exists) {

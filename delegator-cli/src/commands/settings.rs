@@ -12,7 +12,7 @@ use crate::{
     output::record,
 };
 
-pub(super) const PARTLY_RESTORED: &str = "the config that it ran with is gone or changed, so only its folder, mode and scopes are restored";
+pub(super) const PARTLY_RESTORED: &str = "the config that it ran with is gone, erased or changed, so only its folder, mode and scopes are restored";
 pub(super) const STARTS_AFRESH: &str = "it never had a turn, so its agent kept nothing to resume; a new session takes its name and settings";
 
 #[derive(clap::Args)]

@@ -96,6 +96,8 @@ fn a_record_a_session_and_a_time_are_erased_once_they_are_closed() {
 #[test]
 fn it_needs_the_owner_and_says_what_it_cannot_take() {
     let world = World::new();
+    assert_eq!(failed(erase_text(&world, &["--dry-run"]), 1)["code"], "no_log");
+    assert!(!world.home().exists(), "a mistyped data folder is not taken for a clean one");
     world.json(&["board", "post", SECRET]);
     let issued = world.json(&[
         "credentials",

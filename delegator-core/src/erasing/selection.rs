@@ -31,6 +31,8 @@ pub struct Selection {
     /// The sessions that any of those belong to, each with the files of its provider's own history, as far
     /// as the log names them.
     pub sessions: BTreeMap<SessionId, Vec<String>>,
+    /// For a session: the others that have had its name. Their texts are not among these.
+    pub namesakes: Vec<SessionId>,
     /// For a session, or a time: the config files of that session's bridges, or of all earlier ones.
     pub configs: Vec<String>,
 }

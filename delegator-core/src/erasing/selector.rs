@@ -87,7 +87,7 @@ impl Selector {
         Self::of(ErasureTarget::Before(time))
     }
 
-    /// For every text that holds this one: as it is, escaped as in JSON, line by line, or in the part
+    /// For every text that holds this one: as it is, quoted as in JSON or a shell, line by line, or in the part
     /// that is left where a text was cut. Space around it does not count.
     ///
     /// # Errors
@@ -234,9 +234,9 @@ impl Selector {
     /// What it has found.
     pub fn finish(self) -> Selection {
         let (texts, holders, open, in_format_1, sessions) = Default::default();
-        let (target, configs) = (self.target, self.configs());
+        let (target, configs, namesakes) = (self.target, self.configs(), self.namesakes());
         let mut selection =
-            Selection { target, texts, holders, open, in_format_1, sessions, configs };
+            Selection { target, texts, holders, open, in_format_1, sessions, namesakes, configs };
         let mut counted = HashMap::new();
         for (&place, &(kind, id)) in &self.found {
             let subject = id.and_then(|id| self.subject(id));
@@ -258,6 +258,14 @@ impl Selector {
             list[index].texts += 1;
         }
         selection
+    }
+
+    fn namesakes(&self) -> Vec<SessionId> {
+        let ErasureTarget::Session(own) = self.target else { return Vec::new() };
+        let own_name = self.sessions.get(&own).map(|(name, _)| name);
+        let others =
+            self.sessions.iter().filter(|(id, (name, _))| **id != own && Some(name) == own_name);
+        others.map(|(id, _)| *id).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn configs(&self) -> Vec<String> {

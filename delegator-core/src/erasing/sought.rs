@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{
-    limits::{NOTE_BYTES_MAX, TEXT_BYTES_MAX},
+    limits::{NOTE_BYTES_MAX, SOUGHT_CHARACTERS_MIN, TEXT_BYTES_MAX},
     mask::json_escaped,
 };
 
@@ -12,31 +12,50 @@ const LINE_BYTES_MIN: usize = 16;
 /// A cut text counts if the cut left this much of the sought one.
 const REMNANT_BYTES_MIN: usize = 6;
 
+/// What a shell or JSON puts into a text in order to quote it. Codex runs `a'b!c'` as `"a'b"'!c'"'"`.
+const QUOTING: [char; 3] = ['\'', '"', '\\'];
+
 /// Texts to look for. `Debug` hides them.
 #[derive(Clone, Default)]
-pub(super) struct Sought(Vec<String>);
+pub(super) struct Sought {
+    forms: Vec<String>,
+    /// The same without any quoting, to be looked for in a text without its own.
+    unquoted: Vec<String>,
+}
 
 impl Sought {
     /// A tool's input is JSON text, in which it is escaped, and a diff puts a mark before each line.
     pub(super) fn add(&mut self, text: &str) {
         let lines = text.lines().map(str::trim).filter(|line| line.len() >= LINE_BYTES_MIN);
         for plain in [text, &text.replace("\r\n", "\n")].into_iter().chain(lines) {
-            self.0.extend([plain.to_owned(), json_escaped(plain)]);
+            self.forms.extend([plain.to_owned(), json_escaped(plain)]);
         }
-        self.0.sort_unstable();
-        self.0.dedup();
+        self.forms.sort_unstable();
+        self.forms.dedup();
+        let unquoted = self.forms.iter().map(|form| form.replace(QUOTING, ""));
+        self.unquoted =
+            unquoted.filter(|form| form.chars().count() >= SOUGHT_CHARACTERS_MIN).collect();
     }
 
     /// Whether a text holds one of them whole, or was cut in the middle of one.
     pub(super) fn is_in(&self, text: &str) -> bool {
-        self.0.iter().any(|form| {
-            text.contains(form.as_str()) || ends_within(text, form) || starts_within(text, form)
+        let ends_cut = ends_cut(text);
+        self.any(text, |text, form| {
+            text.contains(form) || ends_cut && ends_within(text, form) || starts_within(text, form)
         })
     }
 
     /// Whether a text holds one of them whole.
     pub(super) fn is_whole_in(&self, text: &str) -> bool {
-        self.0.iter().any(|form| text.contains(form.as_str()))
+        self.any(text, |text, form| text.contains(form))
+    }
+
+    fn any(&self, text: &str, holds: impl Fn(&str, &str) -> bool) -> bool {
+        let is_in_any = |text: &str, forms: &[String]| forms.iter().any(|form| holds(text, form));
+        is_in_any(text, &self.forms)
+            || !self.unquoted.is_empty()
+                && text.contains(QUOTING)
+                && is_in_any(&text.replace(QUOTING, ""), &self.unquoted)
     }
 }
 
@@ -47,11 +66,14 @@ impl fmt::Debug for Sought {
 }
 
 /// A cut shows as a last `…`, or by a length at one of the limits.
-fn ends_within(text: &str, form: &str) -> bool {
+fn ends_cut(text: &str) -> bool {
     let is_at = |limit: usize| (limit - char::MAX.len_utf8()..=limit).contains(&text.len());
-    let was_cut = text.ends_with('…') || is_at(NOTE_BYTES_MAX) || is_at(TEXT_BYTES_MAX);
+    text.ends_with('…') || is_at(NOTE_BYTES_MAX) || is_at(TEXT_BYTES_MAX)
+}
+
+fn ends_within(text: &str, form: &str) -> bool {
     let kept = text.trim_end_matches('…');
-    was_cut && splits(form).any(|(start, _)| is_remnant(start) && kept.ends_with(start))
+    splits(form).any(|(start, _)| is_remnant(start) && kept.ends_with(start))
 }
 
 fn starts_within(text: &str, form: &str) -> bool {

@@ -20,6 +20,8 @@ use crate::{
 
 /// The owner's words are looked for from this length. Shorter ones, such as `yes`, are anywhere.
 const WORDS_BYTES_MIN: usize = 6;
+/// Single words that are looked for, of one text. Each is sought in all that its session holds.
+const WORDS_MAX: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Traces {
@@ -139,10 +141,20 @@ impl Traces {
         }
     }
 
-    fn learn_words(&mut self, words: &str) {
-        let words = words.trim();
-        if words.len() >= WORDS_BYTES_MIN && ![Answer::SECRET, Erasure::MARKER].contains(&words) {
-            self.owners_words.add(words);
+    /// Of single words, only those with both letters and digits count, as most secrets have. An agent
+    /// would use any other for its own reasons.
+    fn learn_words(&mut self, typed: &str) {
+        let words = typed
+            .split_whitespace()
+            .map(|word| word.trim_matches(|end: char| !end.is_alphanumeric()));
+        let is_unusual =
+            |word: &&str| word.contains(char::is_alphabetic) && word.contains(char::is_numeric);
+        for sought in [typed.trim()].into_iter().chain(words.filter(is_unusual).take(WORDS_MAX)) {
+            if sought.len() >= WORDS_BYTES_MIN
+                && ![Answer::SECRET, Erasure::MARKER].contains(&sought)
+            {
+                self.owners_words.add(sought);
+            }
         }
     }
 

@@ -36,8 +36,9 @@ pub struct RowCollector {
     started: HashMap<SessionId, Vec<Started>>,
     /// When each permission was last replied to.
     replied_at: HashMap<RecordId, Timestamp>,
-    /// The rows of actions and erasures, each with its entries and the permission that it repeats.
+    /// The rows of actions, each with its entries and the permission that it repeats.
     others: Vec<(AuditRow, Vec<Entry>, Option<RecordId>)>,
+    erasures: Vec<Entry>,
     is_truncated: bool,
 }
 
@@ -85,7 +86,8 @@ impl RowCollector {
             Event::Record { id, change, step } => {
                 match change {
                     RecordChange::Opened(opening) => self.open(*id, opening),
-                    RecordChange::Replied(Reply::Allow { .. } | Reply::Deny { .. }) => {
+                    RecordChange::Replied(Reply::Allow { .. } | Reply::Deny { .. })
+                    | RecordChange::RepliedInTerminal(_) => {
                         self.replied_at.insert(*id, entry.at);
                     }
                     _ => {}
@@ -98,12 +100,7 @@ impl RowCollector {
                 }
             }
             Event::Happened { session, moment } => self.act(entry, *session, moment, is_wanted),
-            Event::Erased(erasure) if is_wanted => {
-                let row = AuditRow::of_erasure(entry, erasure);
-                if self.admits(&row) {
-                    self.others.push((row, vec![entry.clone()], None));
-                }
-            }
+            Event::Erased(_) if is_wanted => self.erasures.push(entry.clone()),
             _ => {}
         }
     }
@@ -190,9 +187,28 @@ impl RowCollector {
                 .extend((!permission.is_some_and(|id| listed.contains(&id))).then_some(row));
             collected.entries.extend(entries);
         }
+        collected.add_erasures(self.erasures, &self.filter);
         collected.rows.sort_by_key(|row| (row.at, row.seq));
         collected.entries.sort_by_key(|entry| entry.seq);
         collected
+    }
+}
+
+impl Collected {
+    /// An erasure is in no project or session of its own. It counts as in one if it took from a listed row.
+    fn add_erasures(&mut self, erasures: Vec<Entry>, filter: &AuditFilter) {
+        let listed: HashSet<_> = self.entries.iter().map(|entry| entry.seq).collect();
+        let anywhere = AuditFilter { project: None, session: None, ..filter.clone() };
+        for entry in erasures {
+            let Event::Erased(erasure) = &entry.event else { continue };
+            let row = AuditRow::of_erasure(&entry, erasure);
+            if filter.passes(&row)
+                || anywhere.passes(&row) && erasure.seqs().any(|seq| listed.contains(&seq))
+            {
+                self.rows.push(row);
+                self.entries.push(entry);
+            }
+        }
     }
 }
 

@@ -7,7 +7,8 @@ use crate::{
     id::{RecordId, SessionId},
     model::{
         authority::Actor,
-        erasure::Erasure,
+        erasure::{Erasure, ErasureTarget},
+        evidence::Fact,
         permission::{Action, ActionResult, Reach},
         record::{Kind, Reply},
         session::Profile,
@@ -45,7 +46,7 @@ words! {
 pub struct AuditRow {
     /// The position of its first entry.
     pub seq: u64,
-    /// When a person replied to it; with no such reply, when it began.
+    /// When it was replied to, here or in a terminal; with no such reply, when it began.
     pub at: Timestamp,
     /// What it is about.
     pub kind: RowKind,
@@ -120,7 +121,11 @@ impl AuditRow {
         };
         let reply = record.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered);
         let reply = reply.filter(|_| record.resolved_by.is_some());
-        let at = reply.map_or(record.created_at, |reply| reply.at);
+        let mut trail = record.receipts.iter().chain(&record.remarks);
+        let there = trail.find(|line| {
+            line.evidence.as_ref().is_some_and(|seen| seen.fact == Fact::AnsweredInTerminal)
+        });
+        let at = there.or(reply).map_or(record.created_at, |reply| reply.at);
         let mut row = Self {
             record: Some(record.id),
             project: Some(record.project),
@@ -178,6 +183,10 @@ impl AuditRow {
     pub(super) fn of_erasure(entry: &Entry, erasure: &Erasure) -> Self {
         let count = erasure.texts.len();
         Self {
+            record: match erasure.target {
+                ErasureTarget::Record(id) => Some(id),
+                _ => None,
+            },
             text: erasure.reason.clone(),
             by: Some(entry.by.clone()),
             outcome: Some(format!("{count} text{} erased", if count == 1 { "" } else { "s" })),

@@ -96,6 +96,21 @@ fn a_text_is_found_escaped_and_where_a_cut_left_part_of_it() {
 }
 
 #[test]
+fn a_text_is_found_however_a_shell_has_quoted_it() {
+    for (secret, as_run) in [
+        ("Summer2026!go", r#"/bin/bash -c "true -p'Summer2026"'!go'"'""#),
+        ("pa$$\"w0rd", r#"bash -c 'true -p'"'"'pa$$"w0rd'"'""#),
+        ("it's-a-secret", r"echo 'it'\''s-a-secret'"),
+    ] {
+        let (mut scene, ada) = started();
+        scene.given(&ada.bridge, say(&ada, as_run));
+        scene.given(&ada.bridge, say(&ada, "It's 'another' text"));
+        let log = erase(&mut scene, Selector::text(secret).unwrap());
+        assert!(!holds(&log, as_run) && holds(&log, "another"), "{secret}");
+    }
+}
+
+#[test]
 fn a_key_of_several_lines_is_found_line_by_line() {
     let (mut scene, ada) = started();
     let key = "{\r\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\r\nBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\r\n}";
@@ -109,14 +124,14 @@ fn a_key_of_several_lines_is_found_line_by_line() {
 fn a_record_goes_with_its_forward_and_its_agents_quotes() {
     let (mut scene, ada) = started();
     let (lost, other) = (scene.ask(&ada, free_question()), scene.ask(&ada, free_question()));
-    scene.given(&owner(), reply(lost, SECRET));
+    scene.given(&owner(), reply(lost, &format!("The password is {SECRET}.")));
     scene.given(&owner(), reply(other, "another answer"));
     scene.given(&ada.bridge, exit());
     let ada = scene.begin(resuming(&ada)).unwrap();
     let forward = record_of(scene.given(&owner(), Command::Forward { record: lost }));
     deliver(&mut scene, &ada, forward);
     scene.given(&ada.bridge, say(&ada, &format!("I logged in with {SECRET}")));
-    scene.given(&ada.bridge, say(&ada, "All done"));
+    scene.given(&ada.bridge, say(&ada, "All done with the password"));
 
     let log = erase(&mut scene, Selector::record(lost));
     assert!(!holds(&log, SECRET) && holds(&log, "another answer") && holds(&log, "All done"));
@@ -159,6 +174,8 @@ fn a_session_or_a_time_takes_its_own_texts_alone() {
     assert!(matches!(scene.when(&owner(), whole), Err(Refusal::SessionRunning { .. })));
     scene.given(&ada.bridge, exit());
     let log = erase(&mut scene, Selector::session(ada.transport.session));
+    let namesake = scene.start("ada").transport.session;
+    assert_eq!(select(&scene, Selector::session(ada.transport.session)).namesakes, [namesake]);
     assert!(!holds(&log, "ada's") && !holds(&log, "password") && holds(&log, "bob's"));
 
     scene.wait(std::time::Duration::from_secs(60));

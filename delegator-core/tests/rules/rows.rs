@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use delegator_core::{
     Acting, Action, ActionOutcome, ActionResult, AllowedBy, Ask, Asked, AuditFilter, AuditRow,
-    Call, CallEnd, Command, Fact, Resolution, RowCollector, RowKind, Stage,
+    Call, CallEnd, Command, Erasure, ErasureTarget, Fact, Resolution, RowCollector, RowKind, Stage,
+    TerminalReply, TextPlace,
     testing::{self, Running, Scenario},
 };
 
@@ -92,4 +93,26 @@ fn a_row_has_to_pass_every_filter() {
         rows(&scene, |filter| (filter.before, filter.session) = (Some(now), "bob".parse().ok())),
         []
     );
+}
+
+#[test]
+fn a_reply_in_the_terminal_dates_its_row() {
+    let (mut scene, ada) = started();
+    let record = scene.ask(&ada, testing::permission());
+    scene.wait(Duration::from_secs(60));
+    scene.given(&ada.bridge, credit(record, TerminalReply::Allow { reach: None }));
+    let [row] = &rows(&scene, |filter| filter.since = Some(scene.now()))[..] else { panic!() };
+    assert_eq!((row.decision, row.decider), (Some(Resolution::Allowed), Some(AllowedBy::Terminal)));
+}
+
+#[test]
+fn an_erasure_is_listed_beside_the_rows_that_it_took_from() {
+    let mut scene = day();
+    let first = rows(&scene, |_| {})[0].seq;
+    let erasure = Erasure::new(ErasureTarget::Text, "A leak", vec![TextPlace::new(first, 0)]);
+    scene.given(&owner(), Command::Erase(erasure));
+    for (session, is_listed) in [("ada", true), ("bob", false)] {
+        let listed = rows(&scene, |filter| filter.session = session.parse().ok());
+        assert_eq!(listed.iter().any(|row| row.kind == RowKind::Erasure), is_listed);
+    }
 }

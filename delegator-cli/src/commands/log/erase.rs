@@ -27,12 +27,13 @@ pub(crate) struct Args {
     /// Why. It is recorded, with who erased and when
     #[arg(long, value_name = "TEXT")]
     reason: String,
-    /// Show what would be erased, and change nothing
+    /// Show what would be erased, and erase nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 pub(super) async fn run(app: &App, Args { id, stdin: _, before, reason, dry_run }: Args) -> Done {
+    app.installation.require_log()?;
     let hub = app.connect().await?;
     let selector = match (id, before) {
         (Some(id), _) => named(&hub, &id).await?,

@@ -123,6 +123,12 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         }
         Command::Erase(args) => erase::run(app, args).await?,
         Command::Key => {
+            if app.installation.existing_log_key()?.is_none() && app.installation.hub.is_none() {
+                app.out.warn(&format!(
+                    "making a new key for {}",
+                    app.installation.home.path().display()
+                ));
+            }
             app.out.show(&Key { key: app.installation.log_key()?.public() }, |key| {
                 key.key.to_string()
             });

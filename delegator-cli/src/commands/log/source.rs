@@ -14,8 +14,7 @@ use crate::{
     hints::{Done, Failure},
 };
 
-const WHAT_TO_NAME: &str =
-    "Name a file as `delegator log export` wrote it, a journal, or a data folder.";
+const WHAT_TO_NAME: &str = "Name a file as `delegator log export` wrote it, a journal, or a data folder. A proof is for `log verify`.";
 
 #[derive(clap::Args)]
 pub(crate) struct Source {

@@ -43,7 +43,7 @@ fn parse(typed: &str, now: &ZonedDateTime) -> Result<jiff::Timestamp, String> {
             Some(day) => day
                 .to_zoned_datetime(now.time_zone().clone())
                 .map(|start| start.timestamp())
-                .map_err(cause),
+                .map_err(out_of_range),
             None => ago(typed, now),
         },
     }
@@ -56,12 +56,12 @@ fn day_named(word: &str, now: &ZonedDateTime) -> Result<Option<Date>, String> {
     let weekday = weekday.and_then(|(number, _)| Weekday::from_monday_zero_offset(number).ok());
     match (word, weekday) {
         ("today", _) => Ok(Some(now.date())),
-        ("yesterday", _) => now.date().yesterday().map(Some).map_err(cause),
+        ("yesterday", _) => now.date().yesterday().map(Some).map_err(out_of_range),
         (_, Some(weekday)) if weekday == now.weekday() && name == word => {
             Err("it is ambiguous, since that is today; write `today`, or put `last` before it"
                 .into())
         }
-        (_, Some(weekday)) => now.date().nth_weekday(-1, weekday).map(Some).map_err(cause),
+        (_, Some(weekday)) => now.date().nth_weekday(-1, weekday).map(Some).map_err(out_of_range),
         (_, None) => Ok(None),
     }
 }
@@ -72,7 +72,7 @@ fn ago(typed: &str, now: &ZonedDateTime) -> Result<jiff::Timestamp, String> {
         return Err("`M` is ambiguous; write `min` for minutes or `mo` for months".into());
     }
     let span: Span = typed.to_lowercase().parse().map_err(|_| format!("it is no time; {FORMS}"))?;
-    now.checked_sub(span.abs()).map(|then| then.timestamp()).map_err(cause)
+    now.checked_sub(span.abs()).map(|then| then.timestamp()).map_err(out_of_range)
 }
 
 fn date_and_time(typed: &str, now: &ZonedDateTime) -> Result<jiff::Timestamp, String> {
@@ -89,7 +89,7 @@ fn date_and_time(typed: &str, now: &ZonedDateTime) -> Result<jiff::Timestamp, St
         time => date.to_datetime(
             format!("{padding}{time}")
                 .parse()
-                .map_err(|_| format!("there is no such time of day; {FORMS}"))?,
+                .map_err(|_| format!("the time of day must be from 00:00 to 23:59; {FORMS}"))?,
         ),
     };
     let zone = match zone.trim().trim_matches(['[', ']']) {
@@ -110,7 +110,7 @@ fn date_and_time(typed: &str, now: &ZonedDateTime) -> Result<jiff::Timestamp, St
             "it is ambiguous, since the clocks went forward past it; add an offset such as +01:00"
                 .into(),
         ),
-        _ => instant.compatible().map_err(cause),
+        _ => instant.compatible().map_err(out_of_range),
     }
 }
 
@@ -126,8 +126,8 @@ fn offset(offset: jiff::tz::Offset) -> String {
     format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60)
 }
 
-fn cause(error: jiff::Error) -> String {
-    format!("it is out of range: {error}")
+fn out_of_range(_: jiff::Error) -> String {
+    "it is out of range".into()
 }
 
 #[cfg(test)]
@@ -136,9 +136,11 @@ mod tests {
 
     /// Noon on Thursday, 31 December 2026, in a zone that is like Berlin's.
     fn parsed(typed: &str) -> Result<String, String> {
-        let zone = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").map_err(cause)?;
-        let now =
-            "2026-12-31T11:00Z".parse::<jiff::Timestamp>().map_err(cause)?.to_zoned_datetime(zone);
+        let zone = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").map_err(out_of_range)?;
+        let now = "2026-12-31T11:00Z"
+            .parse::<jiff::Timestamp>()
+            .map_err(out_of_range)?
+            .to_zoned_datetime(zone);
         parse(typed, &now).map(|instant| instant.to_string())
     }
 

@@ -56,7 +56,11 @@ pub(super) fn run(app: &App, Args { file, head, key }: Args) -> Done {
     let mut source = Source { file };
     let log = match recognise(app, &source)? {
         Named::Log(log) => log,
-        _ if kept.is_some() => return Err(usage("`--head` is for a log, and that file is none")),
+        _ if kept.is_some() => {
+            return Err(usage(
+                "`--head` is for checking a log, and FILE is a proof or a signed head",
+            ));
+        }
         Named::Proof(bytes) => {
             let proof = Proof::from_bytes(&bytes)?;
             let key = public_key(app, key.as_deref())?;

@@ -10,13 +10,13 @@ const LISTED_MAX: usize = 20;
 pub(crate) fn report(report: &ErasureReport, target: ErasureTarget) -> String {
     let asked = match target {
         ErasureTarget::Before(time) => format!(" from before {}", text::with_offset(time)),
-        ErasureTarget::Text => " holding that one".into(),
+        ErasureTarget::Text => " with the given text in them".into(),
         _ => String::new(),
     };
     let (verb, files) =
         if report.dry_run { ("Would erase", "Would remove") } else { ("Erased", "Removed") };
     let mut sections = vec![match report.texts {
-        0 => format!("The log has no text{asked} that can be erased."),
+        0 => format!("There are no texts{asked} left that can be erased."),
         texts => {
             format!("{verb} {}{asked}:\n{}", text::count(texts, "text"), holders(&report.holders))
         }
@@ -33,14 +33,20 @@ pub(crate) fn report(report: &ErasureReport, target: ErasureTarget) -> String {
             paths(report.provider_histories.iter())
         ));
     }
+    if !report.namesakes.is_empty() {
+        let ids = first(report.namesakes.iter().map(|id| id.0.short()));
+        sections.push(format!(
+            "Other sessions have had this name, and are not included. Erase each by its id: {ids}"
+        ));
+    }
     if report.dry_run && !report.is_complete() {
         let (left, next) = what_is_left(report);
         sections.push(format!("But {left}.\n{next}"));
     }
     sections.push(match (report.dry_run, report.texts) {
-        (true, _) => "Nothing was changed.".into(),
+        (true, _) => "Nothing was erased.".into(),
         (false, 0) => String::new(),
-        (false, _) => "Every earlier head still verifies. Exports, proofs and backups that were made before still have the texts.".into(),
+        (false, _) => "No hash has changed. Exports, proofs and backups that were made before still have the texts.".into(),
     });
     sections
         .iter()

@@ -90,7 +90,7 @@ pub(crate) fn rechained(Rechained { converted, old, new, .. }: &Rechained) -> St
         return "The whole log is in format 2 already. Nothing was changed.".into();
     }
     format!(
-        "Moved {} to format 2, so that any text can now be erased.\nThe old head was {}, which record {} notes.\nThe new head is {}\nNo earlier head or signed head can be checked against this log any more. Keep a new one: {}",
+        "Moved {} to format 2, so that their texts can be erased.\nThe old head was {}, which record {} notes.\nThe new head is {}\nNo earlier head or signed head can be checked against this log any more. Keep a new one: {}",
         text::count(*converted, "record"),
         old.hash,
         new.seq,

@@ -7,6 +7,8 @@ use delegator_store::audit::Replayed;
 
 use crate::output::{permission, record, table, text};
 
+const EXACT: &str = " A name has to match exactly, so check its spelling.";
+
 /// It repeats each time as it was understood.
 pub(super) fn heading(filter: &AuditFilter, grep: Option<&str>, count: usize) -> String {
     let parts = [
@@ -18,8 +20,12 @@ pub(super) fn heading(filter: &AuditFilter, grep: Option<&str>, count: usize) ->
         grep.map(|grep| format!("with \"{}\"", text::line(grep))),
     ];
     let parts: String = parts.into_iter().flatten().map(|part| format!(" {part}")).collect();
+    let has_name = filter.project.is_some() || filter.session.is_some() || filter.person.is_some();
     match count {
-        0 => format!("The log has no action, question, message or erasure{parts}."),
+        0 => format!(
+            "The log has no action, question, message or erasure{parts}.{}",
+            if has_name { EXACT } else { "" }
+        ),
         _ => format!("Found {count}{parts}:"),
     }
 }
