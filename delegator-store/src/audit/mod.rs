@@ -182,8 +182,10 @@ impl<'a> Log<'a> {
     ///
     /// As for [`verify`](Self::verify), after writing every record before the one at fault; or if
     /// `output` fails.
-    pub fn export(self, output: impl Write) -> Result<Head, StoreError> {
-        self.export_as(Line::of, output)
+    pub fn export(mut self, output: impl Write) -> Result<Head, StoreError> {
+        let mut output = export::Writer::new(output);
+        let head = self.scan_all(|frame, entry| output.write(&Line::of(frame, entry)?));
+        output.flush().and(head)
     }
 
     /// Like [`export`](Self::export), with every text left out. It verifies to the same head, and replays
@@ -192,17 +194,17 @@ impl<'a> Log<'a> {
     /// # Errors
     ///
     /// As for `export`; or at the first text that [`is_format_1`](StoreError::is_format_1).
-    pub fn export_without_texts(self, output: impl Write) -> Result<Head, StoreError> {
-        self.export_as(Line::without_texts, output)
-    }
-
-    fn export_as(
-        mut self,
-        line: fn(FrameRef<'_>, Entry) -> Result<Line>,
-        output: impl Write,
-    ) -> Result<Head> {
-        let mut output = export::Writer::new(output);
-        let head = self.scan_all(|frame, entry| output.write(&line(frame, entry)?));
+    pub fn export_without_texts(mut self, output: impl Write) -> Result<Head, StoreError> {
+        // Format 1 comes first in a log. Its lines are held back until it is known that none has a text,
+        // so that a refusal leaves no short export which verifies.
+        let (mut output, mut held) = (export::Writer::new(output), Vec::new());
+        let head = self.scan_all(|frame, entry| {
+            held.push(Line::without_texts(frame, entry)?);
+            held.drain(..if frame.is_split() { held.len() } else { 0 })
+                .try_for_each(|line| output.write(&line))
+        });
+        let head = head
+            .and_then(|head| held.iter().try_for_each(|line| output.write(line)).map(|()| head));
         output.flush().and(head)
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct Args {
 
 /// What the named file turns out to be.
 enum Named {
-    Log(Log<'static>),
+    Log(Box<Log<'static>>),
     Proof(Vec<u8>),
     /// It is then this data folder's log that is checked.
     Head(Vec<u8>),
@@ -55,7 +55,7 @@ pub(super) fn run(app: &App, Args { file, head, key }: Args) -> Done {
     let mut kept = head.as_deref().map(kept_head).transpose()?;
     let mut source = Source { file };
     let log = match recognise(app, &source)? {
-        Named::Log(log) => log,
+        Named::Log(log) => *log,
         _ if kept.is_some() => {
             return Err(usage(
                 "`--head` is for checking a log, and FILE is a proof or a signed head",
@@ -101,13 +101,13 @@ fn nothing_signed(app: &App, source: &Source, log: Log<'static>) -> Failure {
 
 fn recognise(app: &App, source: &Source) -> Done<Named> {
     let Some(path) = source.file.as_deref().filter(|path| !path.is_dir()) else {
-        return source.open(app).map(Named::Log);
+        return source.open(app).map(|log| Named::Log(log.into()));
     };
     let failed = || failed_to(format!("read {}", path.display()));
     let mut input: Box<dyn Read> = match File::open(path) {
         _ if path == Path::new("-") => Box::new(io::stdin()),
         Ok(file) => Box::new(file),
-        Err(_) => return source.open(app).map(Named::Log),
+        Err(_) => return source.open(app).map(|log| Named::Log(log.into())),
     };
     let mut bytes = Vec::new();
     input.by_ref().take(START_BYTES).read_to_end(&mut bytes).map_err(failed())?;
@@ -119,10 +119,10 @@ fn recognise(app: &App, source: &Source) -> Done<Named> {
         return Ok(Named::Head(bytes));
     }
     // What was read from a pipe cannot be read again.
-    Ok(Named::Log(match path.is_file() {
+    Ok(Named::Log(Box::new(match path.is_file() {
         true => source.open(app)?,
         false => Log::from_export(Cursor::new(bytes).chain(input)),
-    }))
+    })))
 }
 
 fn kept_head(typed: &str) -> Done<Kept> {
