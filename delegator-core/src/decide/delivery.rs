@@ -36,9 +36,7 @@ impl<'a> Deciding<'a> {
         let OwnChannel { session, generation, transport } = self.access.own_channel()?;
         if self.reader.exists(id.0)? {
             let same = self.reader.state.record(id).is_some_and(|old| {
-                old.opening.transport == Some(transport)
-                    && old.native() == Some(native)
-                    && old.circumstances == circumstances
+                old.opening.transport == Some(transport) && old.is_of(native, circumstances)
             });
             return if same { Ok(Some(id.0)) } else { Err(Refusal::IdConflict.into()) };
         }

@@ -347,8 +347,7 @@ impl Deciding<'_> {
         if !matches!(first.on_record(id), Some(RecordChange::Opened(_))) {
             return Ok(false);
         }
-        let record = self.reader.record(id)?;
-        Ok(record.native() == Some(native) && record.circumstances == circumstances)
+        Ok(self.reader.record(id)?.is_of(native, circumstances))
     }
 
     /// Whether `first` recorded this evidence about this record.

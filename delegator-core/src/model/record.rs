@@ -398,6 +398,20 @@ impl Record {
         finding
     }
 
+    /// Whether it was opened for this request. Once some of that is erased, only its key can tell (R16).
+    pub(crate) fn is_of(&self, native: &NativeRequest, circumstances: &[Circumstance]) -> bool {
+        let Some(own) = self.native().filter(|own| own.key == native.key) else { return false };
+        let has_erased_text = || {
+            let (mut ask, mut beside) = (own.ask.clone(), self.circumstances.clone());
+            let mut texts = ask
+                .texts_mut()
+                .into_iter()
+                .chain(beside.iter_mut().flat_map(Circumstance::texts_mut));
+            texts.any(|text| text == Erasure::MARKER)
+        };
+        (own == native && self.circumstances == circumstances) || has_erased_text()
+    }
+
     /// Whether any of what it would tell its agent has been erased: a message's text, or a reply's.
     pub(crate) fn has_erased_words(&self) -> bool {
         let is_erased = |text: &String| text == Erasure::MARKER;

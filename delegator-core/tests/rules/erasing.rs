@@ -268,7 +268,14 @@ fn a_retry_of_what_was_erased_saves_nothing() {
     let (said, posted) = (keyed(say(&ada, SECRET)), keyed(post));
     scene.given(&ada.bridge, said.clone());
     scene.given(&owner(), posted.clone());
+    // A request is recognised by its record's id, and this one closes as it is saved.
+    let unsupported = Ask::Unsupported { method: "a form".into(), reason: SECRET.into() };
+    let (record, native) = (RecordId(scene.mint()), NativeRequest::new("1", unsupported).into());
+    let asked = Command::Ask { record, native, context: None };
+    scene.given(&ada.bridge, asked.clone());
     let mut state = state_of(&erase(&mut scene, Selector::text(SECRET).unwrap()));
-    assert!(state.execute(&ada.bridge, said, scene.now()).unwrap().1.repeated);
+    for request in [said, asked.into()] {
+        assert!(state.execute(&ada.bridge, request, scene.now()).unwrap().1.repeated);
+    }
     assert_eq!(state.execute(&owner(), posted, scene.now()).unwrap_err(), Refusal::IdConflict);
 }
