@@ -41,6 +41,7 @@ calls! {
     Ledger::query(any(), any(), any());
     Ledger::changed(any(), any(), any(), any());
     Ledger::wait(any(), any(), any(), any());
+    Ledger::prove(any(), any(), any(), any());
     Ledger::close(any());
     Lease::open(any(), any());
     Bridge::attach(any(), tokio::io::empty(), tokio::io::sink(), async { String::new() });
@@ -70,6 +71,7 @@ calls! {
     Hub::bind(any(), any());
     Hub::serve(any(), async {});
     HubClient::page_link(any(), any(), any(), any());
+    HubClient::prove(any(), any());
     HubClient::stop_hub(any());
     Installation::connect(any());
     Installation::settings_like(any(), any(), any());
@@ -90,6 +92,9 @@ calls! {
     Installation::attach(any(), any(), any(), async { String::new() });
     Installation::await_release(any(), any());
     Installation::serve_mail_tools(any());
+    Installation::preview_erasure(any(), any(), any(), any());
+    Installation::erase(any(), any(), any(), any());
+    Installation::rechain(any(), any());
     Serving::until(any(), async {});
     any::<Arc<dyn Link>>().read::<RecordView>(any());
     any::<Arc<dyn Link>>().find::<RecordView>(any(), any());
