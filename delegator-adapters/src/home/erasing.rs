@@ -126,7 +126,6 @@ impl Installation {
         files.iter().try_for_each(|file| self.destroy(file))?;
         let mut report = ErasureReport { files, provider_histories, ..ErasureReport::default() };
         for _ in 0..ROUNDS_MAX {
-            report.set_left(&found);
             if found.selection.texts.is_empty() {
                 break;
             }

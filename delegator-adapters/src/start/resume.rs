@@ -12,7 +12,7 @@ use crate::{
     bridge::{last_config, reap},
     config::Config,
     link::{Link, LinkError},
-    provider::agent::HistoryPlace,
+    provider::agent::{Agent, HistoryPlace},
 };
 
 /// What continuing a session takes.
@@ -172,23 +172,29 @@ impl Machine {
     ) -> Option<std::path::PathBuf> {
         let config = continuing(session.clone(), last_config(link, session).await);
         let agent = self.providers().get(&config.provider).ok()?;
-        let env = config.environment(&*agent, self.environment.clone()).variables();
-        agent
-            .find_history(&HistoryPlace::of_files(
-                session.native.clone()?,
-                &session.profile.folder,
-                env,
-            ))?
-            .ok()
+        agent.find_history(&self.history_place(&*agent, session, &config)?)?.ok()
+    }
+
+    /// Where an agent that ran with these settings would look for a session's history. There is no such
+    /// place until the agent has given the session an id.
+    fn history_place(
+        &self,
+        agent: &dyn Agent,
+        session: &SessionView,
+        config: &Config,
+    ) -> Option<HistoryPlace> {
+        let native = session.native.clone()?;
+        let env = config.environment(agent, self.environment.clone()).variables();
+        Some(HistoryPlace::of_files(native, &session.profile.folder, env))
     }
 
     /// Whether a session has no history because it never had a turn. It refuses one whose history is
     /// there, but not where its agent would now look.
     fn kept_nothing(&self, session: &SessionView, config: &Config) -> Result<bool, Refusal> {
         let Ok(agent) = self.providers().get(&config.provider) else { return Ok(false) };
-        let Some(native) = session.native.clone() else { return Ok(!session.has_worked) };
-        let env = config.environment(&*agent, self.environment.clone()).variables();
-        let place = HistoryPlace::of_files(native, &session.profile.folder, env);
+        let Some(place) = self.history_place(&*agent, session, config) else {
+            return Ok(!session.has_worked);
+        };
         let Some(Err(why)) = agent.find_history(&place) else { return Ok(false) };
         match session
             .history

@@ -17,7 +17,7 @@ use crate::{
     error::{Cause, Context, Result, StoreError},
     files,
     head::Head,
-    journal::{self, Flags, MAGIC, Position, Salts, Sealing, seal_frame},
+    journal::{self, Commit, MAGIC, Position, Salts, Sealing, seal_frame},
     os,
     progress::Progress,
 };
@@ -88,18 +88,11 @@ impl SledStore {
             return Ok(Rechained { converted, old, new: old });
         }
         let event = Event::Rechained(Rechaining::new(old.hash.to_string()));
-        let mut last = Entry { seq: old.seq + 1, at: now, by, request: None, event };
-        bytes.clear();
-        new = seal_frame(
-            &mut bytes,
-            new,
-            Flags::at(0, 1),
-            &mut last,
-            &mut Sealing::Split(&mut || salts.draw()),
-        )?;
-        draft.write(&bytes)?;
-        draft.install(new)?;
-        Ok(Rechained { converted, old, new })
+        let last = Entry { seq: old.seq + 1, at: now, by, request: None, event };
+        let last = Commit::seal(new, vec![last])?;
+        draft.write(last.bytes())?;
+        draft.install(last.head())?;
+        Ok(Rechained { converted, old, new: last.head() })
     }
 }
 
