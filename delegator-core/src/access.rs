@@ -5,11 +5,11 @@ use crate::{
     model::{
         authority::{Actor, Caller, Credential, Proof, Scope},
         message::Party,
-        record::{Record, Transport},
-        refusal::Refusal,
+        record::{Kind, Record, Transport},
+        refusal::{OutsideDevice, Refusal},
         session::{Generation, Session},
     },
-    name::{Project, RequestKey},
+    name::{Device, Person, Project, RequestKey},
     state::{lookup::Halt, reader::StateReader},
     time::Timestamp,
 };
@@ -19,6 +19,13 @@ pub(crate) struct Access<'a> {
     pub(crate) actor: Actor,
     /// None for the host, which may do anything anywhere.
     pub(crate) credential: Option<&'a Credential>,
+}
+
+/// Which of an owner's offers a caller can take up. Whoever only reads is shown them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Powers {
+    All,
+    Replying { answers: bool, decides: bool },
 }
 
 /// A generation, as its own bridge holds it. Only [`Access::own_channel`] makes one.
@@ -68,6 +75,46 @@ impl<'a> Access<'a> {
         if self.has(scope) { Ok(()) } else { Err(Refusal::MissingScope { scope }) }
     }
 
+    /// Whether the caller may reply to a record of this kind, and take a reply to it back.
+    pub(crate) fn replies_to(&self, kind: Kind) -> bool {
+        self.has(Scope::Owner) || self.has(scope_to_reply(kind))
+    }
+
+    /// The scope that it names is the narrow one only to a caller who holds the other narrow one. To
+    /// anyone else it is `owner`, as in the first release.
+    pub(crate) fn require_replier(&self, kind: Option<Kind>) -> Result<(), Refusal> {
+        match kind {
+            _ if !self.is_replier() => Err(Refusal::MissingScope { scope: Scope::Owner }),
+            Some(kind) if !self.replies_to(kind) => self.require(scope_to_reply(kind)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_replier(&self) -> bool {
+        Scope::REPLYING.into_iter().any(|scope| self.has(scope))
+    }
+
+    pub(crate) fn powers(&self) -> Powers {
+        if self.has(Scope::Owner) || !self.is_replier() {
+            return Powers::All;
+        }
+        Powers::Replying { answers: self.has(Scope::Answer), decides: self.has(Scope::Decide) }
+    }
+
+    pub(crate) fn person(&self) -> Option<&'a Person> {
+        self.credential?.person.as_ref()
+    }
+
+    /// Checks that a credential which is bound to a device acts for that one.
+    pub(crate) fn for_device(&self, given: &Device) -> Result<(), Refusal> {
+        match self.credential.and_then(|credential| credential.device.clone()) {
+            Some(device) if device != *given => {
+                Err(Refusal::OutsideDevice(OutsideDevice { device, given: given.clone() }))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn bound_session(&self) -> Option<SessionId> {
         self.credential?.terms.session
     }
@@ -94,6 +141,12 @@ impl<'a> Access<'a> {
         }
     }
 
+    /// For what concerns the ledger as a whole.
+    pub(crate) fn require_administrator(&self) -> Result<(), Refusal> {
+        self.require(Scope::Owner)?;
+        self.within(None)
+    }
+
     pub(crate) fn require_starter(&self, project: &Project) -> Result<(), Refusal> {
         self.require(Scope::Bridge)?;
         self.as_session(None)?;
@@ -102,6 +155,10 @@ impl<'a> Access<'a> {
 
     /// A credential that the caller may revoke.
     pub(crate) fn revocable(&self, id: CredentialId) -> Result<&'a Credential, Halt> {
+        // That is how a browser signs out.
+        if let Some(own) = self.credential.filter(|own| own.login && own.id == id) {
+            return Ok(own);
+        }
         self.require(Scope::Owner)?;
         let credential = self.reader.credential(id)?;
         self.within(credential.terms.project.as_ref())?;
@@ -158,7 +215,7 @@ impl<'a> Access<'a> {
     }
 
     pub(crate) fn reads_everything(&self) -> bool {
-        self.has(Scope::Owner) || (self.has(Scope::Audit) && self.bound_session().is_none())
+        self.is_replier() || (self.has(Scope::Audit) && self.bound_session().is_none())
     }
 
     pub(crate) fn may_read(&self, record: &Record) -> Result<bool, Halt> {
@@ -186,5 +243,13 @@ impl<'a> Access<'a> {
             session.generations.last().is_some_and(|generation| self.may_speak_for(generation));
         self.sees(&session.profile.project)
             && (self.reads_everything() || self.has(Scope::Message) || started_it)
+    }
+}
+
+fn scope_to_reply(kind: Kind) -> Scope {
+    match kind {
+        Kind::Question => Scope::Answer,
+        Kind::Permission => Scope::Decide,
+        Kind::Message => Scope::Owner,
     }
 }

@@ -3,7 +3,13 @@
 
 use crate::{
     id::CredentialId,
-    model::{authority::Credential, launch::Launch, session::Session},
+    model::{
+        authority::Credential,
+        launch::Launch,
+        refusal::{Refusal, UnknownPerson},
+        session::Session,
+    },
+    name::Person,
     state::{lookup::Halt, reader::StateReader},
 };
 
@@ -48,7 +54,33 @@ impl<'a> Dependents<'a> {
 
     /// Everything that a credential issued, presented, granted or started, directly or through others.
     pub(crate) fn all(reader: StateReader<'a>, root: CredentialId) -> Result<Self, Halt> {
-        let stems = |id: Option<CredentialId>| Ok::<_, Halt>(lineage(reader, id)?.contains(&root));
+        Self::stemming_from(reader, |credential| credential.id == root)
+    }
+
+    /// A person's credentials, and all that rests on any that they have had. One that has expired may
+    /// have started an agent that still runs.
+    pub(crate) fn of_person(reader: StateReader<'a>, person: &Person) -> Result<Self, Halt> {
+        let is_theirs = |credential: &Credential| credential.person.as_ref() == Some(person);
+        let mut found = Self::stemming_from(reader, is_theirs)?;
+        // Whatever they issued is theirs too, so this list holds the other.
+        found.credentials = reader.state.open_credentials().filter(|it| is_theirs(it)).collect();
+        if found.credentials.is_empty() && found.launches.is_empty() && found.sessions.is_empty() {
+            return Err(Refusal::UnknownPerson(UnknownPerson { person: person.clone() }).into());
+        }
+        Ok(found)
+    }
+
+    fn stemming_from(
+        reader: StateReader<'a>,
+        is_root: impl Fn(&Credential) -> bool,
+    ) -> Result<Self, Halt> {
+        let stems = |id: Option<CredentialId>| {
+            let mut line = lineage(reader, id)?.into_iter();
+            Ok::<_, Halt>(line.any(|id| reader.state.credential(id).is_some_and(&is_root)))
+        };
+        reader.gather(
+            reader.state.open_sessions().filter_map(|it| Some(it.running()?.charter.launch.0)),
+        )?;
         let approved = |launch: &Launch| {
             Ok::<_, Halt>(
                 stems(launch.presenter)? || stems(launch.granted_by)? || stems(launch.started_by)?,
@@ -65,7 +97,7 @@ impl<'a> Dependents<'a> {
         }
         for session in reader.state.open_sessions() {
             if let Some(generation) = session.running().filter(|run| run.takes_deliveries())
-                && (generation.charter.bridge == root
+                && (reader.state.credential(generation.charter.bridge).is_some_and(&is_root)
                     || approved(reader.launch(generation.charter.launch)?)?)
             {
                 found.sessions.push(session);

@@ -19,7 +19,7 @@ use crate::{
         stop::{Departure, Manner, TurnEnd},
         terminal::{TerminalReply, TerminalRoute},
     },
-    name::{NativeSession, SessionName},
+    name::{Device, NativeSession, Person, SessionName},
     time::Timestamp,
 };
 
@@ -138,6 +138,9 @@ pub enum RecordChange {
     /// The reply that was given in the agent's own terminal. It follows the evidence of that in the
     /// same commit.
     RepliedInTerminal(TerminalReply),
+    /// This entry's credential is this person's. It is among the last entries of each command by which
+    /// they change a record, so that the record's own entries, and so its proof, name them (R15).
+    ByPerson(Person),
 }
 
 /// What can happen to a session.
@@ -291,6 +294,10 @@ pub enum CredentialChange {
     MarkedAsLogin,
     /// Its time ran out. Unlike a revocation, this ends nothing that it started.
     Expired,
+    /// It is this person's. It follows `Issued` in the same commit.
+    HeldBy(Person),
+    /// It works only for this device. It follows `Issued` in the same commit.
+    BoundTo(Device),
 }
 
 impl Event {

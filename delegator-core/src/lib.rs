@@ -61,7 +61,8 @@ pub use check::{Checker, Rule, Violation};
 pub use command::{
     Command, Request,
     arguments::{
-        Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+        Asking, Issuing, Presenting, ReadingPart, Revoking, RevokingPerson, Skipping, TakingBack,
+        Witness,
     },
     progress::{
         AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Telling, Tidying,
@@ -80,7 +81,7 @@ pub use invisible::TextKind;
 pub use key::Key;
 pub use mask::SecretMask;
 pub use model::{
-    authority::{Actor, Caller, Channel, Credential, Scope, Scopes, Terms, Token},
+    authority::{Actor, Caller, Channel, Credential, NamedActor, Scope, Scopes, Terms, Token},
     circumstance::Circumstance,
     erasure::{Erasure, ErasureTarget, Rechaining, TextPlace},
     evidence::{Basis, Evidence, Fact, Source},
@@ -92,10 +93,11 @@ pub use model::{
     moment::{Call, CallEnd, Moment, Ruling},
     permission::{Action, ActionOutcome, ActionResult, Choice, FileChange, Permission, Reach},
     question::{Answer, Field, FieldAnswer, FieldKind, FieldOption, Question, Route},
-    record::{Ask, Body, Kind, NativeRequest, Opening, Receipt, Record, Reply, Transport},
+    receipt::Receipt,
+    record::{Ask, Body, Kind, NativeRequest, Opening, Record, Reply, Transport},
     refusal::{
-        Bounded, LimitReached, NoPlan, NoRemoteInterrupt, NotErasable, NotIdle, Refusal,
-        TooManyRequests,
+        Bounded, LimitReached, NoPlan, NoRemoteInterrupt, NotErasable, NotIdle, OutsideDevice,
+        Refusal, TooManyRequests, UnknownPerson,
     },
     session::{Charter, Ending, Generation, Liveness, Process, Profile, Session, Status},
     stage::{Stage, Step},
@@ -103,13 +105,14 @@ pub use model::{
     terminal::{TerminalReply, TerminalRoute},
 };
 pub use name::{
-    Device, Invalid, Label, NativeSession, Project, Provider, RequestKey, SessionName, Task,
-    is_deceptive,
+    Device, Invalid, Label, NativeSession, Person, Project, Provider, RequestKey, SessionName,
+    Task, is_deceptive,
 };
 pub use offer::{launch::LaunchOffer, record::Offer, session::SessionOffer};
 pub use presence::{Presence, Whereabouts};
 pub use query::{
     Query, Saving, Subject,
+    counts::Counts,
     history::HistoryEntry,
     launch::{LaunchView, Settings},
     listing::{Listed, Listing},

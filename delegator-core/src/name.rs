@@ -149,6 +149,8 @@ names! {
     Device = "a device",
     /// Says who holds a credential.
     Label = "a label",
+    /// A member of a team. Whoever issues a credential says whose it is.
+    Person = "a person's name",
     /// The provider's own id for a session.
     NativeSession = "a native session id",
     /// The id that a caller mints for a command, so that a retry keeps its identity (R10).

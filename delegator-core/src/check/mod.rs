@@ -4,6 +4,7 @@
 mod authority;
 mod erasures;
 mod evidence;
+mod people;
 mod records;
 mod rule;
 mod sessions;
@@ -14,7 +15,8 @@ use std::{collections::HashSet, mem};
 
 pub use self::rule::{Rule, Violation};
 use self::{
-    authority::Authority, erasures::Erasures, records::Records, sessions::Sessions, stops::Stops,
+    authority::Authority, erasures::Erasures, people::People, records::Records, sessions::Sessions,
+    stops::Stops,
 };
 use crate::{
     event::{Entry, Event, RecordChange},
@@ -48,6 +50,7 @@ pub struct Checker {
     head: u64,
     requests: [HashSet<Id>; 2],
     authority: Authority,
+    people: People,
     sessions: Sessions,
     records: Records,
     stops: Stops,
@@ -87,7 +90,9 @@ impl Checker {
         if !matches!(entry.event, Event::Record { change: RecordChange::Moved(_), .. }) {
             self.sessions.finish_ending()?;
         }
+        self.authority.finish_issuing(&entry.event)?;
         let author = self.authority.author(entry)?;
+        self.people.check(&author, entry)?;
         match &entry.event {
             Event::Record { id, change, step } => {
                 self.records.check(&mut self.sessions, &author, *id, change, *step)

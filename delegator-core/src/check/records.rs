@@ -234,6 +234,14 @@ impl Form {
         }
     }
 
+    fn may_be_replied_to_by(&self, author: &Author) -> Checked {
+        match self {
+            Self::Question { .. } if author.has(Scope::Answer) => Ok(()),
+            Self::Permission(_) if author.has(Scope::Decide) => Ok(()),
+            _ => author.needs(Scope::Owner),
+        }
+    }
+
     fn takes(&self, reply: &Reply) -> bool {
         match (self, reply) {
             (Self::Question { .. }, Reply::Answer(_) | Reply::Decline)
@@ -258,7 +266,7 @@ impl Standing {
         let stage = step.map(|step| step.stage);
         let channel = run.ok_or((R4, "mail that waits to be read has no channel"));
         match change {
-            RecordChange::Opened(_) => Ok(()),
+            RecordChange::Opened(_) | RecordChange::ByPerson(_) => Ok(()),
             RecordChange::EndsPlanMode => {
                 author.needs(Scope::Owner)?;
                 let is_wake = matches!(form, Form::Message(_)) && run.is_some() && step.is_none();
@@ -271,7 +279,7 @@ impl Standing {
                 ensure(is_permission, R13, "circumstances did more than describe a permission")
             }
             RecordChange::Replied(reply) => {
-                author.needs(Scope::Owner)?;
+                form.may_be_replied_to_by(author)?;
                 ensure(self.progress < Progress::Claimed, R3, "a claimed reply was replaced")?;
                 ensure(
                     self.stage == Stage::Pending,
@@ -285,7 +293,7 @@ impl Standing {
                 ensure(stage == Some(Stage::Answered), R1, "saving a reply did more than save it")
             }
             RecordChange::ReplyDropped => {
-                author.needs(Scope::Owner)?;
+                form.may_be_replied_to_by(author)?;
                 let is_unclaimed = self.stage == Stage::Answered && stage == Some(Stage::Pending);
                 ensure(is_unclaimed, R11, "cancel took back what was not an unclaimed reply")?;
                 self.progress = Progress::Cancelled;
@@ -309,13 +317,13 @@ impl Standing {
                 stage.map_or(Ok(()), |stage| self.moved(form, run, author, stage))
             }
             RecordChange::CancelRequested => {
-                author.needs(Scope::Owner)?;
+                form.may_be_replied_to_by(author)?;
                 let is_too_late = self.progress >= Progress::Claimed || self.stage == Stage::Read;
                 ensure(is_too_late, R11, "cancel left an unclaimed delivery in place")?;
                 ensure(step.is_none(), R11, "cancel claimed to undo a submission")
             }
             RecordChange::DeclinedByCancel => {
-                author.needs(Scope::Owner)?;
+                form.may_be_replied_to_by(author)?;
                 let is_reply = self.stage == Stage::Answered && step.is_none();
                 ensure(is_reply, R11, "a cancel is said to have declined what has no reply")
             }

@@ -148,6 +148,7 @@ impl Sessions {
         if let SessionChange::Opened { profile, observed, .. } = change {
             author.needs(if *observed { Scope::Report } else { Scope::Bridge })?;
             author.works_in(&profile.project)?;
+            author.is_for(&profile.device)?;
             return self.open(id, *observed, &profile.project);
         }
         let session = self.sessions.get_mut(&id).ok_or((R2, "the session was never saved"))?;
@@ -316,6 +317,7 @@ impl Sessions {
         let follows_presenting = self.just_presented == Some(id);
         self.just_presented = None;
         if let LaunchChange::Presented(identity) = change {
+            author.is_for(&identity.profile.device)?;
             self.just_presented = Some(id);
             self.launch_projects.insert(id, identity.profile.project.clone());
         }

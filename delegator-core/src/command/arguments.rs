@@ -9,9 +9,11 @@ use crate::{
         authority::Terms,
         circumstance::Circumstance,
         launch::{Identity, Setting},
-        record::{NativeRequest, Receipt},
+        receipt::Receipt,
+        record::NativeRequest,
         session::Process,
     },
+    name::{Device, Person},
     time::Timestamp,
 };
 
@@ -60,22 +62,28 @@ impl TakingBack {
     }
 }
 
-/// A login to issue.
+/// A credential to issue.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct IssuingLogin {
+pub struct Issuing {
     /// The hash of a token that the caller drew at random.
     pub credential: CredentialId,
     /// What it allows.
     pub terms: Terms,
+    /// Whose it is. With none, it is its issuer's person's, if there is one.
+    #[serde(default)]
+    pub person: Option<Person>,
+    /// The one device that it works for. With none, it is bound as its issuer is.
+    #[serde(default)]
+    pub device: Option<Device>,
 }
 
-impl IssuingLogin {
-    /// A login with these terms.
+impl Issuing {
+    /// One with these terms.
     pub fn new(credential: CredentialId, terms: Terms) -> Self {
-        Self { credential, terms }
+        Self { credential, terms, person: None, device: None }
     }
 }
 
@@ -93,6 +101,23 @@ impl Revoking {
     /// This credential.
     pub fn new(credential: CredentialId) -> Self {
         Self { credential }
+    }
+}
+
+/// A person whose credentials are to be revoked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RevokingPerson {
+    /// Their name, exactly.
+    pub person: Person,
+}
+
+impl RevokingPerson {
+    /// This person.
+    pub fn new(person: Person) -> Self {
+        Self { person }
     }
 }
 

@@ -7,7 +7,8 @@ pub(crate) mod terminal;
 use serde::{Deserialize, Serialize};
 
 use self::arguments::{
-    Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+    Asking, Issuing, Presenting, ReadingPart, Revoking, RevokingPerson, Skipping, TakingBack,
+    Witness,
 };
 use self::progress::{AboutStop, Acting, Exiting, Missing, Prompting, Reporting, Telling, Tidying};
 use self::terminal::{Crediting, HandingOver, Switching};
@@ -53,7 +54,7 @@ impl From<Command> for Request {
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Command {
-    /// `owner`: answers a question.
+    /// `owner` or `answer`: answers a question.
     Answer {
         /// The question.
         record: RecordId,
@@ -62,19 +63,19 @@ pub enum Command {
         /// One entry for each field.
         answer: Answer,
     },
-    /// `owner`: tells the agent that no answer is coming.
+    /// `owner` or `answer`: tells the agent that no answer is coming.
     Decline {
         /// The question.
         record: RecordId,
     },
-    /// `owner`: allows a permission.
+    /// `owner` or `decide`: allows a permission.
     Allow {
         /// The permission.
         record: RecordId,
         /// An index into its choices. With none, only a choice that reaches once will do.
         choice: Option<u32>,
     },
-    /// `owner`: denies a permission.
+    /// `owner` or `decide`: denies a permission.
     Deny {
         /// The permission.
         record: RecordId,
@@ -84,6 +85,7 @@ pub enum Command {
     },
     /// `owner`: drops an unclaimed reply or message, declines a pending request, or, after the
     /// claim, records a wish that undoes nothing (R11). A second cancel in a row changes nothing.
+    /// For a question `answer` will do, and for a permission `decide`.
     Cancel {
         /// The record.
         record: RecordId,
@@ -139,7 +141,7 @@ pub enum Command {
         terms: Terms,
     },
     /// `owner`: revokes a credential, and fences the generations that it started. For a login of the
-    /// inbox page it is [`RevokeWithDependents`](Self::RevokeWithDependents).
+    /// inbox page it is [`RevokeWithDependents`](Self::RevokeWithDependents). A login needs no scope to revoke itself.
     RevokeCredential {
         /// The credential.
         credential: CredentialId,
@@ -320,10 +322,10 @@ pub enum Command {
     /// Own bridge: [`Ask`](Self::Ask), for a permission that has circumstances (R13).
     AskPermission(Box<Asking>),
     /// `owner`: takes back one particular reply or message. Unlike [`Cancel`](Self::Cancel), it never
-    /// declines a request, and never touches a later reply (R11).
+    /// declines a request, and never touches a later reply (R11). It takes the same scopes.
     TakeBack(TakingBack),
     /// `owner`: issues a credential as a login of the inbox page.
-    IssueLogin(IssuingLogin),
+    IssueLogin(Issuing),
     /// `owner`: revokes a credential together with everything that it issued and granted, and all that
     /// those did in turn.
     RevokeWithDependents(Revoking),
@@ -367,6 +369,23 @@ pub enum Command {
     /// `owner`, in every project: erases texts that nothing open needs (R16). With no texts, it only
     /// checks that it could, and saves nothing.
     Erase(Erasure),
+    /// `owner`: [`IssueCredential`](Self::IssueCredential), to a person or for a device.
+    IssueTo(Issuing),
+    /// `owner`, in every project: revokes every credential of one person's, with everything that any of
+    /// theirs has ever issued and granted.
+    RevokePerson(RevokingPerson),
+}
+
+/// The command that issues it: the plain [`Command::IssueCredential`], where that says it all.
+impl From<Issuing> for Command {
+    fn from(issuing: Issuing) -> Self {
+        match issuing {
+            Issuing { credential, terms, person: None, device: None } => {
+                Self::IssueCredential { credential, terms }
+            }
+            _ => Self::IssueTo(issuing),
+        }
+    }
 }
 
 /// The command that records it: the plain [`Command::Ask`], where that says it all.

@@ -2,6 +2,7 @@
 
 use super::{Decided, Deciding};
 use crate::{
+    command::arguments::Issuing,
     dependents::{Dependents, lineage},
     event::{CredentialChange, Event, LaunchChange},
     id::CredentialId,
@@ -10,6 +11,7 @@ use crate::{
         authority::{Scope, Terms},
         refusal::Refusal,
     },
+    name::Person,
     state::lookup::Halt,
 };
 
@@ -18,15 +20,16 @@ pub(super) fn invalid_terms(reason: impl Into<String>) -> Halt {
 }
 
 impl Deciding<'_> {
-    pub(super) fn issue_credential(&mut self, id: CredentialId, terms: &Terms) -> Decided {
+    pub(super) fn issue_credential(&mut self, issuing: &Issuing) -> Decided {
+        let &Issuing { credential: id, ref terms, .. } = issuing;
         self.access.require(Scope::Owner)?;
         self.access.within(terms.project.as_ref())?;
         if terms.scopes.is_empty() {
             return Err(invalid_terms("a credential needs a scope"));
         }
         if let Some(session) = terms.session {
-            if terms.scopes.contains(&Scope::Owner) {
-                return Err(invalid_terms("an agent's session never holds `owner`"));
+            if let Some(scope) = Scope::REPLYING.iter().find(|scope| terms.scopes.contains(scope)) {
+                return Err(invalid_terms(format!("an agent's session never holds `{scope}`")));
             }
             if terms.project.as_ref() != Some(&self.reader.session(session)?.profile.project) {
                 return Err(invalid_terms(
@@ -44,12 +47,31 @@ impl Deciding<'_> {
             return Err(invalid_terms(reason));
         }
         self.require_room_for_credential(terms.project.as_ref())?;
+        let bonds = self.bonds(issuing)?;
         self.issue(id, terms.clone())?;
+        self.events
+            .extend(bonds.into_iter().flatten().map(|change| Event::Credential { id, change }));
         Ok(Some(id.0))
     }
 
-    pub(super) fn issue_login(&mut self, id: CredentialId, terms: &Terms) -> Decided {
-        self.issue_credential(id, terms)?;
+    /// The events that tie a new credential to its person and to its device.
+    pub(super) fn bonds(
+        &self,
+        issuing: &Issuing,
+    ) -> Result<[Option<CredentialChange>; 2], Refusal> {
+        let (person, device) = match self.access.credential {
+            Some(issuer) => (
+                issuer.person_of_issue(issuing.person.as_ref())?,
+                issuer.device_of_issue(issuing.device.as_ref())?,
+            ),
+            None => (issuing.person.clone(), issuing.device.clone()),
+        };
+        Ok([person.map(CredentialChange::HeldBy), device.map(CredentialChange::BoundTo)])
+    }
+
+    pub(super) fn issue_login(&mut self, login: &Issuing) -> Decided {
+        let id = login.credential;
+        self.issue_credential(login)?;
         self.events.push(Event::Credential { id, change: CredentialChange::MarkedAsLogin });
         Ok(Some(id.0))
     }
@@ -70,8 +92,17 @@ impl Deciding<'_> {
         self.revoke_along_with(id, Dependents::all(self.reader, id)?)
     }
 
+    pub(super) fn revoke_person(&mut self, person: &Person) -> Decided {
+        self.access.require_administrator()?;
+        self.end_all(Dependents::of_person(self.reader, person)?).map(|()| None)
+    }
+
     fn revoke_along_with(&mut self, id: CredentialId, dependents: Dependents<'_>) -> Decided {
         self.revoke(id)?;
+        self.end_all(dependents).map(|()| Some(id.0))
+    }
+
+    fn end_all(&mut self, dependents: Dependents<'_>) -> Result<(), Halt> {
         for credential in dependents.credentials {
             self.revoke(credential.id)?;
         }
@@ -81,7 +112,7 @@ impl Deciding<'_> {
         for session in dependents.sessions {
             self.fence(session.id, session.require_running()?.0)?;
         }
-        Ok(Some(id.0))
+        Ok(())
     }
 
     pub(super) fn revoke(&mut self, id: CredentialId) -> Result<(), Halt> {

@@ -5,7 +5,6 @@ use crate::{
     event::Event,
     limits::{ERASED_TEXTS_MAX, NOTE_BYTES_MAX},
     model::{
-        authority::Scope,
         erasure::{Erasure, ErasureTarget},
         record::Record,
         refusal::{NotErasable, Refusal},
@@ -15,8 +14,7 @@ use crate::{
 
 impl Deciding<'_> {
     pub(super) fn erase(&mut self, erasure: &Erasure) -> Decided {
-        self.access.require(Scope::Owner)?;
-        self.access.within(None)?;
+        self.access.require_administrator()?;
         check_text("the reason", &erasure.reason, NOTE_BYTES_MAX)?;
         within_limit("the number of texts", erasure.texts.len(), ERASED_TEXTS_MAX)?;
         self.require_closed(erasure.target)?;

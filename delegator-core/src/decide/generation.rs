@@ -121,6 +121,7 @@ impl<'a> Deciding<'a> {
         if !self.access.may_speak_for(generation) {
             return Err(Refusal::NotOwningChannel.into());
         }
+        self.access.for_device(device)?;
         if *device != session.profile.device {
             return Err(Refusal::WrongDevice { device: session.profile.device.clone() }.into());
         }

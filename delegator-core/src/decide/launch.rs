@@ -32,6 +32,7 @@ impl<'a> Deciding<'a> {
         approve: Option<&Scopes>,
     ) -> Decided {
         self.access.require_starter(&identity.profile.project)?;
+        self.access.for_device(&identity.profile.device)?;
         check_identity(identity)?;
         self.require_unused(id.0)?;
         self.require_room_for_launch(&identity.profile.project)?;
@@ -135,6 +136,7 @@ impl<'a> Deciding<'a> {
         process: Option<&Process>,
     ) -> Decided {
         self.access.require_starter(&identity.profile.project)?;
+        self.access.for_device(&identity.profile.device)?;
         check_identity(identity)?;
         check_short([process.map(|process| process.realm.as_str())])?;
         self.reader.exists(id.0)?;

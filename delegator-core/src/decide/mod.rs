@@ -16,13 +16,15 @@ mod room;
 mod terminal;
 mod tidy;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::Access,
+    access::{Access, Powers},
     command::{
         Command, Request,
-        arguments::{Asking, Skipping},
+        arguments::{Asking, Issuing, Skipping},
         progress::Reporting,
     },
     event::{Entry, Event, RecordChange, SessionChange},
@@ -52,6 +54,7 @@ pub struct Decision {
     pub(crate) payload: Option<Payload>,
     /// Whether its caller may be shown a session's words.
     pub(crate) shows_words: bool,
+    pub(crate) powers: Powers,
 }
 
 impl Decision {
@@ -119,6 +122,8 @@ pub(crate) fn decide(
         None => deciding.route(command, request_id)?,
     };
 
+    deciding.name_person();
+
     let Deciding { access, events, secret, payload, .. } = deciding;
     let mut request = request_id;
     let number = |(seq, event)| Entry {
@@ -131,7 +136,15 @@ pub(crate) fn decide(
     let entries: Vec<_> = (reader.state.head() + 1..).zip(events).map(number).collect();
     let note =
         first.or(entries.first()).filter(|entry| matches!(entry.event, Event::Posted(_))).cloned();
-    Ok(Decision { entries, secret, subject, note, payload, shows_words: access.reads_everything() })
+    Ok(Decision {
+        entries,
+        secret,
+        subject,
+        note,
+        payload,
+        shows_words: access.reads_everything(),
+        powers: access.powers(),
+    })
 }
 
 impl<'a> Deciding<'a> {
@@ -151,9 +164,11 @@ impl<'a> Deciding<'a> {
             Command::Interrupt { session } => self.interrupt(*session),
             Command::End { session, force } => self.end(*session, *force),
             Command::IssueCredential { credential, terms } => {
-                self.issue_credential(*credential, terms)
+                self.issue_credential(&Issuing::new(*credential, terms.clone()))
             }
-            Command::IssueLogin(login) => self.issue_login(login.credential, &login.terms),
+            Command::IssueLogin(login) => self.issue_login(login),
+            Command::IssueTo(issuing) => self.issue_credential(issuing),
+            Command::RevokePerson(revoking) => self.revoke_person(&revoking.person),
             Command::RevokeCredential { credential } => self.revoke_credential(*credential),
             Command::RevokeWithDependents(revoking) => {
                 self.revoke_with_dependents(revoking.credential)
@@ -219,6 +234,19 @@ impl<'a> Deciding<'a> {
             Command::Capture { session, thread, text } => {
                 self.capture(*session, thread.as_deref(), text)
             }
+        }
+    }
+
+    /// Says, of each record that a person's command changes, who they are (R15).
+    fn name_person(&mut self) {
+        let Some(person) = self.access.person() else { return };
+        let changed = self.events.iter().filter_map(|event| match event {
+            Event::Record { id, .. } => Some(*id),
+            _ => None,
+        });
+        for id in changed.collect::<BTreeSet<_>>() {
+            let change = RecordChange::ByPerson(person.clone());
+            self.events.push(Event::Record { id, change, step: None });
         }
     }
 

@@ -22,6 +22,7 @@ impl<'a> Deciding<'a> {
         within_limit("the number of pieces of news", news.len(), NEWS_MAX)?;
         self.access.require(Scope::Report)?;
         self.access.within(Some(&profile.project))?;
+        self.access.for_device(&profile.device)?;
         check_short([
             Some(profile.folder.as_str()),
             profile.mode.as_deref(),

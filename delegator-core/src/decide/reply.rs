@@ -4,7 +4,7 @@ use super::{Decided, Deciding, check_text, room::require_room_on_trail};
 use crate::{
     event::RecordChange,
     id::RecordId,
-    limits::NOTE_BYTES_MAX,
+    limits::{NOTE_BYTES_MAX, start_of},
     model::{
         permission::{Permission, Reach},
         question::{Answer, Question},
@@ -15,6 +15,9 @@ use crate::{
     offer::record::check_reply,
     state::lookup::Halt,
 };
+
+/// How much of the first reply a refusal repeats.
+const QUOTED_BYTES_MAX: usize = 400;
 
 impl<'a> Deciding<'a> {
     pub(super) fn answer(
@@ -62,7 +65,7 @@ impl<'a> Deciding<'a> {
     /// A cancel does one of two opposite things, so a second in a row would undo the first, or decline
     /// a request whose reply the owner only meant to take back. That is why it changes nothing.
     pub(super) fn cancel(&mut self, id: RecordId) -> Decided {
-        let record = self.owned_record(id)?;
+        let record = self.repliable(id)?;
         if !record.open {
             return Err(record.wrong_stage().into());
         }
@@ -78,7 +81,7 @@ impl<'a> Deciding<'a> {
     }
 
     pub(super) fn take_back(&mut self, id: RecordId, receipt: u64) -> Decided {
-        let record = self.owned_record(id)?;
+        let record = self.repliable(id)?;
         let mut since = record.receipts.iter().skip_while(|line| line.seq != receipt);
         if !since.next().is_some_and(|named| matches!(named.stage, Stage::Answered | Stage::Saved))
         {
@@ -126,11 +129,44 @@ impl<'a> Deciding<'a> {
     }
 
     fn pending(&self, id: RecordId, needs: Kind) -> Result<&'a Record, Halt> {
-        let record = self.owned_record(id)?;
+        let record = self.repliable(id)?;
         if record.kind() != needs {
             return Err(Refusal::WrongKind { is: record.kind(), needs }.into());
         }
-        check_reply(record, self.session_of(record)?)?;
+        check_reply(record, self.session_of(record)?).map_err(|late| too_late(record, late))?;
         Ok(record)
     }
+
+    /// A record whose reply the caller may give or take back.
+    fn repliable(&self, id: RecordId) -> Result<&'a Record, Halt> {
+        self.access.require_replier(None)?;
+        let record = self.reader.record(id)?;
+        self.access.within(Some(&record.opening.project))?;
+        self.access.require_replier(Some(record.kind()))?;
+        Ok(record)
+    }
+}
+
+/// Tells whoever replies second who was first, and what they said. A saved secret is concealed already.
+fn too_late(record: &Record, refusal: Refusal) -> Refusal {
+    let (Refusal::WrongStage { kind, stage, why }, Some(first), Some(reply)) =
+        (&refusal, record.replier(), &record.reply)
+    else {
+        return refusal;
+    };
+    let quoted = |text: &str| format!("\"{}\"", start_of(text, QUOTED_BYTES_MAX));
+    let said = match reply {
+        Reply::Answer(Answer(fields)) => {
+            let values: Vec<_> = fields.iter().map(|field| field.values.join(", ")).collect();
+            format!("answered {}", quoted(&values.join("; ")))
+        }
+        Reply::Decline => "declined it".into(),
+        Reply::Allow { reach: Reach::Once, .. } => "allowed it".into(),
+        Reply::Allow { reach, .. } => format!("allowed it ({reach})"),
+        Reply::Deny { reason: None } => "denied it".into(),
+        Reply::Deny { reason: Some(reason) } => format!("denied it, saying {}", quoted(reason)),
+    };
+    let since = why.as_ref().map(|why| format!("; {why}")).unwrap_or_default();
+    let why = Some(format!("{first} was first, and {said}{since}"));
+    Refusal::WrongStage { kind: *kind, stage: *stage, why }
 }

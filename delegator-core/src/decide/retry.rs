@@ -5,11 +5,16 @@
 
 use super::{Decided, Deciding, delivery::as_recorded};
 use crate::{
-    command::{Command, arguments::Skipping, progress::Exiting},
+    command::{
+        Command,
+        arguments::{Issuing, Skipping},
+        progress::Exiting,
+    },
     event::{CredentialChange, Entry, Event, LaunchChange, RecordChange, SessionChange},
     id::{CredentialId, Id, LaunchId, RecordId, SessionId},
     limits::shortened,
     model::{
+        authority::Credential,
         circumstance::Circumstance,
         erasure::Erasure,
         evidence::Evidence,
@@ -42,7 +47,7 @@ impl Deciding<'_> {
         match (command, first) {
             (Command::RevokeWithDependents(revoking), _) => Ok(Some(revoking.credential.0)),
             (Command::Attest(_), _) => Ok(self.access.bound_session().map(|session| session.0)),
-            (Command::Tidy(_), _) => Ok(None),
+            (Command::Tidy(_) | Command::RevokePerson(_), _) => Ok(None),
             // A repeated claim must be told what to write, and only if it still may.
             (Command::Claim { .. }, _) => self.route(command, request_id),
             (_, Event::Launch { change: LaunchChange::Used(transport), .. }) => {
@@ -137,25 +142,26 @@ impl Deciding<'_> {
                 )
             }
             Command::IssueCredential { credential, terms } => {
-                first.on_credential(*credential) == Some(&CredentialChange::Issued(terms.clone()))
+                self.issued(first, &Issuing::new(*credential, terms.clone()))?
             }
+            Command::IssueTo(issuing) => self.issued(first, issuing)?,
             Command::RevokeCredential { credential } => {
                 first.on_credential(*credential) == Some(&CredentialChange::Revoked)
             }
             Command::IssueLogin(login) => {
-                let issued = CredentialChange::Issued(login.terms.clone());
-                first.on_credential(login.credential) == Some(&issued)
-                    && self.reader.credential(login.credential)?.login
+                self.issued(first, login)? && self.reader.credential(login.credential)?.login
             }
-            // If the credential was revoked before, the first event is about one of its dependents.
             Command::RevokeWithDependents(revoking) => {
-                self.reader.credential(revoking.credential)?.revoked
-                    && matches!(
-                        first.0,
-                        Event::Credential { change: CredentialChange::Revoked, .. }
-                            | Event::Launch { change: LaunchChange::Revoked, .. }
-                            | Event::Session { change: Became(Liveness::Fenced), .. }
-                    )
+                self.reader.credential(revoking.credential)?.revoked && first.is_of_a_revocation()
+            }
+            Command::RevokePerson(revoking) => {
+                let is_theirs = |it: &Credential| it.person.as_ref() == Some(&revoking.person);
+                match first.0 {
+                    Event::Credential { id, .. } if !is_theirs(self.reader.credential(*id)?) => {
+                        false
+                    }
+                    _ => first.is_of_a_revocation(),
+                }
             }
             Command::PresentWithSettings(presenting) => {
                 let presented = LaunchChange::Presented(Box::new(presenting.identity.clone()));
@@ -336,6 +342,17 @@ impl Deciding<'_> {
         Ok(fits && self.reader.session(*id)?.is_conversation(profile, native))
     }
 
+    /// Whether `first` issued this credential, on these terms, to this person and for this device.
+    fn issued(&self, first: First<'_>, issuing: &Issuing) -> Result<bool, Halt> {
+        let issued = CredentialChange::Issued(issuing.terms.clone());
+        if first.on_credential(issuing.credential) != Some(&issued) {
+            return Ok(false);
+        }
+        let Credential { person, device, .. } = self.reader.credential(issuing.credential)?.clone();
+        let saved = [person.map(CredentialChange::HeldBy), device.map(CredentialChange::BoundTo)];
+        Ok(self.bonds(issuing).is_ok_and(|bonds| bonds == saved))
+    }
+
     /// Whether `first` opened this record, for this request.
     fn asked(
         &self,
@@ -414,6 +431,16 @@ impl<'a> First<'a> {
             Event::Credential { id, change } if *id == credential => Some(change),
             _ => None,
         }
+    }
+
+    /// If a credential was revoked before, the first event is about one of its dependents.
+    fn is_of_a_revocation(self) -> bool {
+        matches!(
+            self.0,
+            Event::Credential { change: CredentialChange::Revoked, .. }
+                | Event::Launch { change: LaunchChange::Revoked, .. }
+                | Event::Session { change: SessionChange::Became(Liveness::Fenced), .. }
+        )
     }
 
     /// The stage that it moved a record to.

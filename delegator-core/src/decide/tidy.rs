@@ -3,16 +3,12 @@
 use super::{Decided, Deciding};
 use crate::{
     event::{CredentialChange, Event, LaunchChange},
-    model::{
-        authority::{Credential, Scope},
-        launch::LaunchStage,
-    },
+    model::{authority::Credential, launch::LaunchStage},
 };
 
 impl Deciding<'_> {
     pub(super) fn tidy(&mut self) -> Decided {
-        self.access.require(Scope::Owner)?;
-        self.access.within(None)?;
+        self.access.require_administrator()?;
         let (state, now) = (self.reader.state, self.now);
         let has_expired = |credential: &Credential| {
             credential.expired || credential.terms.expires.is_some_and(|at| at <= now)

@@ -3,6 +3,8 @@
 
 pub(crate) mod outcome;
 
+use std::cell::RefCell;
+
 use self::outcome::Outcome;
 use crate::{
     command::Request,
@@ -12,7 +14,12 @@ use crate::{
         Query, answer,
         view::{View, Work},
     },
-    state::{State, lookup::Halt, reader::StateReader, working::WorkingSet},
+    state::{
+        State,
+        lookup::{Halt, Lookup},
+        reader::StateReader,
+        working::WorkingSet,
+    },
     time::Timestamp,
 };
 
@@ -87,6 +94,25 @@ impl WorkingSet {
     /// The refusal, or what must be supplied first.
     pub fn query(&self, caller: &Caller, query: &Query, now: Timestamp) -> Result<View, Halt> {
         answer(self.reader(), caller, query, now)
+    }
+
+    /// Like [`query`](Self::query), for a store that is a round trip away: where that would need one
+    /// lookup after another, this also adds the later ones to `more`. Supply them all.
+    ///
+    /// # Errors
+    ///
+    /// As `query`.
+    pub fn query_ahead(
+        &self,
+        caller: &Caller,
+        query: &Query,
+        now: Timestamp,
+        more: &mut Vec<Lookup>,
+    ) -> Result<View, Halt> {
+        let wanted = RefCell::default();
+        let view = answer(self.reader().listing_needs_in(&wanted), caller, query, now);
+        more.append(&mut wanted.borrow_mut());
+        view
     }
 }
 

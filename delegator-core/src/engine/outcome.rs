@@ -34,7 +34,8 @@ impl Outcome {
         reader: StateReader<'_>,
         now: Timestamp,
     ) -> Result<Self, Halt> {
-        let note = decision.note.as_ref().and_then(NoteView::new);
+        let note =
+            decision.note.as_ref().map(|note| NoteView::new(reader, note)).transpose()?.flatten();
         let mut view = match decision.subject {
             Some(id) => subject(reader, id, now)?,
             None => note.map_or(View::Done, |note| View::Note(Box::new(note))),
@@ -42,6 +43,7 @@ impl Outcome {
         if !decision.shows_words {
             view.withhold_words();
         }
+        view.keep_offers_within(decision.powers);
         Ok(Self {
             repeated: decision.entries().is_empty(),
             view,

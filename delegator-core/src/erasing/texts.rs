@@ -69,7 +69,8 @@ fn of_record(change: &mut RecordChange) -> Vec<&mut String> {
         | DeclinedByCancel
         | Doubted
         | PartRead(_)
-        | EndsPlanMode => Vec::new(),
+        | EndsPlanMode
+        | ByPerson(_) => Vec::new(),
     }
 }
 

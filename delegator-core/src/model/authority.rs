@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::{CredentialId, Id, SessionId},
-    name::{Label, Project},
+    model::refusal::Refusal,
+    name::{Device, Label, Person, Project},
     time::Timestamp,
 };
 
@@ -29,6 +30,12 @@ super::words! {
         Audit = "audit",
         /// Answer, decide, cancel, reconcile, grant and revoke.
         Owner = "owner",
+        /// Read the project, and answer or decline its questions.
+        Answer = "answer",
+        /// Read the project, and allow or deny its permissions.
+        Decide = "decide",
+        /// Count what is open, and read none of it.
+        Metrics = "metrics",
     }
 }
 
@@ -36,6 +43,9 @@ impl Scope {
     /// The scopes that a grant can list: the bridge's own, and those of its agent's mail.
     pub const GRANTABLE: [Self; 5] =
         [Self::Bridge, Self::Execute, Self::History, Self::Message, Self::Wake];
+
+    /// The scopes that let a person reply to an agent. Each also lets them read what they reply to.
+    pub(crate) const REPLYING: [Self; 3] = [Self::Owner, Self::Answer, Self::Decide];
 }
 
 /// A set of scopes.
@@ -140,6 +150,42 @@ impl fmt::Display for Actor {
     }
 }
 
+/// An [`Actor`], with the person whose credential it held. It is shown, and never stored.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct NamedActor {
+    /// The credential's label, or the host's.
+    pub label: Label,
+    /// The way that the command came in.
+    pub channel: Channel,
+    /// The credential; none for the host.
+    pub credential: Option<CredentialId>,
+    /// Whose credential it is, if it is a person's.
+    #[serde(default)]
+    pub person: Option<Person>,
+}
+
+impl NamedActor {
+    pub(crate) fn new(Actor { label, channel, credential }: Actor, person: Option<Person>) -> Self {
+        Self { label, channel, credential, person }
+    }
+
+    /// The person, or else the label.
+    pub fn name(&self) -> &str {
+        self.person.as_ref().map_or(self.label.as_str(), Person::as_str)
+    }
+}
+
+impl fmt::Display for NamedActor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            name if name == self.label.as_str() => write!(f, "{name} ({})", self.channel),
+            name => write!(f, "{name} ({}, {})", self.label, self.channel),
+        }
+    }
+}
+
 /// What a credential allows, where, and until when.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -179,10 +225,47 @@ pub struct Credential {
     /// Whether it has been closed because its time ran out.
     #[serde(default)]
     pub expired: bool,
+    /// The person whose it is. Receipts name them.
+    #[serde(default)]
+    pub person: Option<Person>,
+    /// The one device for which it may start or report an agent; none for any.
+    #[serde(default)]
+    pub device: Option<Device>,
 }
 
 impl Credential {
+    /// Whose a credential is that this one issues, if it is asked for in that name.
+    ///
+    /// # Errors
+    ///
+    /// If this is one person's, and the name is another's. They could otherwise reply in that name.
+    pub fn person_of_issue(&self, named: Option<&Person>) -> Result<Option<Person>, Refusal> {
+        inherit(self.person.as_ref(), named).map_err(|own| Refusal::InvalidTerms {
+            reason: format!("whatever a credential of {own}'s issues is {own}'s too"),
+        })
+    }
+
+    pub(crate) fn device_of_issue(
+        &self,
+        named: Option<&Device>,
+    ) -> Result<Option<Device>, Refusal> {
+        inherit(self.device.as_ref(), named).map_err(|own| Refusal::InvalidTerms {
+            reason: format!("whatever a credential for device {own} issues is for {own} too"),
+        })
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         !self.revoked && !self.expired
+    }
+}
+
+/// The issuer's own value, or else the one that is named. If the two differ, the issuer's is the error.
+fn inherit<'a, T: Clone + PartialEq>(
+    own: Option<&'a T>,
+    named: Option<&T>,
+) -> Result<Option<T>, &'a T> {
+    match (own, named) {
+        (Some(own), Some(named)) if own != named => Err(own),
+        _ => Ok(own.or(named).cloned()),
     }
 }

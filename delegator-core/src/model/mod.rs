@@ -10,6 +10,7 @@ pub(crate) mod message;
 pub(crate) mod moment;
 pub(crate) mod permission;
 pub(crate) mod question;
+pub(crate) mod receipt;
 pub(crate) mod record;
 pub(crate) mod refusal;
 pub(crate) mod session;

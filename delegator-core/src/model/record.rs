@@ -5,20 +5,20 @@ use serde::{Deserialize, Serialize};
 use crate::{
     id::{ClaimId, Id, RecordId, SessionId},
     model::{
-        authority::Actor,
+        authority::NamedActor,
         circumstance::Circumstance,
         erasure::Erasure,
         evidence::{Evidence, Fact, Source},
         message::{Message, Party},
         permission::{ActionOutcome, ActionResult, Permission, Reach},
         question::{Answer, Question, Route},
+        receipt::Receipt,
         refusal::Refusal,
         session::{Generation, Session},
         stage::Stage,
         terminal::{TerminalReply, TerminalRoute},
     },
     name::{Project, Task},
-    time::Timestamp,
 };
 
 /// One run of one native process: the only channel that a reply may take (R4).
@@ -195,26 +195,6 @@ impl Body {
     }
 }
 
-/// One line of a record's trail.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Receipt {
-    /// The record's stage after this line.
-    pub stage: Stage,
-    /// When, by the ledger's clock.
-    pub at: Timestamp,
-    /// Who caused it.
-    pub by: Actor,
-    /// What it rests on.
-    pub evidence: Option<Evidence>,
-    /// Why, in words.
-    pub note: Option<String>,
-    /// The log position of its event; 0 from a hub that speaks wire version 1.
-    #[serde(default)]
-    pub seq: u64,
-}
-
 /// A question, permission or message, as its events leave it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -322,6 +302,12 @@ impl Record {
     pub fn was_answered_in_terminal(&self) -> bool {
         let mut evidence = self.trail().filter_map(|line| line.evidence.as_ref());
         evidence.any(|seen| seen.fact == Fact::AnsweredInTerminal)
+    }
+
+    /// Who gave its saved reply, unless the terminal's came first and so is the one that counts (R15).
+    pub(crate) fn replier(&self) -> Option<NamedActor> {
+        self.reply.as_ref().filter(|_| !self.was_answered_in_terminal())?;
+        Some(self.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered)?.author())
     }
 
     /// Whether a terminal could have replied before this generation's bridge did, with nothing in the

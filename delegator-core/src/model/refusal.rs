@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     id::{Id, RecordId, SessionId},
     model::{authority::Scope, record::Kind, stage::Stage},
-    name::{Device, NativeSession, Project, SessionName, Task},
+    name::{Device, NativeSession, Person, Project, SessionName, Task},
     time::Timestamp,
 };
 
@@ -141,6 +141,32 @@ pub enum Refusal {
     NotIdle(NotIdle),
     #[error(transparent)]
     NotErasable(NotErasable),
+    #[error(transparent)]
+    OutsideDevice(OutsideDevice),
+    #[error(transparent)]
+    UnknownPerson(UnknownPerson),
+}
+
+/// A credential that is bound to one device was used for another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("the credential works only for device {device}, and this is {given}")]
+#[non_exhaustive]
+pub struct OutsideDevice {
+    /// The device that it is bound to.
+    pub device: Device,
+    /// The one that it was used for.
+    pub given: Device,
+}
+
+/// Nothing that is open belongs to a person, or rests on a credential of theirs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[error("{person} has no credential here, and nothing rests on an earlier one")]
+#[non_exhaustive]
+pub struct UnknownPerson {
+    /// The name that was given.
+    pub person: Person,
 }
 
 /// Some text cannot be erased, or not yet (R16).

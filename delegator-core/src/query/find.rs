@@ -27,6 +27,7 @@ impl<'a> Reading<'a> {
 
     pub(super) fn find(&self, prefix: &IdPrefix, among: Option<Subject>) -> Result<View, Halt> {
         let candidates = self.reader.starting_with(prefix, CANDIDATES_MAX)?;
+        self.reader.gather(candidates.iter().copied())?;
         let mut matches = Vec::new();
         for id in candidates {
             if self.visible_kind(*id)?.is_some_and(|kind| among.is_none_or(|among| among == kind)) {

@@ -2,6 +2,7 @@
 
 use super::Reading;
 use crate::{
+    id::RecordId,
     model::{
         launch::LaunchStage,
         record::{Kind, Record},
@@ -34,6 +35,7 @@ impl<'a> Reading<'a> {
         };
         let mut records: Vec<_> = state.open_records().filter(is_listed).collect();
         if is_queue {
+            self.reader.gather(sessions().flat_map(unfinished).map(|id| id.0))?;
             for session in sessions() {
                 records.extend(self.left_to_forward(session)?);
             }
@@ -63,12 +65,17 @@ impl<'a> Reading<'a> {
     /// Of the records that were open when a session's agent went, those that can still be passed on. They
     /// are closed, so each is looked up.
     fn left_to_forward(&self, session: &Session) -> Result<Vec<&'a Record>, Halt> {
-        let stop = session.progress.resumed_from.as_ref().or(session.progress.stop.as_ref());
         let mut left = Vec::new();
-        for id in stop.iter().flat_map(|stop| &stop.unfinished) {
+        for id in unfinished(session) {
             let record = self.reader.record(*id)?;
             left.extend(awaits_forwarding(record, Some(session)).then_some(record));
         }
         Ok(left)
     }
+}
+
+/// The records that were open when a session's agent went.
+fn unfinished(session: &Session) -> &[RecordId] {
+    let stop = session.progress.resumed_from.as_ref().or(session.progress.stop.as_ref());
+    stop.map_or(&[], |stop| &stop.unfinished)
 }

@@ -102,6 +102,7 @@ impl<'a> Reading<'a> {
                     && (party.is_none() || opening.parties().contains(&party)))
         })?;
         let ids = entries.iter().filter_map(|entry| entry.event.subject());
+        self.reader.gather(ids.clone())?;
         let records =
             ids.map(|id| self.reader.record(RecordId(id))).collect::<Result<Vec<_>, _>>()?;
         Ok(Page { records: self.readable(records.into_iter())?, earlier: earlier(&entries) })
@@ -140,6 +141,7 @@ impl<'a> Reading<'a> {
             let entries = self.latest_page(narrowed, all, before, |entry| {
                 opened_in(entry).is_some_and(|(_, project)| listing.has_project(project))
             })?;
+            self.reader.gather(entries.iter().filter_map(|entry| entry.event.subject()))?;
             for entry in entries.iter().rev() {
                 let Some((id, _)) = opened_in(entry) else { continue };
                 let session = self.reader.session(id)?;
@@ -171,6 +173,7 @@ impl<'a> Reading<'a> {
         before: Option<u64>,
         suits: impl Fn(&Entry) -> bool,
     ) -> Result<Vec<&'a Entry>, Halt> {
+        self.reader.gather_listings(&[narrowed, all], latest(before))?;
         let [own, everyones] = [narrowed, all].map(|key| self.reader.listing(key, latest(before)));
         let mut entries: Vec<_> =
             own?.iter().chain(everyones?).filter(|entry| suits(entry)).collect();

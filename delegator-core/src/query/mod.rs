@@ -1,5 +1,6 @@
 //! Reading: each query shows only what its caller may see.
 
+pub(crate) mod counts;
 mod find;
 pub(crate) mod history;
 mod inbox;
@@ -7,6 +8,7 @@ mod interest;
 pub(crate) mod launch;
 pub(crate) mod listing;
 pub(crate) mod permission;
+mod powers;
 pub(crate) mod record;
 pub(crate) mod revocation;
 pub(crate) mod search;
@@ -19,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     access::Access,
-    command::arguments::Revoking,
+    command::arguments::{Revoking, RevokingPerson},
     id::{CredentialId, Id, IdPrefix, LaunchId, RecordId, SessionId},
     key::Key,
     limits::{PAGE_ITEMS_MAX, escaped_bytes},
@@ -34,6 +36,7 @@ use crate::{
     },
     name::{Project, RequestKey, Task},
     query::{
+        counts::Counts,
         launch::LaunchView,
         listing::{Listed, Listing},
         record::RecordView,
@@ -51,8 +54,8 @@ use crate::{
 
 /// Something to read. Each variant names the [`View`] that it gives.
 ///
-/// `owner` and `audit` read everything in their project. `message` reads its own mail, the board
-/// and the list of sessions. `bridge` reads what it presented, started or claimed.
+/// `owner`, `answer`, `decide` and `audit` read everything in their project. `message` reads its own mail,
+/// the board and the list of sessions. `bridge` reads what it presented, started or claimed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
@@ -147,11 +150,17 @@ pub enum Query {
     Timeline(Timeline),
     /// [`View::Revocation`]: what revoking a credential would end, and what it would leave.
     Revocation(Revoking),
-    /// [`View::Page`]: past requests or messages that fit. It needs `owner` or `audit`.
+    /// [`View::Page`]: past requests or messages that fit. It is for those who read everything.
     Search(Search),
     /// [`View::Done`], if a command that the caller gave under this id has saved anything. It settles a
     /// command whose reply was lost, and unlike a retry it cannot carry that command out.
     Saved(Saving),
+    /// [`View::Revocation`]: what revoking all of a person's credentials would end.
+    RevocationOfPerson(RevokingPerson),
+    /// [`View::Counts`]. It needs `metrics`, `audit` or `owner`, in every project.
+    Counts,
+    /// [`View::Done`], if the caller may reply to some requests: `owner`, `answer` or `decide`.
+    Replier,
 }
 
 /// The command that [`Query::Saved`] asks about.
@@ -247,6 +256,18 @@ pub(crate) fn answer(
         Query::Revocation(revoking) => {
             View::Revocation(Box::new(reading.revocation(revoking.credential)?))
         }
+        Query::RevocationOfPerson(revoking) => {
+            View::Revocation(Box::new(reading.revocation_of_person(&revoking.person)?))
+        }
+        Query::Counts => {
+            access
+                .require(Scope::Owner)
+                .or(access.require(Scope::Audit))
+                .or(access.require(Scope::Metrics))?;
+            access.within(None)?;
+            View::Counts(Box::new(Counts::of(reader.state)))
+        }
+        Query::Replier => access.require_replier(None).map(|()| View::Done)?,
         Query::Board { project, task, before } => {
             View::Board(reading.board(project, task.as_ref(), *before)?)
         }
@@ -264,11 +285,12 @@ pub(crate) fn answer(
         Query::Caller => access
             .credential
             .map_or(View::Done, |credential| View::Credential(Box::new(credential.clone()))),
-        Query::Audit | Query::Administer => {
-            access.require(if *query == Query::Audit { Scope::Audit } else { Scope::Owner })?;
+        Query::Audit => {
+            access.require(Scope::Audit)?;
             access.within(None)?;
             View::Done
         }
+        Query::Administer => access.require_administrator().map(|()| View::Done)?,
         Query::Presenter { project } => access.require_starter(project).map(|()| View::Done)?,
         Query::Work => {
             let channel = access.own_channel()?;
@@ -276,6 +298,7 @@ pub(crate) fn answer(
         }
     };
     reading.withhold_unread(&mut view)?;
+    view.keep_offers_within(access.powers());
     Ok(view)
 }
 
@@ -311,11 +334,9 @@ impl<'a> Reading<'a> {
         // Views are costly and a lookup starts the query again, so all lookups come first.
         let mut readable = Vec::new();
         for record in records {
-            if self.access.may_read(record)? {
-                record.session().map(|id| self.reader.session(id)).transpose()?;
-                readable.push(record);
-            }
+            readable.extend(self.access.may_read(record)?.then_some(record));
         }
+        self.reader.gather(readable.iter().filter_map(|record| Some(record.session()?.0)))?;
         readable.into_iter().map(|record| RecordView::new(self.reader, record)).collect()
     }
 
@@ -360,12 +381,9 @@ impl<'a> Reading<'a> {
     ) -> Result<Vec<NoteView>, Halt> {
         self.require_any(&[Scope::Message])?;
         self.access.within(Some(project))?;
-        Ok(self
-            .reader
-            .listing(Key::board(project, task), latest(before))?
-            .iter()
-            .filter_map(NoteView::new)
-            .collect())
+        let notes = self.reader.listing(Key::board(project, task), latest(before))?;
+        self.reader.gather(notes.iter().filter_map(|note| Some(note.by.credential?.0)))?;
+        notes.iter().filter_map(|note| NoteView::new(self.reader, note).transpose()).collect()
     }
 
     fn may_read_launch(&self, launch: &Launch) -> bool {
@@ -376,10 +394,9 @@ impl<'a> Reading<'a> {
     fn launches(&self) -> Result<Vec<LaunchView>, Halt> {
         self.require_any(&[Scope::Bridge])?;
         let state = self.reader.state;
-        let in_use = state
-            .open_sessions()
-            .filter_map(Session::running)
-            .map(|generation| self.reader.launch(generation.charter.launch));
+        let running = || state.open_sessions().filter_map(Session::running);
+        self.reader.gather(running().map(|generation| generation.charter.launch.0))?;
+        let in_use = running().map(|generation| self.reader.launch(generation.charter.launch));
         let mut launches =
             state.open_launches().map(Ok).chain(in_use).collect::<Result<Vec<_>, _>>()?;
         launches.retain(|launch| self.may_read_launch(launch));

@@ -6,12 +6,13 @@ use crate::{
     event::Entry,
     id::{RecordId, SessionId},
     model::{
-        authority::Actor,
+        authority::NamedActor,
         evidence::Source,
         message::{Message, Party},
         permission::ActionOutcome,
         question::{Answer, Question},
-        record::{Ask, Body, Kind, NativeRequest, Receipt, Record, Reply},
+        receipt::Receipt,
+        record::{Ask, Body, Kind, NativeRequest, Record, Reply},
         session::{Generation, Liveness, Session},
         stage::Stage,
         terminal::{TerminalReply, TerminalRoute},
@@ -87,7 +88,7 @@ pub struct RecordView {
     pub resolution: Option<Resolution>,
     /// Who gave that reply, unless it was given in the terminal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub resolved_by: Option<Actor>,
+    pub resolved_by: Option<NamedActor>,
 }
 
 crate::model::words! {
@@ -249,7 +250,7 @@ impl RecordView {
             withheld_bytes: None,
             in_terminal: record.in_terminal.clone(),
             resolution: resolution(record),
-            resolved_by: resolved_by(record),
+            resolved_by: record.replier(),
         };
         match record.opening.body.clone() {
             Body::Message(content) => view.message = Some(content),
@@ -339,11 +340,6 @@ fn resolution(record: &Record) -> Option<Resolution> {
         (None, None) if record.open || record.kind() == Kind::Message => return None,
         (None, None) => Resolution::NoReply,
     })
-}
-
-fn resolved_by(record: &Record) -> Option<Actor> {
-    reply_that_counts(record)?;
-    Some(record.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered)?.by.clone())
 }
 
 fn uncertainty(record: &Record, generation: Option<&Generation>) -> Uncertainty {

@@ -7,6 +7,7 @@ use crate::{
     dependents::Dependents,
     id::CredentialId,
     model::authority::Credential,
+    name::Person,
     query::{launch::LaunchView, session::SessionView},
     state::lookup::Halt,
 };
@@ -51,6 +52,12 @@ impl Reading<'_> {
         leaves.launches.retain(|left| ends.launches.iter().all(|ended| ended.id != left.id));
         leaves.sessions.retain(|left| ends.sessions.iter().all(|ended| ended.id != left.id));
         Ok(Revocation { ends: self.affected(ends), leaves: self.affected(leaves) })
+    }
+
+    pub(super) fn revocation_of_person(&self, person: &Person) -> Result<Revocation, Halt> {
+        self.access.require_administrator()?;
+        let ends = self.affected(Dependents::of_person(self.reader, person)?);
+        Ok(Revocation { ends, leaves: self.affected(Dependents::default()) })
     }
 
     fn affected(&self, Dependents { credentials, launches, sessions }: Dependents<'_>) -> Affected {

@@ -73,7 +73,7 @@ fn texts(record: &RecordView) -> Vec<String> {
     texts.extend(record.session.as_ref().map(|session| session.name.to_string()));
     texts.extend(record.resolution.map(|resolution| resolution.to_string()));
     texts.extend(record.task.as_ref().map(ToString::to_string));
-    texts.extend(record.resolved_by.as_ref().map(|by| by.label.to_string()));
+    texts.extend(record.resolved_by.iter().flat_map(|by| [by.label.to_string(), by.name().into()]));
     texts.extend(record.context.clone());
     texts.extend(record.message.as_ref().map(|message| message.text.clone()));
     if let Some(mut reply) = record.in_terminal.clone() {

@@ -14,7 +14,7 @@ use crate::{
     key::Key,
     limits::PAGE_ITEMS_MAX,
     model::{
-        authority::Actor,
+        authority::NamedActor,
         moment::{Call, CallEnd, Moment, Ruling},
         permission::{Action, ActionOutcome, ActionResult},
         record::Kind,
@@ -142,7 +142,7 @@ pub struct ActionView {
     /// The permission that was replied to.
     pub permission: Option<RecordId>,
     /// That person. If `allowed_by` is none, they denied it.
-    pub decided_by: Option<Actor>,
+    pub decided_by: Option<NamedActor>,
     /// Whether it was decided in the agent's own terminal. If `allowed_by` is none, it was denied there.
     #[serde(default)]
     pub decided_in_terminal: bool,
@@ -186,7 +186,8 @@ words! {
 }
 
 impl TimelineEntry {
-    /// What a log's entry puts on a timeline by itself, and on whose. A record needs more than one entry.
+    /// What a log's entry puts on a timeline by itself, and on whose. A record needs more than one entry,
+    /// and so does the `person` of whoever decided on an action.
     pub fn of(Entry { seq, at, event, .. }: &Entry) -> Option<(SessionId, Self)> {
         let blank = |kind| Self::blank(*seq, *at, kind);
         let gap = |gap| Self { gap: Some(gap), ..blank(TimelineKind::Gap) };
@@ -248,9 +249,11 @@ impl TimelineEntry {
             }
             Ruling::Unknown => (None, None, None),
             Ruling::Provider => (Some(AllowedBy::Provider), None, None),
-            Ruling::Person { record, by, allowed } => {
-                (allowed.then_some(AllowedBy::Person), Some(record), Some(by))
-            }
+            Ruling::Person { record, by, allowed } => (
+                allowed.then_some(AllowedBy::Person),
+                Some(record),
+                Some(NamedActor::new(by, None)),
+            ),
         };
         let (kind, outcome, result, detail, text) = match end {
             Some(end) => (TimelineKind::Result, end.outcome, end.result, end.detail, end.output),
@@ -304,7 +307,9 @@ impl Reading<'_> {
         self.require_history_of(session)?;
         let [asked, mail] = [Key::REQUESTS, Key::MESSAGES].map(|all| all.of_party(session.0));
         let mut entries: Vec<&Entry> = Vec::new();
-        for key in [Key::history(session), Key::moments(session), Key::gaps(session), asked, mail] {
+        let keys = [Key::history(session), Key::moments(session), Key::gaps(session), asked, mail];
+        self.reader.gather_listings(&keys, page(after, before))?;
+        for key in keys {
             entries.extend(self.reader.listing(key, page(after, before))?);
         }
         entries.sort_by_key(|entry| entry.seq);
@@ -315,14 +320,19 @@ impl Reading<'_> {
             None => drop(entries.drain(..entries.len().saturating_sub(PAGE_ITEMS_MAX))),
         }
         let records = entries.iter().filter_map(|entry| match entry.event {
-            Event::Record { id, .. } => Some(self.reader.record(id)),
+            Event::Record { id, .. } => Some(id),
             _ => None,
         });
+        self.reader.gather(records.clone().map(|id| id.0))?;
+        let records = records.map(|id| self.reader.record(id));
         let records = self.readable(records.collect::<Result<Vec<_>, _>>()?.into_iter())?;
         let others = entries.into_iter().filter_map(TimelineEntry::of).map(|(_, entry)| entry);
         let mut page: Vec<_> =
             others.chain(records.into_iter().map(TimelineEntry::of_record)).collect();
         page.sort_by_key(|entry| entry.seq);
+        for by in page.iter_mut().filter_map(|entry| entry.action.as_mut()?.decided_by.as_mut()) {
+            by.person = self.reader.person_of(by.credential)?;
+        }
         Ok(page)
     }
 }

@@ -15,11 +15,12 @@ use crate::{
         stage::Stage,
         stop::StopReason,
     },
+    name::Person,
     query::{
-        history::HistoryEntry, launch::LaunchView, record::RecordView, revocation::Revocation,
-        session::SessionView, stop::StopView, timeline::TimelineEntry,
+        counts::Counts, history::HistoryEntry, launch::LaunchView, record::RecordView,
+        revocation::Revocation, session::SessionView, stop::StopView, timeline::TimelineEntry,
     },
-    state::State,
+    state::{State, lookup::Halt, reader::StateReader},
     time::Timestamp,
 };
 
@@ -65,6 +66,8 @@ pub enum View {
     Revocation(Box<Revocation>),
     /// A page of a session's timeline.
     Timeline(Vec<TimelineEntry>),
+    /// How much is open.
+    Counts(Box<Counts>),
 }
 
 impl View {
@@ -141,6 +144,7 @@ unwrap_views! {
     Credentials(all) => Vec<Credential> = all,
     Work(work) => Work = work,
     Revocation(one) => Revocation = *one,
+    Counts(one) => Counts = *one,
 }
 
 /// Some past records, oldest first.
@@ -255,22 +259,20 @@ pub struct NoteView {
     pub at: Timestamp,
     /// The credential that posted it.
     pub by: Actor,
+    /// Whose credential that is, if it is a person's.
+    #[serde(default)]
+    pub person: Option<Person>,
     /// The note.
     #[serde(flatten)]
     pub note: BoardNote,
 }
 
 impl NoteView {
-    pub(crate) fn new(entry: &Entry) -> Option<Self> {
-        match &entry.event {
-            Event::Posted(note) => Some(Self {
-                seq: entry.seq,
-                at: entry.at,
-                by: entry.by.clone(),
-                note: note.clone(),
-            }),
-            _ => None,
-        }
+    pub(crate) fn new(reader: StateReader<'_>, entry: &Entry) -> Result<Option<Self>, Halt> {
+        let Entry { seq, at, by, event: Event::Posted(note), .. } = entry.clone() else {
+            return Ok(None);
+        };
+        Ok(Some(Self { seq, at, person: reader.person_of(by.credential)?, by, note }))
     }
 }
 

@@ -7,14 +7,15 @@ use super::{
     row::{AuditRow, Place},
 };
 use crate::{
-    event::{Entry, Event, RecordChange, SessionChange},
-    id::{RecordId, SessionId},
+    event::{CredentialChange, Entry, Event, RecordChange, SessionChange},
+    id::{CredentialId, RecordId, SessionId},
     limits::AUDIT_ROWS_MAX,
     model::{
         moment::{Call, Moment},
         permission::Action,
         record::{Ask, Body, Opening, Reply},
     },
+    name::Person,
     query::{record::RecordView, timeline::TimelineEntry},
     time::Timestamp,
 };
@@ -28,6 +29,7 @@ const CALLS_AT_ONCE_MAX: usize = 1024;
 pub struct RowCollector {
     filter: AuditFilter,
     places: HashMap<SessionId, Place>,
+    people: People,
     open: HashMap<RecordId, Pending>,
     /// Closed records that passed. Late evidence may still add to them.
     closed: HashMap<RecordId, Pending>,
@@ -52,6 +54,19 @@ pub struct Collected {
     pub entries: Vec<Entry>,
     /// Whether later rows were left out, to keep within [`AUDIT_ROWS_MAX`].
     pub is_truncated: bool,
+}
+
+/// Whose each credential is.
+#[derive(Debug, Default)]
+struct People(HashMap<CredentialId, Person>);
+
+impl People {
+    fn name(&self, mut row: AuditRow) -> AuditRow {
+        if let Some(by) = &mut row.by {
+            by.person = by.credential.and_then(|id| self.0.get(&id)).cloned();
+        }
+        row
+    }
 }
 
 /// The entries of something whose row is not yet final.
@@ -82,6 +97,9 @@ impl RowCollector {
             Event::Session { id, change: SessionChange::Opened { name, profile, .. } } => {
                 let place = Place { id: *id, name: name.clone(), profile: (**profile).clone() };
                 self.places.insert(*id, place);
+            }
+            Event::Credential { id, change: CredentialChange::HeldBy(person) } => {
+                self.people.0.insert(*id, person.clone());
             }
             Event::Record { id, change, step } => {
                 match change {
@@ -128,7 +146,7 @@ impl RowCollector {
         if let Some(asking) = pending.place.as_ref().and_then(|at| self.asking.get_mut(&at.id)) {
             asking.retain(|(record, _)| *record != id);
         }
-        if pending.row_of_record().is_some_and(|row| self.admits(&row)) {
+        if pending.row_of_record().is_some_and(|row| self.admits(&self.people.name(row))) {
             self.closed.insert(id, pending);
         }
     }
@@ -154,7 +172,9 @@ impl RowCollector {
     }
 
     fn end(&mut self, Started { pending, asked, .. }: Started) {
-        let Some(mut row) = pending.row_of_action() else { return };
+        let Some(mut row) = pending.row_of_action().map(|row| self.people.name(row)) else {
+            return;
+        };
         let permission = row.record.or(asked);
         // It could not run before its reply, however long before that it was announced.
         row.at = permission.and_then(|id| self.replied_at.get(&id)).copied().unwrap_or(row.at);
@@ -187,7 +207,7 @@ impl RowCollector {
                 .extend((!permission.is_some_and(|id| listed.contains(&id))).then_some(row));
             collected.entries.extend(entries);
         }
-        collected.add_erasures(self.erasures, &self.filter);
+        collected.add_erasures(self.erasures, &self.filter, &self.people);
         collected.rows.sort_by_key(|row| (row.at, row.seq));
         collected.entries.sort_by_key(|entry| entry.seq);
         collected
@@ -196,12 +216,12 @@ impl RowCollector {
 
 impl Collected {
     /// An erasure is in no project or session of its own. It counts as in one if it took from a listed row.
-    fn add_erasures(&mut self, erasures: Vec<Entry>, filter: &AuditFilter) {
+    fn add_erasures(&mut self, erasures: Vec<Entry>, filter: &AuditFilter, people: &People) {
         let listed: HashSet<_> = self.entries.iter().map(|entry| entry.seq).collect();
         let anywhere = AuditFilter { project: None, session: None, ..filter.clone() };
         for entry in erasures {
             let Event::Erased(erasure) = &entry.event else { continue };
-            let row = AuditRow::of_erasure(&entry, erasure);
+            let row = people.name(AuditRow::of_erasure(&entry, erasure));
             if filter.passes(&row)
                 || anywhere.passes(&row) && erasure.seqs().any(|seq| listed.contains(&seq))
             {

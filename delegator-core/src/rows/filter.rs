@@ -3,7 +3,7 @@
 use super::row::AuditRow;
 use crate::{
     id::{IdPrefix, SessionId},
-    name::{Label, Project, SessionName},
+    name::{Person, Project, SessionName},
     query::session::SessionView,
     time::Timestamp,
 };
@@ -23,14 +23,15 @@ pub struct AuditFilter {
     pub project: Option<Project>,
     /// In any session that had this name, or whose id starts with these four or more digits.
     pub session: Option<SessionName>,
-    /// Decided, answered, sent or erased by someone with this label.
-    pub person: Option<Label>,
+    /// Decided, answered, sent or erased by this person, or with a credential of nobody's that has this label.
+    pub person: Option<Person>,
 }
 
 impl AuditFilter {
     /// Whether a row passes.
     pub fn passes(&self, row: &AuditRow) -> bool {
-        let is_by = |person: &Label| row.by.as_ref().is_some_and(|by| by.label == *person);
+        let is_by =
+            |person: &Person| row.by.as_ref().is_some_and(|by| by.name() == person.as_str());
         self.since.is_none_or(|since| since <= row.at)
             && self.before.is_none_or(|before| row.at < before)
             && self.is_place(row.project.as_ref(), row.session.zip(row.session_name.as_ref()))

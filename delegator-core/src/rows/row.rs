@@ -6,7 +6,7 @@ use crate::{
     event::Entry,
     id::{RecordId, SessionId},
     model::{
-        authority::Actor,
+        authority::NamedActor,
         erasure::{Erasure, ErasureTarget},
         evidence::Fact,
         permission::{Action, ActionResult, Reach},
@@ -71,7 +71,7 @@ pub struct AuditRow {
     /// Whose decision that was, if anything shows.
     pub decider: Option<AllowedBy>,
     /// Who replied, sent or erased.
-    pub by: Option<Actor>,
+    pub by: Option<NamedActor>,
     /// Where its record stands.
     pub stage: Option<Stage>,
     /// How its action ended, if the provider says.
@@ -152,7 +152,7 @@ impl AuditRow {
                 question.form.title.into_iter().chain(prompts).collect::<Vec<_>>().join(" / ");
         } else if let Some(message) = record.message {
             row.text = message.text;
-            row.by = record.receipts.into_iter().next().map(|sent| sent.by);
+            row.by = record.receipts.into_iter().next().map(|sent| sent.author());
         } else if let Some(unsupported) = record.unsupported {
             row.text = unsupported.method;
         }
@@ -188,7 +188,7 @@ impl AuditRow {
                 _ => None,
             },
             text: erasure.reason.clone(),
-            by: Some(entry.by.clone()),
+            by: Some(NamedActor::new(entry.by.clone(), None)),
             outcome: Some(format!("{count} text{} erased", if count == 1 { "" } else { "s" })),
             ..Self::blank(entry.seq, entry.at, RowKind::Erasure, None)
         }

@@ -8,7 +8,8 @@ use crate::{
         authority::Credential,
         launch::{Launch, LaunchStage},
         permission::ActionOutcome,
-        record::{Ask, Body, Receipt, Record},
+        receipt::Receipt,
+        record::{Ask, Body, Record},
         stage::{Stage, Step},
     },
 };
@@ -16,12 +17,17 @@ use crate::{
 impl State {
     /// Folds the next entry in. An entry about a subject that was never opened changes nothing.
     pub fn apply(&mut self, entry: &Entry) {
-        self.head = entry.seq;
-        self.last_words.follow(entry);
+        self.advance(entry);
         if let Some(request) = entry.request {
             self.requests.insert(request, entry.clone());
         }
         self.fold(entry);
+    }
+
+    /// What every entry changes, whatever it is about.
+    pub(super) fn advance(&mut self, entry: &Entry) {
+        (self.head, self.head_at) = (entry.seq, Some(entry.at));
+        self.last_words.follow(entry);
     }
 
     pub(crate) fn fold(&mut self, entry: &Entry) {
@@ -97,6 +103,11 @@ impl State {
             }
             RecordChange::DeclinedByCancel => return record.just_cancelled = true,
             RecordChange::EndsPlanMode => return record.ends_plan_mode = true,
+            RecordChange::ByPerson(person) => {
+                let trail = record.receipts.iter_mut().chain(&mut record.remarks);
+                let own = trail.filter(|line| line.by.credential == entry.by.credential);
+                return own.for_each(|line| line.person = Some(person.clone()));
+            }
             RecordChange::RepliedInTerminal(reply) => {
                 return record.in_terminal = Some(reply.clone());
             }
@@ -144,6 +155,7 @@ impl State {
             stage,
             at: entry.at,
             by: entry.by.clone(),
+            person: None,
             evidence,
             note,
             seq: entry.seq,
@@ -214,11 +226,19 @@ impl State {
                         issued_by: entry.by.credential,
                         login: false,
                         expired: false,
+                        person: None,
+                        device: None,
                     },
                 );
             }
             CredentialChange::MarkedAsLogin => {
                 self.credentials.entry(id).and_modify(|credential| credential.login = true);
+            }
+            CredentialChange::HeldBy(person) => {
+                self.credentials.entry(id).and_modify(|held| held.person = Some(person.clone()));
+            }
+            CredentialChange::BoundTo(device) => {
+                self.credentials.entry(id).and_modify(|held| held.device = Some(device.clone()));
             }
             CredentialChange::Expired => {
                 self.credentials.entry(id).and_modify(|credential| credential.expired = true);

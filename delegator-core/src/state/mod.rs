@@ -24,6 +24,7 @@ use crate::{
         session::{Profile, Session},
     },
     name::{NativeSession, Project, SessionName},
+    time::Timestamp,
 };
 
 /// Everything that a log says, held in memory. For a long log, see [`WorkingSet`](crate::WorkingSet).
@@ -32,6 +33,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
     head: u64,
+    pub(crate) head_at: Option<Timestamp>,
     records: BTreeMap<RecordId, Record>,
     /// The open records, oldest first.
     open: BTreeMap<u64, RecordId>,

@@ -1,6 +1,8 @@
 //! The one way that rules read state. On a partial state, a miss asks for a lookup instead of
 //! passing for absence, which is why deciding on part of the state equals deciding on all of it.
 
+use std::cell::RefCell;
+
 use super::{
     State,
     lookup::{Fetched, Long},
@@ -16,6 +18,7 @@ use crate::{
         refusal::Refusal,
         session::{Generation, Session},
     },
+    name::Person,
     state::lookup::{Halt, Lookup, Span},
 };
 
@@ -25,15 +28,48 @@ pub(crate) struct StateReader<'a> {
     pub(crate) state: &'a State,
     /// What has been looked up; none if the state is whole.
     fetched: Option<&'a Fetched>,
+    /// Where to list every lookup that is known to be needed, for a caller who can make them at once.
+    wanted: Option<&'a RefCell<Vec<Lookup>>>,
 }
 
 impl<'a> StateReader<'a> {
     pub(crate) fn whole(state: &'a State) -> Self {
-        Self { state, fetched: None }
+        Self { state, fetched: None, wanted: None }
     }
 
     pub(super) fn partial(state: &'a State, fetched: &'a Fetched) -> Self {
-        Self { state, fetched: Some(fetched) }
+        Self { state, fetched: Some(fetched), wanted: None }
+    }
+
+    pub(crate) fn listing_needs_in(self, wanted: &'a RefCell<Vec<Lookup>>) -> Self {
+        Self { wanted: Some(wanted), ..self }
+    }
+
+    /// Has all of these looked up together, before a rule goes on to read them one by one.
+    pub(crate) fn gather(self, ids: impl IntoIterator<Item = Id>) -> Result<(), Halt> {
+        self.together(ids.into_iter().map(|id| self.exists(id).err()))
+    }
+
+    /// The same for listings.
+    pub(crate) fn gather_listings(self, keys: &[Key], span: Span) -> Result<(), Halt> {
+        self.together(keys.iter().map(|key| self.listing(*key, span).err()))
+    }
+
+    fn together(self, halts: impl Iterator<Item = Option<Halt>>) -> Result<(), Halt> {
+        let mut needs = halts.filter_map(|halt| match halt? {
+            Halt::Needs(lookup) => Some(lookup),
+            Halt::Refused(_) => None,
+        });
+        let Some(first) = needs.next() else { return Ok(()) };
+        self.wanted.inspect(|wanted| wanted.borrow_mut().extend(needs));
+        Err(Halt::Needs(first))
+    }
+
+    /// The person whose a credential is, also once it is revoked.
+    pub(crate) fn person_of(self, id: Option<CredentialId>) -> Result<Option<Person>, Halt> {
+        let Some(id) = id else { return Ok(None) };
+        self.exists(id.0)?;
+        Ok(self.state.credential(id).and_then(|credential| credential.person.clone()))
     }
 
     /// Whether anything has this id. Afterwards it is in memory if it exists.

@@ -132,8 +132,7 @@ impl WorkingSet {
     /// Folds in the next stored entry at start-up, dropping whatever it closes. After the last one,
     /// supply each of [`unsettled`](Self::unsettled) and trim.
     pub fn catch_up(&mut self, entry: &Entry) {
-        self.state.head = entry.seq;
-        self.state.last_words.follow(entry);
+        self.state.advance(entry);
         let Some(id) = entry.event.subject() else { return };
         // Only a session can come back into memory, by opening again or by leaving a stop, and this one
         // may have earlier generations in the store.
@@ -165,7 +164,12 @@ impl WorkingSet {
 
     /// A lookup that catching up or rereading still needs.
     pub fn unsettled(&self) -> Option<Lookup> {
-        self.reopened.first().map(|id| Lookup::Filed { key: Key::Subject(*id), span: Span::ALL })
+        self.all_unsettled().next()
+    }
+
+    /// Every such lookup, for a store that can make several at once.
+    pub fn all_unsettled(&self) -> impl Iterator<Item = Lookup> {
+        self.reopened.iter().map(|id| Lookup::Filed { key: Key::Subject(*id), span: Span::ALL })
     }
 }
 

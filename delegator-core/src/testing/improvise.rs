@@ -8,7 +8,8 @@ use crate::{
     command::{
         Command, Request,
         arguments::{
-            Asking, IssuingLogin, Presenting, ReadingPart, Revoking, Skipping, TakingBack, Witness,
+            Asking, Issuing, Presenting, ReadingPart, Revoking, RevokingPerson, Skipping,
+            TakingBack, Witness,
         },
         progress::{
             AboutStop, Acting, Asked, Exiting, Missing, News, Prompting, Reporting, Tidying,
@@ -33,7 +34,7 @@ use crate::{
         stop::{EndCause, Manner, TurnEnd, TurnOutcome},
         terminal::{TerminalReply, TerminalRoute},
     },
-    name::{Label, NativeSession, Project, RequestKey, SessionName},
+    name::{Device, Label, NativeSession, Person, Project, RequestKey, SessionName},
     offer::record::forwarding_text,
 };
 
@@ -41,6 +42,7 @@ use crate::{
 pub(super) const DICE_BYTES: usize = 20;
 const NAMES: [&str; 3] = ["ada", "bob", Party::OWNER];
 const TEXTS: [&str; 4] = ["yes", "no", "later", " "];
+const PEOPLE: [&str; 2] = ["kim", "lee"];
 const NOTHING: Id = Id::from_bytes([7; 16]);
 
 impl Scenario {
@@ -48,6 +50,11 @@ impl Scenario {
     pub fn improvise(bytes: &[u8]) -> Self {
         let mut scenario = Self::default();
         scenario.start(NAMES[0]);
+        let (scopes, label) = (Scope::ALL.iter().copied().collect(), Label::lossy("laptop"));
+        let terms = Terms { label, scopes, project: None, session: None, expires: None };
+        let person = Some(Person::lossy(PEOPLE[0]));
+        let issuing = Issuing { person, ..Issuing::new(scenario.token().0, terms) };
+        scenario.given(&Scenario::owner(), Command::IssueTo(issuing));
         for dice in bytes.chunks(DICE_BYTES) {
             Turn { scenario: &mut scenario, dice }.play();
         }
@@ -89,7 +96,15 @@ impl Turn<'_> {
         let earlier = scenario.attempts().iter().rev().nth(which % 4).cloned();
         let holder = natural.and_then(|id| scenario.holders.get(&id));
         let stranger = scenario.holders.values().nth(which % scenario.holders.len());
-        let caller = if twist >= 28 { stranger } else { holder };
+        let is_a_persons = |id: &CredentialId| {
+            scenario.state().credential(*id).is_some_and(|it| it.person.is_some() && it.is_open())
+        };
+        let people: Vec<_> = scenario.holders.iter().filter(|(id, _)| is_a_persons(id)).collect();
+        let caller = match twist {
+            28.. => stranger,
+            18.. if natural.is_none() => people.get(which % people.len().max(1)).map(|it| it.1),
+            _ => holder,
+        };
         let caller: Caller = caller.cloned().unwrap_or_else(Scenario::owner);
         let is_keyed = twist % 2 == 1 || matches!(command, Command::Send { .. });
         let id = is_keyed.then(|| RequestKey::lossy(&scenario.mint().short()));
@@ -475,9 +490,13 @@ impl Turn<'_> {
         if self.one_in(3) {
             let known: Vec<_> = self.scenario.holders.keys().copied().collect();
             let credential = self.pick(&known);
-            return match self.one_in(2) {
-                true => (None, Command::RevokeWithDependents(Revoking::new(credential))),
-                false => (None, Command::RevokeCredential { credential }),
+            return match self.below(5) {
+                0 | 1 => (None, Command::RevokeWithDependents(Revoking::new(credential))),
+                2 => (
+                    None,
+                    Command::RevokePerson(RevokingPerson::new(Person::lossy(self.pick(&PEOPLE)))),
+                ),
+                _ => (None, Command::RevokeCredential { credential }),
             };
         }
         let terms = Terms {
@@ -487,11 +506,12 @@ impl Turn<'_> {
             session: self.one_in(4).then(|| self.session()),
             expires: self.one_in(3).then(|| self.scenario.now().after(Duration::from_secs(20))),
         };
-        let credential = self.scenario.token().0;
-        match self.one_in(3) {
-            true => (None, Command::IssueLogin(IssuingLogin::new(credential, terms))),
-            false => (None, Command::IssueCredential { credential, terms }),
-        }
+        let issuing = Issuing {
+            person: self.one_in(2).then(|| Person::lossy(self.pick(&PEOPLE))),
+            device: self.one_in(4).then(|| Device::lossy(self.pick(&["desk", "elsewhere"]))),
+            ..Issuing::new(self.scenario.token().0, terms)
+        };
+        (None, if self.one_in(3) { Command::IssueLogin(issuing) } else { issuing.into() })
     }
 
     fn observe(&mut self) -> Move {

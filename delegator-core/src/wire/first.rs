@@ -4,9 +4,11 @@ use crate::{
     command::{Command, arguments::Asking, progress::Exiting},
     limits::shortened,
     model::{
+        authority::Scope,
         evidence::{Evidence, Fact},
         permission::Permission,
-        record::{Ask, Receipt},
+        receipt::Receipt,
+        record::Ask,
         stop::EndCause,
     },
     query::{
@@ -16,6 +18,10 @@ use crate::{
         record::RecordView,
     },
 };
+
+pub(super) fn has_scope(scope: Scope) -> bool {
+    scope <= Scope::Owner
+}
 
 pub(super) fn restrict_record(record: &mut RecordView) {
     record.offers = None;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     command::Command,
-    model::refusal::Refusal,
+    model::{authority::Scopes, refusal::Refusal},
     name::Invalid,
     query::{
         Query,
@@ -44,12 +44,21 @@ impl WireVersion {
             }
             View::Inbox(items) => items.iter_mut().for_each(|item| match item {
                 InboxItem::Record(record) => self.restrict_record(record),
-                InboxItem::Bridge(_) | InboxItem::Stop(_) => {}
+                InboxItem::Bridge(launch) => self.restrict_scopes(&mut launch.identity.scopes),
+                InboxItem::Stop(_) => {}
             }),
             View::Trail(record) if self < Self::SECOND => {
                 first::restrict_trail(record.receipts.iter_mut().chain(&mut record.remarks));
             }
-            // Only a query that the first version lacks gives a revocation, a timeline or a stop.
+            View::Launch(launch) => self.restrict_scopes(&mut launch.identity.scopes),
+            View::Launches(all) => {
+                all.iter_mut().for_each(|launch| self.restrict_scopes(&mut launch.identity.scopes))
+            }
+            View::Credential(credential) => self.restrict_scopes(&mut credential.terms.scopes),
+            View::Credentials(all) => all
+                .iter_mut()
+                .for_each(|credential| self.restrict_scopes(&mut credential.terms.scopes)),
+            // Only a query that the first version lacks gives a revocation, a timeline, counts or a stop.
             View::Done
             | View::Revocation(_)
             | View::Timeline(_)
@@ -59,12 +68,13 @@ impl WireVersion {
             | View::History(_)
             | View::Note(_)
             | View::Board(_)
-            | View::Launch(_)
-            | View::Launches(_)
-            | View::Credential(_)
-            | View::Credentials(_)
+            | View::Counts(_)
             | View::Work(_) => {}
         }
+    }
+
+    fn restrict_scopes(self, scopes: &mut Scopes) {
+        scopes.retain(|scope| self >= Self::SECOND || first::has_scope(*scope));
     }
 
     fn restrict_record(self, record: &mut RecordView) {
@@ -89,7 +99,8 @@ impl WireVersion {
         use Refusal::*;
         let since = match refusal {
             TooManyRequests(_) | LimitReached(_) | NoPlan(_) | NoRemoteInterrupt(_)
-            | NotIdle(_) | NotErasable(_) => Self::SECOND,
+            | NotIdle(_) | NotErasable(_) | OutsideDevice(_) | UnknownPerson(_) => Self::SECOND,
+            MissingScope { scope } if !first::has_scope(*scope) => Self::SECOND,
             UnknownCredential
             | CredentialRevoked
             | CredentialExpired { .. }

@@ -13,6 +13,7 @@ mod mail;
 mod masking;
 mod offers;
 mod partial_state;
+mod people;
 mod presence;
 mod projects;
 mod properties;

@@ -1,7 +1,7 @@
 //! What ends with a credential, and that the owner is told exactly that beforehand.
 
 use delegator_core::{
-    Affected, Caller, Command, CredentialId, IssuingLogin, LaunchId, Query, Revocation, Revoking,
+    Affected, Caller, Command, CredentialId, Issuing, LaunchId, Query, Revocation, Revoking,
     testing::{self, Scenario},
 };
 
@@ -60,7 +60,7 @@ fn assert_all_ended(scene: &Scenario, credential: CredentialId) {
 fn a_login_takes_with_it_what_it_issued_and_granted() {
     let mut scene = Scenario::default();
     let (credential, login) = scene.token();
-    scene.given(&owner(), Command::IssueLogin(IssuingLogin::new(credential, terms("phone", None))));
+    scene.given(&owner(), Command::IssueLogin(Issuing::new(credential, terms("phone", None))));
     rely_on(&mut scene, &login);
     assert_eq!(preview(&scene, credential), [ALL.to_vec(), vec![]]);
     scene.given(&login, Command::RevokeCredential { credential });

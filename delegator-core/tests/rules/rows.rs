@@ -84,7 +84,8 @@ fn a_row_has_to_pass_every_filter() {
         all[2..]
     );
     assert_eq!(
-        rows(&scene, |filter| filter.person = all[1].by.clone().map(|by| by.label)),
+        rows(&scene, |filter| filter.person =
+            all[1].by.clone().map(|by| by.name().parse().unwrap())),
         all[1..2]
     );
     assert_eq!(rows(&scene, |filter| filter.project = all[0].project.clone()), all);

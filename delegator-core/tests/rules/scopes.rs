@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use delegator_core::{
     AboutStop, Acting, Action, Asking, Call, Caller, Circumstance, Command, CredentialId, EndCause,
-    Erasure, ErasureTarget, Exiting, Fact, HandingOver, Identity, IssuingLogin, Kind, Label,
+    Erasure, ErasureTarget, Exiting, Fact, HandingOver, Id, Identity, Issuing, Kind, Label,
     LaunchId, Missing, NativeRequest, News, Presenting, Process, Prompting, ReadingPart, RecordId,
-    Refusal, Reporting, Request, Revoking, Scope, Setting, Skipping, Stage, Status, Switching,
-    TakingBack, TerminalReply, Terms, TextPlace, Tidying, Witness,
+    Refusal, Reporting, Request, Revoking, RevokingPerson, Scope, Setting, Skipping, Stage, Status,
+    Switching, TakingBack, TerminalReply, Terms, TextPlace, Tidying, Witness,
     testing::{self, Running, Scenario},
 };
 
@@ -16,12 +16,9 @@ use crate::scene::*;
 /// The scopes of which a command needs at least one.
 pub(crate) fn needed(command: &Command) -> &'static [Scope] {
     match &*tag(command) {
-        "answer"
-        | "decline"
-        | "allow"
-        | "deny"
-        | "cancel"
-        | "abandon"
+        "answer" | "decline" | "cancel" | "take_back" => &[Scope::Owner, Scope::Answer],
+        "allow" | "deny" => &[Scope::Owner, Scope::Decide],
+        "abandon"
         | "forward"
         | "interrupt"
         | "end"
@@ -29,7 +26,8 @@ pub(crate) fn needed(command: &Command) -> &'static [Scope] {
         | "revoke_credential"
         | "grant"
         | "start"
-        | "take_back"
+        | "issue_to"
+        | "revoke_person"
         | "issue_login"
         | "dismiss"
         | "implement_plan"
@@ -111,6 +109,12 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
     let presenting = Presenting::new(LaunchId(new), *identity.clone(), vec![Setting::Plan]);
     let bridge_credential = scene.attempts()[2].credential().unwrap();
     let saved = &scene.record(ready).receipts[1];
+    let mut named = Issuing::new(CredentialId(Id::from_bytes([9; 16])), terms.clone());
+    named.person = Some("kim".parse().unwrap());
+    let mut another = named.clone();
+    another.credential = CredentialId(new);
+    let saved = &saved.clone();
+    scene.given(&owner(), Command::IssueTo(named));
     let owners = [
         answer(question),
         Command::Decline { record: question },
@@ -123,8 +127,10 @@ pub(crate) fn every_command() -> (Scenario, Vec<(Caller, Request)>) {
         Command::Interrupt { session },
         Command::End { session, force: false },
         Command::TakeBack(TakingBack::new(ready, saved)),
-        Command::IssueLogin(IssuingLogin::new(CredentialId(new), terms.clone())),
+        Command::IssueLogin(Issuing::new(CredentialId(new), terms.clone())),
         Command::IssueCredential { credential: CredentialId(new), terms },
+        Command::IssueTo(another),
+        Command::RevokePerson(RevokingPerson::new("kim".parse().unwrap())),
         Command::RevokeCredential { credential: bridge_credential },
         Command::RevokeWithDependents(Revoking::new(bridge_credential)),
         Command::PresentWithSettings(Box::new(presenting)),
@@ -203,7 +209,7 @@ fn each_scope_alone_allows_just_its_own_commands() {
     };
     let table: Vec<_> = Scope::ALL.iter().map(|scope| (scope.as_str(), allowed(*scope))).collect();
     let owners = "answer decline allow deny cancel reconcile abandon forward interrupt end \
-        take_back issue_login issue_credential revoke_credential revoke_with_dependents grant start revoke_grant process_gone \
+        take_back issue_login issue_credential issue_to revoke_person revoke_credential revoke_with_dependents grant start revoke_grant process_gone \
         dismiss observed_gone tidy erase hand_over";
     let expected = [
         ("report", "report_with_news report"),
@@ -215,6 +221,9 @@ fn each_scope_alone_allows_just_its_own_commands() {
         ("wake", ""),
         ("audit", ""),
         ("owner", owners),
+        ("answer", "answer decline cancel take_back"),
+        ("decide", "allow deny"),
+        ("metrics", ""),
     ];
     assert_eq!(table, expected.map(|(scope, commands)| (scope, commands.to_owned())));
 }
@@ -263,7 +272,7 @@ fn a_credential_of_another_project_does_nothing_here() {
         }
     }
     // These belong to one bridge, one recipient or the host, whatever the project.
-    let expected = "begin presence tidy erase spawned bind ask claim observe activity gap capture ask_permission \
+    let expected = "revoke_person begin presence tidy erase spawned bind ask claim observe activity gap capture ask_permission \
         skip_history attest tell capture_prompt capture_action credit_terminal switch exit_with_cause exit read read_part acknowledge";
     assert_eq!(closed_to_both.join(" "), expected);
 }
