@@ -66,10 +66,48 @@ pub(crate) enum Cause {
         .0.display()
     )]
     Displaced(PathBuf),
+    #[error("{1}")]
+    Database(DatabaseFault, String),
     #[error("the store is closed")]
     Closed,
     #[error("{0}")]
     Other(Box<dyn Error + Send + Sync>),
+}
+
+/// What is wrong with a database, or with the way to it. The error's own words give the details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DatabaseFault {
+    /// Its URL, or a file that the URL names, cannot be used.
+    InvalidUrl,
+    /// No connection could be made, or one was lost.
+    Unreachable,
+    /// The connection could not be secured as its `sslmode` asks.
+    Tls,
+    /// It does not take this role or this password.
+    Login,
+    /// The role lacks a privilege.
+    Privilege,
+    /// A newer release has migrated its schema.
+    NewerSchema,
+    /// It is too old, or is set up so that a commit might not last.
+    Unsuitable,
+    /// It holds no log.
+    NoLog,
+    /// Its disk has no room.
+    Full,
+    /// Another hub is the active one.
+    NotActive,
+    /// A value was sealed under another key than the one that was given.
+    OtherKey,
+    /// It refused for another reason.
+    Other,
+}
+
+impl DatabaseFault {
+    pub(crate) fn error(self, words: impl Into<String>) -> StoreError {
+        Cause::Database(self, words.into()).into()
+    }
 }
 
 impl From<Cause> for StoreError {
@@ -92,7 +130,18 @@ impl StoreError {
 
     /// Whether another process holds the store.
     pub fn is_locked(&self) -> bool {
-        matches!(*self.0, Cause::Locked(_))
+        matches!(*self.0, Cause::Locked(_) | Cause::Database(DatabaseFault::NotActive, _))
+    }
+
+    /// What is wrong, if the store is a database.
+    pub fn database_fault(&self) -> Option<DatabaseFault> {
+        match &*self.0 {
+            Cause::Database(fault, _) => Some(*fault),
+            Cause::OutcomeUnknown(error) | Cause::ErasureUnfinished(error) => {
+                error.database_fault()
+            }
+            _ => None,
+        }
     }
 
     /// Whether saved events are damaged or missing. [`seq`](Self::seq) names the first.
@@ -109,7 +158,10 @@ impl StoreError {
 
     /// Whether a newer release wrote something that this one cannot read.
     pub fn is_newer_format(&self) -> bool {
-        matches!(*self.0, Cause::NewerFormat { .. })
+        matches!(
+            *self.0,
+            Cause::NewerFormat { .. } | Cause::Database(DatabaseFault::NewerSchema, _)
+        )
     }
 
     /// Whether the store does not implement [`read_frames`](crate::EventStore::read_frames).
@@ -146,6 +198,7 @@ impl StoreError {
         match &*self.0 {
             Cause::Io { error, .. } => is_full(error),
             Cause::OutcomeUnknown(error) | Cause::ErasureUnfinished(error) => error.is_full(),
+            Cause::Database(fault, _) => *fault == DatabaseFault::Full,
             Cause::Other(error) => error.downcast_ref().is_some_and(is_full),
             _ => false,
         }

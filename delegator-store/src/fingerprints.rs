@@ -1,6 +1,6 @@
 //! Says from memory that an id is new, as nearly every id that a command brings is.
 //!
-//! Ids are random, so in sled each would cost a cold page to look up and another to insert. Here
+//! Ids are random, so in an index on disk each would cost a cold page to look up and another to insert. Here
 //! one costs eight bytes. A match is only a hint, which the caller checks against the entry.
 
 use delegator_core::Key;
@@ -9,9 +9,9 @@ const SEQ_BITS: u32 = 40;
 const SEQ_MASK: u64 = (1 << SEQ_BITS) - 1;
 
 /// Forty bits of a key's hash and a position under it, as stored: a bucket, and then a slot.
-pub(super) type Fingerprint = [u8; 10];
+pub(crate) type Fingerprint = [u8; 10];
 
-pub(super) fn fingerprint(key: Key, seq: u64) -> Fingerprint {
+pub(crate) fn fingerprint(key: Key, seq: u64) -> Fingerprint {
     let (bucket, tag) = hash(key);
     let mut bytes = [0; 10];
     bytes[..2].copy_from_slice(&bucket.to_le_bytes());
@@ -26,16 +26,16 @@ fn hash(key: Key) -> (u16, u64) {
     (hash as u16, hash & !SEQ_MASK)
 }
 
-pub(super) struct Fingerprints {
+pub(crate) struct Fingerprints {
     buckets: Vec<Vec<u64>>,
 }
 
 impl Fingerprints {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { buckets: vec![Vec::new(); 1 << u16::BITS] }
     }
 
-    pub(super) fn extend(&mut self, fingerprints: &[Fingerprint]) {
+    pub(crate) fn extend(&mut self, fingerprints: &[Fingerprint]) {
         for &[low, high, slot @ ..] in fingerprints {
             self.buckets[usize::from(u16::from_le_bytes([low, high]))]
                 .push(u64::from_le_bytes(slot));
@@ -43,7 +43,7 @@ impl Fingerprints {
     }
 
     /// Every position that was added under this key, and very rarely another.
-    pub(super) fn candidates(&self, key: Key) -> impl Iterator<Item = u64> {
+    pub(crate) fn candidates(&self, key: Key) -> impl Iterator<Item = u64> {
         let (bucket, tag) = hash(key);
         let slots = self.buckets[usize::from(bucket)].iter();
         slots.filter(move |slot| *slot & !SEQ_MASK == tag).map(|slot| slot & SEQ_MASK)

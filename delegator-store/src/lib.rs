@@ -3,6 +3,7 @@
 //! - A [`Ledger`] decides commands, saves their events and only then shows or announces them.
 //! - An [`EventStore`] keeps the events: [`SledStore`] on disk, [`MemoryStore`] in memory, or your own.
 //! - [`audit`] verifies, exports and replays a log without opening its store.
+//! - With the `postgres` feature, `postgres` keeps them in a database that several hubs share.
 //! - With the `proofs` feature, `proof` signs heads and proves one record to someone who has no log.
 //!
 //! ```
@@ -24,14 +25,18 @@
 //! ```
 
 pub mod audit;
+mod database_url;
 mod error;
 mod files;
+mod fingerprints;
 mod hash;
 mod head;
 mod journal;
 mod ledger;
 mod memory;
 mod os;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod progress;
 #[cfg(feature = "proofs")]
 pub mod proof;
@@ -42,13 +47,15 @@ mod store;
 pub mod testing;
 mod tree;
 
-pub use error::StoreError;
+pub use audit::rechain::Rechained;
+pub use database_url::DatabaseUrl;
+pub use error::{DatabaseFault, StoreError};
 pub use hash::{ChainHash, InvalidHash};
 pub use head::Head;
 pub use journal::{Commit, Frame};
 pub use ledger::{Attendance, Ledger, LedgerBuilder, LedgerError};
 pub use memory::MemoryStore;
 pub use progress::Progress;
-pub use sled_store::{Rechained, Repair, SledStore};
+pub use sled_store::{Repair, SledStore};
 pub use store::EventStore;
 pub use tree::{TileRoot, Tiler};

@@ -106,6 +106,23 @@ pub trait EventStore: Send + Sync + 'static {
     async fn tile_roots(&self) -> Result<Vec<TileRoot>, StoreError> {
         Ok(Vec::new())
     }
+
+    /// What [`find`](Self::find) gives for each of these, in their order. A store that is a round trip
+    /// away makes them all in one.
+    async fn find_each(&self, wanted: &[(Key, Span)]) -> Result<Vec<Vec<Entry>>, StoreError> {
+        let mut found = Vec::with_capacity(wanted.len());
+        for &(key, span) in wanted {
+            found.push(self.find(key, span).await?);
+        }
+        Ok(found)
+    }
+
+    /// Checks that nobody else can have written to the log since this handle last did. A ledger calls
+    /// it before it answers from memory, so that one which has been replaced shows nothing stale and
+    /// honours no revoked token. A store that keeps others out for as long as it is open needs no check.
+    async fn confirm_sole_writer(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
 }
 
 #[async_trait]
@@ -172,5 +189,13 @@ impl<S: EventStore + ?Sized> EventStore for Arc<S> {
 
     async fn tile_roots(&self) -> Result<Vec<TileRoot>, StoreError> {
         (**self).tile_roots().await
+    }
+
+    async fn find_each(&self, wanted: &[(Key, Span)]) -> Result<Vec<Vec<Entry>>, StoreError> {
+        (**self).find_each(wanted).await
+    }
+
+    async fn confirm_sole_writer(&self) -> Result<(), StoreError> {
+        (**self).confirm_sole_writer().await
     }
 }

@@ -79,7 +79,7 @@ impl Pages {
 
 /// On a thread of its own, because the caller's may be inside an executor already. A store that talks to
 /// a server may need the runtime that it was made in.
-pub(super) fn wait_for<T: Send>(call: impl Future<Output = Result<T>> + Send) -> Result<T> {
+pub(crate) fn wait_for<T: Send>(call: impl Future<Output = Result<T>> + Send) -> Result<T> {
     let runtime = tokio::runtime::Handle::try_current().ok();
     thread::scope(|scope| {
         let run = move || {

@@ -8,6 +8,8 @@ use super::{Result, checkpoint};
 use crate::{error::StoreError, head::Head, store::EventStore};
 
 const CATCH_UP_ENTRIES: usize = 4096;
+/// Each is read whole, so this bounds memory.
+const SESSIONS_AT_ONCE_MAX: usize = 32;
 /// Bounds the catching up after a crash to a few tens of milliseconds.
 const CHECKPOINT_ENTRIES: u64 = 20_000;
 /// Much open work makes checkpoints large, and so rarer: at most this many bytes for each entry.
@@ -51,8 +53,10 @@ impl Memory {
     }
 
     async fn settle(&mut self) -> Result<(), StoreError> {
-        while let Some(lookup) = self.set.unsettled() {
-            self.supply(lookup).await?;
+        while let lookups = Vec::from_iter(self.set.all_unsettled().take(SESSIONS_AT_ONCE_MAX))
+            && !lookups.is_empty()
+        {
+            self.supply(lookups).await?;
             self.set.trim();
         }
         self.set.trim();
@@ -94,23 +98,43 @@ impl Memory {
         &mut self,
         mut call: impl FnMut(&WorkingSet) -> Result<T, Halt>,
     ) -> Result<T> {
+        self.resolve_ahead(|set, _| call(set)).await
+    }
+
+    /// The same, for a call that may list more lookups than the one that it halts for.
+    pub(super) async fn resolve_ahead<T>(
+        &mut self,
+        mut call: impl FnMut(&WorkingSet, &mut Vec<Lookup>) -> Result<T, Halt>,
+    ) -> Result<T> {
         loop {
-            match call(&self.set) {
+            let mut lookups = Vec::new();
+            match call(&self.set, &mut lookups) {
                 Ok(value) => return Ok(value),
                 Err(Halt::Refused(refusal)) => return Err(refusal.into()),
-                Err(Halt::Needs(lookup)) => self.supply(lookup).await?,
+                Err(Halt::Needs(lookup)) => lookups.push(lookup),
             }
+            self.supply(lookups).await?;
         }
     }
 
-    async fn supply(&mut self, lookup: Lookup) -> Result<(), StoreError> {
-        match lookup {
-            Lookup::Filed { key, span } => {
-                self.set.supply(key, span, self.store.find(key, span).await?);
+    async fn supply(&mut self, lookups: Vec<Lookup>) -> Result<(), StoreError> {
+        let mut wanted = Vec::new();
+        for lookup in lookups {
+            match lookup {
+                Lookup::Filed { key, span } => wanted.push((key, span)),
+                Lookup::Prefix { prefix, limit } => {
+                    self.set.supply_ids(&prefix, self.store.subjects(&prefix, limit).await?);
+                }
             }
-            Lookup::Prefix { prefix, limit } => {
-                self.set.supply_ids(&prefix, self.store.subjects(&prefix, limit).await?);
-            }
+        }
+        wanted.sort_unstable();
+        wanted.dedup();
+        let found = self.store.find_each(&wanted).await?;
+        if found.len() != wanted.len() {
+            return Err(StoreError::other("the store did not give one list for each key"));
+        }
+        for ((key, span), entries) in wanted.into_iter().zip(found) {
+            self.set.supply(key, span, entries);
         }
         Ok(())
     }

@@ -61,7 +61,8 @@ impl Watches {
         if watch.reply.is_closed() {
             return;
         }
-        match memory.resolve(|set| set.query(&watch.caller, &watch.query, now)).await {
+        let Watch { caller, query, .. } = &watch;
+        match memory.resolve_ahead(|set, more| set.query_ahead(caller, query, now, more)).await {
             Ok(view) if !watch.until.is_met_by(&view) => {
                 // Dropping the cancelled ones before growing bounds them by the live ones.
                 if self.0.len() == self.0.capacity() {
@@ -93,6 +94,10 @@ impl Watches {
                 None => self.serve(watch, memory, now).await,
             }
         }
+    }
+
+    pub(super) fn fail_all(&mut self, error: &LedgerError) {
+        self.0.drain(..).for_each(|watch| watch.fail(error.clone()));
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -56,6 +56,8 @@ pub(super) struct Writer {
     batch: Batch,
     secrets: Secrets,
     watches: Watches,
+    /// Whether the store has shown, since this round's jobs arrived, that this is still its only writer.
+    is_confirmed: bool,
     /// Last, because `Ledger::close` takes its end to mean that the rest has been let go.
     head: watch::Sender<Head>,
 }
@@ -64,7 +66,7 @@ impl Writer {
     pub(super) fn new(store: Arc<dyn EventStore>, clock: Clock, head: watch::Sender<Head>) -> Self {
         let secrets = Secrets::new(Arc::clone(&store));
         let (batch, watches) = Default::default();
-        Self { store, clock, memory: None, batch, secrets, watches, head }
+        Self { store, clock, memory: None, batch, secrets, watches, is_confirmed: false, head }
     }
 
     pub(super) async fn run(mut self, started: Reply<()>, mut queue: mpsc::UnboundedReceiver<Job>) {
@@ -75,6 +77,7 @@ impl Writer {
         let _ = started.send(Ok(()));
         let (mut jobs, mut closer) = (Vec::new(), None);
         while queue.recv_many(&mut jobs, ROUND_JOBS_MAX).await > 0 {
+            self.is_confirmed = false;
             let mut queries = Vec::new();
             for job in jobs.drain(..) {
                 match job {
@@ -117,7 +120,20 @@ impl Writer {
         Ok(self.memory.insert(memory))
     }
 
+    /// A ledger that another has replaced must answer nothing, since its memory may be out of date.
+    async fn confirm(&mut self) -> Result<(), StoreError> {
+        if !self.is_confirmed {
+            let confirmed = self.store.confirm_sole_writer().await;
+            confirmed.inspect_err(|error| self.watches.fail_all(&error.clone().into()))?;
+            self.is_confirmed = true;
+        }
+        Ok(())
+    }
+
     async fn query(&mut self, watch: Watch) {
+        if let Err(error) = self.confirm().await {
+            return watch.fail(error.into());
+        }
         match (self.memory().await.err(), &mut self.memory) {
             (None, Some(memory)) => {
                 self.watches.serve(watch, memory, (self.clock)()).await;
@@ -191,6 +207,15 @@ impl Writer {
 
     async fn commit(&mut self) {
         let Batch { entries, results, erases, .. } = mem::take(&mut self.batch);
+        // A refusal, and a repeated claim's leave to write, rest on memory alone.
+        if entries.is_empty()
+            && !results.is_empty()
+            && let Err(error) = self.confirm().await
+        {
+            return results
+                .into_iter()
+                .for_each(|(reply, _)| _ = reply.send(Err(error.clone().into())));
+        }
         let commit = match self.append(entries).await {
             Ok(commit) => commit,
             Err(error) => return self.recover(results, error).await,
@@ -224,6 +249,7 @@ impl Writer {
         let commit = Commit::seal(follows, entries)?;
         if !commit.entries().is_empty() {
             self.head.send_replace(self.store.append_commit(&commit).await?);
+            self.is_confirmed = true;
         }
         Ok(commit)
     }

@@ -23,9 +23,9 @@ use std::{
 
 use delegator_core::{Id, IdPrefix, Key, Span};
 
-use super::fingerprints::{Fingerprint, Fingerprints, fingerprint};
 use crate::{
     error::{Context, Result, StoreError},
+    fingerprints::{Fingerprint, Fingerprints, fingerprint},
     journal::Position,
     os,
     segment::Segment,

@@ -2,7 +2,6 @@
 
 mod catalog;
 mod closing;
-mod fingerprints;
 mod index;
 mod recovery;
 mod rewrite;
@@ -21,7 +20,6 @@ use std::{
 use async_trait::async_trait;
 use delegator_core::{Entry, Erasure, Id, IdPrefix, Key, RecordId, Span};
 pub use recovery::Repair;
-pub use rewrite::Rechained;
 
 use self::{catalog::Catalog, secrets::Secrets};
 use crate::{

@@ -8,31 +8,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use delegator_core::{Actor, Entry, Event, Rechaining, Timestamp};
-use serde::Serialize;
+use delegator_core::{Actor, Timestamp};
 
 use super::{CHECKPOINT, SledStore, catalog, recovery, take_folder};
 use crate::{
-    audit::Log,
+    audit::{Log, rechain::Rechained},
     error::{Cause, Context, Result, StoreError},
     files,
     head::Head,
-    journal::{self, Commit, MAGIC, Position, Salts, Sealing, seal_frame},
+    journal::{self, MAGIC, Position},
     os,
     progress::Progress,
 };
-
-/// What [`SledStore::rechain`] did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Rechained {
-    /// How many records were in format 1. With none, nothing was changed.
-    pub converted: u64,
-    /// The head that the log had.
-    pub old: Head,
-    /// The head that it has now.
-    pub new: Head,
-}
 
 impl SledStore {
     /// Fills the empty store in a folder from a log, such as an export, and gives its head: the same as
@@ -67,32 +54,13 @@ impl SledStore {
         progress: impl FnMut(Progress),
     ) -> Result<Rechained, StoreError> {
         let (folder, _lock) = take_folder(folder.as_ref())?;
-        let (mut draft, mut salts) = (Draft::create(&folder)?, Salts::default());
-        let (mut new, mut converted, mut bytes) = (Head::default(), 0, Vec::new());
-        let old = Log::open(&folder)?.on_progress(progress).scan_all(|frame, mut entry| {
-            converted += u64::from(!frame.is_split());
-            // A text that has a salt keeps it, and one that is erased keeps its commitment.
-            let mut texts = frame.texts();
-            let mut seal = || texts.next().map_or_else(|| salts.draw(), |text| Ok(text.seal()));
-            bytes.clear();
-            new = seal_frame(
-                &mut bytes,
-                new,
-                frame.flags(),
-                &mut entry,
-                &mut Sealing::Split(&mut seal),
-            )?;
-            draft.write(&bytes)
-        })?;
-        if converted == 0 {
-            return Ok(Rechained { converted, old, new: old });
+        let mut draft = Draft::create(&folder)?;
+        let log = Log::open(&folder)?.on_progress(progress);
+        let rechained = log.rechain(by, now, |frame| draft.write(frame.bytes))?;
+        if rechained.converted > 0 {
+            draft.install(rechained.new)?;
         }
-        let event = Event::Rechained(Rechaining::new(old.hash.to_string()));
-        let last = Entry { seq: old.seq + 1, at: now, by, request: None, event };
-        let last = Commit::seal(new, vec![last])?;
-        draft.write(last.bytes())?;
-        draft.install(last.head())?;
-        Ok(Rechained { converted, old, new: last.head() })
+        Ok(rechained)
     }
 }
 

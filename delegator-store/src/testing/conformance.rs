@@ -47,7 +47,7 @@ pub async fn conformance<S: EventStore>(mut open: impl AsyncFnMut() -> S) {
     }
     refuses_misplaced_appends(&store, model.head).await;
     for _ in 0..RACES {
-        model.race(&store).await;
+        model.race(&[Arc::clone(&store)]).await;
     }
     model.compare(&store).await;
     keep_side_values(&store).await;
@@ -69,6 +69,33 @@ pub async fn conformance<S: EventStore>(mut open: impl AsyncFnMut() -> S) {
     super::frames::check(open, model.log).await;
 }
 
+/// For a store that lets several handles be open at once: races appends through two of them, and checks
+/// that one wins each race and that both then give the same log. The storage must be empty.
+///
+/// ```
+/// # use delegator_store::{MemoryStore, testing::conformance_of_two_handles};
+/// let storage = MemoryStore::new();
+/// futures::executor::block_on(conformance_of_two_handles([storage.reopen(), storage.reopen()]));
+/// ```
+///
+/// # Panics
+///
+/// At the first promise that the store breaks.
+pub async fn conformance_of_two_handles<S: EventStore>(handles: [S; 2]) {
+    let (handles, mut model) = (handles.map(Arc::new), Model::default());
+    for _ in 0..RACES {
+        model.race(&handles).await;
+    }
+    for handle in &handles {
+        assert_eq!(
+            handle.head().await.unwrap(),
+            model.head,
+            "each handle sees the other's appends"
+        );
+        assert_holds(handle, &model.log).await;
+    }
+}
+
 /// Checks that a store holds exactly these entries, under every key.
 #[doc(hidden)]
 pub async fn assert_holds(store: &impl EventStore, log: &[Entry]) {
@@ -80,9 +107,13 @@ pub async fn assert_holds(store: &impl EventStore, log: &[Entry]) {
         read.extend(page);
     }
     assert!(read == log, "read gave {} entries unlike the {} appended", read.len(), log.len());
-    for (key, filed) in by_key(log) {
+    let keys = by_key(log);
+    let together = store.find_each(&Vec::from_iter(keys.keys().map(|key| (*key, Span::ALL)))).await;
+    let mut together = together.unwrap().into_iter();
+    for (key, filed) in keys {
         let found = store.find(key, Span::ALL).await.unwrap();
         assert!(found.iter().eq(filed), "wrong entries under {key:?}");
+        assert!(together.next() == Some(found), "find_each differs from find under {key:?}");
     }
 }
 
@@ -109,13 +140,18 @@ impl Model {
     }
 
     /// Rivals append different entries at the same position, and the log must hold the winner's.
-    async fn race(&mut self, store: &Arc<impl EventStore>) {
+    async fn race(&mut self, handles: &[Arc<impl EventStore>]) {
         let start = Arc::new(AtomicUsize::new(0));
         let rivals = (0..RIVALS).map(|rival| {
             let mut entries = samples(self.head.seq, 4);
             let label = Label::lossy(&format!("rival {rival}"));
             entries.iter_mut().for_each(|entry| entry.by.label = label.clone());
-            append_on_a_thread(Arc::clone(store), self.head.seq, entries, Arc::clone(&start))
+            append_on_a_thread(
+                Arc::clone(&handles[rival % handles.len()]),
+                self.head.seq,
+                entries,
+                Arc::clone(&start),
+            )
         });
         let mut winners = Vec::new();
         for (result, entries) in future::join_all(rivals).await {

@@ -7,7 +7,7 @@ pub mod fuzz;
 #[allow(missing_docs, reason = "hidden, and no part of the promised API")]
 mod scripted;
 
-pub use conformance::{assert_holds, conformance};
+pub use conformance::{assert_holds, conformance, conformance_of_two_handles};
 use delegator_core::{
     Actor, Channel, Entry, Event, Id, Label, RecordChange, RecordId, SessionId, Timestamp,
 };
