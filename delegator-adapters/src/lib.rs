@@ -15,9 +15,10 @@
 //! | Add a kind of agent | [`provider::Agent`] and [`provider::Providers`] |
 //! | Bridge pipes that you own, in any protocol | [`provider::Codec`] and [`bridge::Bridge`] |
 //! | Let other programs reach your ledger | `hub::Hub` |
+//! | Be one of a team's hubs, on PostgreSQL | `home::Installation::join_team` |
 //!
 //! The features `codex`, `claude` and `acp` are on by default. `home`, `client`, `tls`, `hub`, `push`,
-//! `mcp`, `terminal`, `doctor`, `scripted` and `testing` are not.
+//! `proofs`, `postgres`, `mcp`, `terminal`, `doctor`, `scripted` and `testing` are not.
 
 pub mod bridge;
 mod config;

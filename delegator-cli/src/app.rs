@@ -30,7 +30,11 @@ pub(crate) struct App {
 
 /// The agents that this program can run: the library's, and the demo's.
 pub(crate) fn machine() -> Machine {
-    Machine::new(Providers::built_in().with(Scripted), Environment::inherited())
+    machine_with(Environment::inherited())
+}
+
+pub(crate) fn machine_with(environment: Environment) -> Machine {
+    Machine::new(Providers::built_in().with(Scripted), environment)
 }
 
 impl App {
@@ -39,6 +43,8 @@ impl App {
         let home = global.home.map_or_else(Home::of_user, Home::at)?;
         let mut installation = Installation::new(home).with_env().on_update(show_updates(out));
         installation.hub = global.hub;
+        installation.store =
+            global.store.filter(|url| !url.is_empty()).map(|url| url.parse()).transpose()?;
         installation.token_file = global.token_file;
         installation.allow_plain_http = global.allow_plain_http;
         installation.program = std::env::current_exe().ok();
@@ -84,6 +90,11 @@ pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
         }
         match update {
             Update::Repaired { message, .. } => out.warn(&message),
+            Update::OtherKey { file, .. } => out.warn(&format!(
+                "this hub lacks its team's key, so while it is active it sends no pushes, gives no proofs, and cannot deliver a secret that another hub saved. Copy store.key from the first hub's data folder to {}, and restart it",
+                file.display()
+            )),
+            Update::OwnLogUnused => out.warn("the database starts a new log, without this data folder's. `delegator log import` moves a log into an empty database"),
             Update::Replacing => {
                 out.warn("the hub is an older release, so it is replaced; running agents carry on");
             }

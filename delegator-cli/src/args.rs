@@ -35,9 +35,18 @@ pub(crate) struct Global {
     /// Print one JSON value, or JSON Lines for a stream
     #[arg(long, global = true)]
     pub(crate) json: bool,
-    /// A hub on another machine
+    /// A hub on another machine, or a team's hubs with commas between them
     #[arg(long, global = true, env = "DELEGATOR_HUB", value_name = "URL")]
     pub(crate) hub: Option<String>,
+    /// The PostgreSQL database that holds the log, for `serve` and `log` [default: the data folder's store]
+    #[arg(
+        long,
+        global = true,
+        env = "DELEGATOR_STORE",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
+    pub(crate) store: Option<String>,
     /// A private file with the token to act as [default: DELEGATOR_TOKEN, else the owner's]
     #[arg(long, global = true, env = "DELEGATOR_TOKEN_FILE", value_name = "FILE")]
     pub(crate) token_file: Option<PathBuf>,

@@ -96,7 +96,9 @@ impl From<BridgeError> for Failure {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
-        let hint = if error.is_corrupt() && error.seq() != Some(1) {
+        let hint = if error.database_fault().is_some() {
+            None
+        } else if error.is_corrupt() && error.seq() != Some(1) {
             Some(
                 "Nothing was changed. `delegator log export` saves what precedes the damage; restore the rest from a backup.",
             )
@@ -144,6 +146,8 @@ impl From<HomeError> for Failure {
                     text::word(name)
                 )
             }
+            HomeError::OtherLog => "Nothing was changed. Name that database's own hubs with `--hub`, or have this folder's hub serve it: `delegator serve --store URL`.".into(),
+            HomeError::HubIsElsewhere => "Name the team's hubs with `--hub`, and give a token. `delegator serve` would make this machine a standby.".into(),
             HomeError::BridgeDied => "Run it without `--detach` to see why.".into(),
             HomeError::NoLog { .. } => {
                 "Check `--home`. The first `delegator run` starts one.".into()
@@ -169,6 +173,10 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
         OutsideProject { project } => {
             return Some(format!("Work in project {project}, or use a credential for the other."));
         }
+        OutsideDevice(_) => {
+            "Use this machine's own credential. DELEGATOR_DEVICE, or `device` in a config, sets the name that it goes by."
+        }
+        UnknownPerson(_) => "A name has to match exactly. `delegator credentials list` shows them.",
         UnknownId { .. } => "`delegator inbox` and the `list` commands show ids.",
         IdConflict => "Look the first one up with `delegator show`. New content needs a new id.",
         WrongKind { is: Kind::Permission, .. } => {

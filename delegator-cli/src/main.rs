@@ -6,6 +6,7 @@ mod commands;
 mod free_text;
 mod hints;
 mod output;
+mod password;
 
 use std::process::ExitCode;
 
@@ -43,16 +44,18 @@ fn misused(error: &clap::Error) -> (Output, Option<Failure>) {
     let is_hook = lenient.is_ok_and(|matches| matches.subcommand_name() == Some("report"));
     // Clap would repeat such an argument to the terminal as it is.
     let is_unsafe = std::env::args_os().any(|arg| arg.to_string_lossy().contains(is_deceptive));
-    if !error.use_stderr() || !(json || is_hook || is_unsafe) {
+    let message = password::left_out_of(&error.to_string());
+    let has_password = message != error.to_string();
+    if !error.use_stderr() || !(json || is_hook || is_unsafe || has_password) {
         error.exit();
     }
-    let message = error.to_string();
     let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let code = if is_hook { Code::InvalidPayload } else { Code::Usage };
     (Output::new(json), Some(Failure::new(code, cause, "`--help` shows the usage.")))
 }
 
 fn run(cli: Cli) -> Done {
+    password::hide(Output::new(cli.global.json), cli.global.store.as_deref());
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

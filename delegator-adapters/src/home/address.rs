@@ -6,6 +6,7 @@ use std::{
 };
 
 use delegator_core::{Process, WireVersion};
+use delegator_store::DatabaseUrl;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Home;
@@ -24,6 +25,9 @@ pub struct HubAddress {
     /// The newest version that it speaks.
     #[serde(default)]
     pub wire: WireVersion,
+    /// The database that holds its log, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store: Option<DatabaseUrl>,
 }
 
 impl HubAddress {

@@ -8,18 +8,15 @@ use std::{
 };
 
 use delegator_core::{
-    Command, Erasure, ErasureTarget, Holder, NotErasable, Selection, Selector, SessionId,
+    Command, Erasure, ErasureTarget, Holder, NotErasable, Query, Selection, Selector, SessionId,
 };
-use delegator_store::{
-    Progress,
-    audit::{Erasable, Log},
-};
+use delegator_store::{Progress, audit::Erasable};
 use serde::Serialize;
 
 use super::{
     error::{HomeError, failed_to},
     installation::Installation,
-    log::off_thread,
+    log::{Place, off_thread},
     update::Update,
 };
 use crate::{
@@ -59,6 +56,9 @@ pub struct ErasureReport {
     pub written_since: u64,
     /// Other files in the data folder that still hold the sought text.
     pub files_left: Vec<PathBuf>,
+    /// Whether the log is in a database. Its rows then lose the texts, but its files, its write-ahead log and
+    /// its backups keep the old rows until they are overwritten or expire, and so do other machines' folders.
+    pub in_database: bool,
 }
 
 impl ErasureReport {
@@ -99,8 +99,13 @@ impl Installation {
         let found = self.check_and_select(link, selector, reason).await?;
         let files = self.files_with_copies(selector, &found.selection);
         let provider_histories = self.provider_histories(link, &found.selection).await?;
-        let mut report =
-            ErasureReport { dry_run: true, files, provider_histories, ..ErasureReport::default() };
+        let mut report = ErasureReport {
+            dry_run: true,
+            files,
+            provider_histories,
+            in_database: self.is_in_database(),
+            ..ErasureReport::default()
+        };
         report.add_taken(&found.selection);
         report.set_left(&found);
         Ok(report)
@@ -111,7 +116,7 @@ impl Installation {
     ///
     /// # Errors
     ///
-    /// If the hub is on another machine, the caller is not an owner of every project, or the record or
+    /// If the log is on another machine or is not the hub's, the caller is not an owner of every project, or the record or
     /// session that is named is still open.
     pub async fn erase(
         &self,
@@ -124,7 +129,12 @@ impl Installation {
         // These go first, because once the log's texts are gone, nothing leads to them.
         let files = self.files_with_copies(selector, &found.selection);
         files.iter().try_for_each(|file| self.destroy(file))?;
-        let mut report = ErasureReport { files, provider_histories, ..ErasureReport::default() };
+        let mut report = ErasureReport {
+            files,
+            provider_histories,
+            in_database: self.is_in_database(),
+            ..ErasureReport::default()
+        };
         for _ in 0..ROUNDS_MAX {
             if found.selection.texts.is_empty() {
                 break;
@@ -154,7 +164,7 @@ impl Installation {
         selector: &Selector,
         reason: &str,
     ) -> Result<Erasable, HomeError> {
-        self.existing_store()?;
+        let place = self.existing_place()?;
         if selector.finds_in(reason.as_bytes()) {
             return Err(NotErasable::refusal(
                 "the reason, which is recorded, holds that very text",
@@ -163,13 +173,25 @@ impl Installation {
         }
         let nothing = Erasure::new(selector.target(), reason, Vec::new());
         link.execute_with_retries(mint::key(), Command::Erase(nothing)).await?;
+        // An erasure names its texts by position, which in another log would be other texts.
+        let counts = async { Ok(link.read(Query::Counts).await?) };
+        if let Place::Database(team) = place
+            && !team.is_served_by(counts).await?
+        {
+            return Err(HomeError::OtherLog);
+        }
         self.select(selector).await
     }
 
+    fn is_in_database(&self) -> bool {
+        matches!(self.existing_place(), Ok(Place::Database(_)))
+    }
+
     async fn select(&self, selector: &Selector) -> Result<Erasable, HomeError> {
-        let (store, selector, tell) = (self.home.store(), selector.clone(), self.on_update.clone());
+        let (place, selector, tell) =
+            (self.existing_place()?, selector.clone(), self.on_update.clone());
         let report = move |Progress { done, total, .. }| tell(Update::Searching { done, total });
-        Ok(off_thread(move || Log::open(store)?.on_progress(report).select(selector)).await??)
+        off_thread(move || Ok(place.log()?.on_progress(report).select(selector)?)).await?
     }
 
     async fn provider_histories(
@@ -215,9 +237,10 @@ impl Installation {
             .collect()
     }
 
-    /// The index holds no text, and the journal is read as a log.
+    /// The index holds no text, and the journal is read as a log, unless that has moved to a database.
     fn files_holding(&self, selector: &Selector) -> Vec<PathBuf> {
-        let skipped = ["journal", "index"].map(|name| self.home.store().join(name));
+        let skipped = if self.is_in_database() { &["index"][..] } else { &["index", "journal"] };
+        let skipped: Vec<_> = skipped.iter().map(|name| self.home.store().join(name)).collect();
         let mut files = Vec::new();
         if selector.target() == ErasureTarget::Text {
             list_files(self.home.path(), &skipped, &mut files);

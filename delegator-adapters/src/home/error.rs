@@ -46,11 +46,17 @@ pub enum HomeError {
     BridgeDied,
     #[error("the log is read from files, not a hub")]
     LogIsRemote,
+    #[error("the log is in PostgreSQL, and {}", if cfg!(feature = "postgres") { "this call serves only a data folder's own" } else { "this build lacks the `postgres` feature" })]
+    LogIsInDatabase,
+    #[error("the hub serves another log than the one in that database")]
+    OtherLog,
+    #[error("that database has an active hub already, which is not this data folder's")]
+    HubIsElsewhere,
     #[error("there is no log in {}", home.display())]
     #[non_exhaustive]
     NoLog { home: PathBuf },
     #[cfg(feature = "proofs")]
-    #[error("cannot use the log's key in {}: {source}", path.display())]
+    #[error("cannot use the key in {}: {source}", path.display())]
     #[non_exhaustive]
     UnusableKey { path: PathBuf, source: io::Error },
     #[error("an agent's terminal UI needs a terminal, and standard input or output is not on one")]
@@ -141,8 +147,11 @@ impl From<HomeError> for Problem {
             }
             HomeError::LogIsRemote => (
                 Code::LocalOnly,
-                "Run this on the hub's machine, or name an export that was made there.".into(),
+                "Run this on the hub's machine, or name its database or an export.".into(),
             ),
+            HomeError::LogIsInDatabase => (Code::InvalidSettings, "Join the team, from a build with that feature.".into()),
+            HomeError::OtherLog => (Code::OtherLog, "Nothing was changed. Name that database's own hub.".into()),
+            HomeError::HubIsElsewhere => (Code::HubRunning, "Name that hub, and give a token for it.".into()),
             HomeError::NoLog { .. } => {
                 (Code::NoLog, "Check the data folder. Its first hub starts a log.".into())
             }

@@ -111,6 +111,12 @@ impl Home {
         self.0.join("log.key")
     }
 
+    /// The key under which a team's database has its secrets sealed.
+    #[cfg(feature = "postgres")]
+    pub(super) fn store_key_file(&self) -> PathBuf {
+        self.0.join("store.key")
+    }
+
     pub(super) fn hub_log(&self) -> PathBuf {
         self.0.join("hub.log")
     }

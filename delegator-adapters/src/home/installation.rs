@@ -3,6 +3,7 @@
 use std::{env, path::PathBuf, sync::Arc};
 
 use delegator_core::{Channel, Token};
+use delegator_store::DatabaseUrl;
 
 use super::{
     error::HomeError,
@@ -10,7 +11,12 @@ use super::{
     local_hub::LocalHub,
     update::{OnUpdate, Update},
 };
-use crate::{http::client::HubClient, link::Link, os::process::LAUNCH_VARIABLE, start::Machine};
+use crate::{
+    http::client::HubClient,
+    link::Link,
+    os::{environment::STORE_VARIABLE, process::LAUNCH_VARIABLE},
+    start::Machine,
+};
 
 /// A user's Delegator: their data folder, the hub that serves it, and the token to act with.
 ///
@@ -31,8 +37,11 @@ use crate::{http::client::HubClient, link::Link, os::process::LAUNCH_VARIABLE, s
 pub struct Installation {
     /// The data folder.
     pub home: Home,
-    /// The address of a hub on another machine; none for the data folder's own.
+    /// The address of a hub on another machine, or several with commas between them; none for the data
+    /// folder's own.
     pub hub: Option<String>,
+    /// The database that holds the log; none for whatever the data folder's hub uses.
+    pub store: Option<DatabaseUrl>,
     /// Whether `hub` may be plain HTTP beyond loopback.
     pub allow_plain_http: bool,
     /// A private file with the token to act as. It comes before `token`.
@@ -58,6 +67,7 @@ impl Installation {
             machine: Machine::default().with_checks(home.checks()),
             home,
             hub: None,
+            store: None,
             allow_plain_http: false,
             token_file: None,
             token: None,
@@ -69,13 +79,15 @@ impl Installation {
     }
 
     /// The one that the `delegator` command would use here: [`Home::of_user`], with
-    /// [the variables](Self::with_env) that are set.
+    /// [the variables](Self::with_env) that are set, and `store` from `DELEGATOR_STORE`.
     ///
     /// # Errors
     ///
-    /// If the user has no data folder.
+    /// If the user has no data folder, or that variable holds no database's URL.
     pub fn from_env() -> Result<Self, HomeError> {
-        Ok(Self::new(Home::of_user()?).with_env())
+        let store = env::var(STORE_VARIABLE).ok().filter(|url| !url.is_empty());
+        let store = store.map(|url| url.parse()).transpose()?;
+        Ok(Self { store, ..Self::new(Home::of_user()?).with_env() })
     }
 
     /// Takes `hub`, `token_file` and `token` from `DELEGATOR_HUB`, `DELEGATOR_TOKEN_FILE` and
@@ -124,7 +136,9 @@ impl Installation {
         if given.is_none() && self.replaces_older_hub {
             self.replace_older_hub().await?;
         }
-        self.find_or_start_hub().await?;
+        if self.find_or_start_hub().await?.store.is_none() && self.store.is_some() {
+            return Err(HomeError::OtherLog);
+        }
         // Only now, because a folder's first hub is what makes the owner's token.
         let token = given.map_or_else(|| self.home.owner_token(), Ok)?;
         Ok(HubClient::local(Arc::new(LocalHub(self.clone())), token, channel)?)

@@ -19,6 +19,7 @@ use super::{
 use crate::{
     http::client::{HubClient, Locate},
     link::LinkError,
+    os::environment::STORE_VARIABLE,
     problem::code::Code,
 };
 
@@ -119,6 +120,7 @@ impl Installation {
         let mut command = self.detached_program(&[])?;
         command
             .args(["serve", "--background"])
+            .envs(self.store.iter().map(|url| (STORE_VARIABLE, url.expose())))
             .current_dir(self.home.path())
             .stderr(errors.map_err(failed_to(format!("open {}", log.display())))?);
         let on_update = self.on_update.clone();

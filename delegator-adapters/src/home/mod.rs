@@ -7,6 +7,8 @@ mod attaching;
 #[cfg(feature = "doctor")]
 mod checks;
 mod claim;
+#[cfg_attr(not(feature = "postgres"), path = "no_database.rs")]
+mod database;
 mod erasing;
 mod error;
 mod folder;
@@ -23,8 +25,12 @@ mod requests;
 mod resuming;
 mod runs;
 #[cfg(feature = "hub")]
+mod seat;
+#[cfg(feature = "hub")]
 mod serving;
 mod settings;
+#[cfg(feature = "postgres")]
+mod team;
 #[cfg(all(feature = "terminal", unix))]
 mod terminal;
 mod update;
@@ -38,6 +44,8 @@ pub use resuming::Resumed;
 #[cfg(feature = "hub")]
 pub use serving::Serving;
 pub use settings::HubSettings;
+#[cfg(feature = "postgres")]
+pub use team::TeamHub;
 #[cfg(all(feature = "terminal", unix))]
 pub use terminal::Visit;
 pub use update::Update;

@@ -1,44 +1,27 @@
 //! Being a data folder's hub.
 
-use std::{
-    fs::{self, File},
-    io,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::Instant;
 
-use delegator_core::WireVersion;
 use delegator_store::{Ledger, Progress, SledStore};
 
 use super::{
     address::HubAddress,
-    claim::{self, Claim, HANDOVER_PAUSE, HANDOVER_WAIT},
+    claim::{self, HANDOVER_PAUSE, HANDOVER_WAIT},
     error::{HomeError, failed_to},
-    folder::{Home, lock},
-    host::FolderHost,
     installation::Installation,
-    leftovers,
     local_hub::StartLock,
     owner_token,
+    seat::{Seat, cannot_listen, options},
     settings::HubSettings,
     update::Update,
 };
-use crate::{
-    hub::{Hub, HubOptions},
-    os::{private, process},
-};
-
-/// How long a hub that started by itself stays without a request or a bridge.
-const IDLE_EXIT: Duration = Duration::from_secs(30 * 60);
+use crate::{hub::Hub, os::private};
 
 /// A hub in this process, which holds its data folder's store and has noted its address there.
 pub struct Serving {
     hub: Hub,
     ledger: Ledger,
-    home: Home,
-    address: HubAddress,
-    hub_lock: File,
-    claim: Claim,
+    seat: Seat,
 }
 
 impl Installation {
@@ -48,9 +31,10 @@ impl Installation {
     /// # Errors
     ///
     /// If another foreground hub is running, or this one cannot open the store or listen. The kept
-    /// settings are then unchanged, and a background hub that was stopped is started again.
+    /// settings are then unchanged, and a background hub that was stopped is started again. Settings with a
+    /// `store` are for `join_team`.
     pub async fn serve(&self, settings: &HubSettings) -> Result<Serving, HomeError> {
-        self.take_over(settings, &self.lock_start().await?).await
+        self.take_over(settings, &self.lock_start().await?, self.open_hub(settings, false)).await
     }
 
     /// Starts a background hub with these settings, in place of one that is running.
@@ -61,12 +45,25 @@ impl Installation {
     pub async fn restart_hub(&self, settings: &HubSettings) -> Result<HubAddress, HomeError> {
         let starting = self.lock_start().await?;
         // Serving for a moment shows that the settings work, before they are kept.
-        match self.take_over(settings, &starting).await?.until(async {}).await {
+        let trial = match &settings.store {
+            #[cfg(feature = "postgres")]
+            Some(_) => {
+                let joining = self.open_team_hub(settings, false);
+                self.take_over(settings, &starting, joining).await?.until(async {}).await
+            }
+            _ => {
+                let opening = self.open_hub(settings, false);
+                self.take_over(settings, &starting, opening).await?.until(async {}).await
+            }
+        };
+        match trial {
             // The next hub can serve reads all the same.
             Err(HomeError::Store(error)) if error.is_full() => {}
             closed => closed?,
         }
-        self.start_hub_if_none(&starting).await
+        let mut starter = self.clone();
+        starter.store.clone_from(&settings.store);
+        starter.start_hub_if_none(&starting).await
     }
 
     /// Makes this process the hub that another has started on demand, and is waiting for. That one
@@ -77,24 +74,39 @@ impl Installation {
     /// If the kept settings are wrong, another hub came to serve first, or it cannot open the store or
     /// listen.
     pub async fn serve_in_background(&self) -> Result<Serving, HomeError> {
-        self.open_hub(&HubSettings::load(&self.home)?, true).await
+        self.open_hub(&self.hub_settings()?, true).await
     }
 
-    async fn take_over(
+    /// The data folder's kept settings, with this installation's `store` if it has one.
+    ///
+    /// # Errors
+    ///
+    /// As [`HubSettings::load`].
+    pub fn hub_settings(&self) -> Result<HubSettings, HomeError> {
+        let kept = HubSettings::load(&self.home)?;
+        Ok(HubSettings { store: self.store.clone().or(kept.store), ..kept })
+    }
+
+    pub(super) async fn take_over<T>(
         &self,
         settings: &HubSettings,
         starting: &StartLock,
-    ) -> Result<Serving, HomeError> {
+        opening: impl Future<Output = Result<T, HomeError>>,
+    ) -> Result<T, HomeError> {
         let earlier = self.stop_background_hub(starting).await?;
-        let serving = match self.open_hub(settings, false).await {
+        let store_before = earlier.as_ref().and_then(|hub| hub.store.clone());
+        let serving = match opening.await {
             // A mistyped setting must not leave other devices without their hub.
             Err(error) if earlier.is_some() => {
-                return self.start_hub_if_none(starting).await.and(Err(error));
+                let mut as_before = self.clone();
+                as_before.store.take_if(|url| Some(url.without_password()) != store_before);
+                return as_before.start_hub_if_none(starting).await.and(Err(error));
             }
             serving => serving?,
         };
         // Only now, so that settings which cannot work are never kept.
-        if HubSettings::load(&self.home).ok().as_ref() != Some(settings) {
+        if !HubSettings::load(&self.home).is_ok_and(|kept| kept.to_string() == settings.to_string())
+        {
             private::write(&self.home.hub_settings(), &settings.to_string())
                 .map_err(failed_to("keep the hub's settings"))?;
         }
@@ -106,32 +118,23 @@ impl Installation {
         settings: &HubSettings,
         background: bool,
     ) -> Result<Serving, HomeError> {
-        let home = self.home.clone();
+        if settings.store.is_some() {
+            return Err(HomeError::LogIsInDatabase);
+        }
+        let home = &self.home;
         home.create()?;
-        let claim = claim::take(&home).await?;
+        let claim = claim::take(home).await?;
         let ledger = Ledger::open(self.open_store().await?).await?;
-        let hub = match Hub::bind(ledger.clone(), options(settings, &home, background)).await {
-            Ok(hub) => {
-                let host =
-                    FolderHost { installation: self.clone(), allows_start: settings.allow_start };
-                hub.on(self.machine.clone()).hosted_by(Arc::new(host))
-            }
+        let hub = match Hub::bind(ledger.clone(), options(settings, home, background)).await {
+            Ok(hub) => self.host(hub, settings),
             Err(source) => {
                 let _ = ledger.close().await;
-                return Err(HomeError::CannotListen { source, settings: home.hub_settings() });
+                return Err(cannot_listen(home)(source));
             }
         };
-        owner_token::ensure(&ledger, &home).await?;
-        let process = process::identify(std::process::id())
-            .ok_or(io::Error::other("it is not in the process table"))
-            .map_err(failed_to("identify this process"))?;
-        let address =
-            HubAddress { url: hub.url(), process, background, wire: WireVersion::CURRENT };
-        note_port(&home, &address);
-        let hub_lock = lock(home.hub_lock()).await?;
-        address.note_in(&home).map_err(failed_to("note the hub's address"))?;
-        (self.on_update)(Update::Ready(address.clone()));
-        Ok(Serving { hub, ledger, home, address, hub_lock, claim })
+        owner_token::ensure(&ledger, home).await?;
+        let seat = self.take_seat(claim, hub.url(), settings, background).await?;
+        Ok(Serving { hub, ledger, seat })
     }
 
     /// Waits for whoever holds the store without a claim: a hub of an older release, or a program.
@@ -165,7 +168,7 @@ impl Installation {
 impl Serving {
     /// Where it is, as its data folder notes it.
     pub fn address(&self) -> &HubAddress {
-        &self.address
+        &self.seat.address
     }
 
     /// Its ledger, for a [`Direct`](crate::Direct) link or a subscription in this process.
@@ -180,51 +183,9 @@ impl Serving {
     /// If the store could not close cleanly, or the ledger died under it. No saved event is lost by
     /// either.
     pub async fn until(self, shutdown: impl Future<Output = ()>) -> Result<(), HomeError> {
-        let Self { hub, ledger, home, address, hub_lock, claim } = self;
-        tokio::select! {
-            () = hub.serve(shutdown) => {}
-            () = owner_token::keep_working(&ledger, &home, &address) => {}
-            () = leftovers::keep_removing(&home, &ledger) => {}
-        }
-        address.withdraw_from(&home);
-        drop(hub_lock);
-        let closed = ledger.close().await;
-        drop(claim);
-        Ok(closed?)
-    }
-}
-
-/// If this fails, the next hub merely takes another port.
-fn note_port(home: &Home, address: &HubAddress) {
-    let port = address.url.rsplit(':').next().unwrap_or_default();
-    // On a full disk, writing it again would only lose it.
-    if !fs::read_to_string(home.hub_port()).is_ok_and(|noted| noted == port) {
-        let _ = fs::write(home.hub_port(), port);
-    }
-}
-
-fn options(settings: &HubSettings, home: &Home, background: bool) -> HubOptions {
-    let HubSettings {
-        listen,
-        public_url,
-        allow_plain_http,
-        notify,
-        notify_on,
-        push_stand_in,
-        allow_start: _,
-    } = settings.clone();
-    // Another device cannot start it again.
-    let serves_others = listen.is_some() || public_url.is_some();
-    HubOptions {
-        listen,
-        public_url,
-        allow_plain_http,
-        notify,
-        notify_on,
-        push_file: Some(home.push_file()),
-        push_stand_in,
-        key_file: Some(home.key_file()),
-        preferred_port: fs::read_to_string(home.hub_port()).ok().and_then(|port| port.parse().ok()),
-        idle_exit: (background && !serves_others).then_some(IDLE_EXIT),
+        let Self { hub, ledger, seat } = self;
+        seat.serve(hub, &ledger, shutdown).await;
+        let _claim = seat.leave();
+        Ok(ledger.close().await?)
     }
 }

@@ -1,8 +1,9 @@
 //! The hub's settings, kept in the data folder so that a hub which starts by itself uses them.
 
-use std::{fmt, io, net::SocketAddr};
+use std::{fmt, io, net::SocketAddr, num::NonZeroUsize};
 
 use delegator_core::Need;
+use delegator_store::DatabaseUrl;
 use serde::{Deserialize, Serialize};
 
 use super::{error::HomeError, folder::Home};
@@ -29,6 +30,10 @@ pub struct HubSettings {
     pub allow_start: bool,
     /// For tests: a port on loopback that may be a push endpoint, over plain HTTP.
     pub push_stand_in: Option<u16>,
+    /// The database that holds the log; none for the data folder's own store. Its password is never kept.
+    pub store: Option<DatabaseUrl>,
+    /// How many connections one address may have; none for a quarter of all that the hub can have.
+    pub connections_per_client: Option<NonZeroUsize>,
 }
 
 impl HubSettings {
@@ -44,7 +49,26 @@ impl HubSettings {
             Err(error) => Err(error.to_string()),
             Ok(bytes) => private::parse_toml(&bytes),
         };
+        // The next change of any setting would drop it.
+        let settings = settings.and_then(|settings: Self| match &settings.store {
+            Some(url) if url.has_password() => {
+                Err("`store` holds a password, which belongs in PGPASSWORD or ~/.pgpass".into())
+            }
+            _ => Ok(settings),
+        });
         settings.map_err(|reason| HomeError::InvalidSettings { path, reason })
+    }
+
+    /// The kept `store`. A fault elsewhere in the file does not keep the folder's own log from being read.
+    pub(super) fn kept_store(home: &Home) -> Result<Option<DatabaseUrl>, HomeError> {
+        let names_one = || {
+            let text = std::fs::read(home.hub_settings()).unwrap_or_default();
+            String::from_utf8_lossy(&text).contains("postgres")
+        };
+        match Self::load(home) {
+            Err(_) if !names_one() => Ok(None),
+            settings => Ok(settings?.store),
+        }
     }
 }
 

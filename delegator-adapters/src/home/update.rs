@@ -1,6 +1,6 @@
 //! What an installation tells its user while they wait.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use delegator_core::Provider;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,24 @@ pub enum Update {
     },
     /// A hub has started, and takes requests.
     Ready(HubAddress),
+    /// A team's hub has become the active one.
+    Active,
+    /// A team's hub stands by, while another is active.
+    StandingBy,
+    /// A team's hub cannot use its database, and goes on trying.
+    #[non_exhaustive]
+    NoDatabase {
+        /// Why not.
+        why: String,
+    },
+    /// A team's hub lacks the key that its database's secrets are sealed under. It serves all the same.
+    #[non_exhaustive]
+    OtherKey {
+        /// Where the team's key belongs.
+        file: PathBuf,
+    },
+    /// A team's database has no log yet, and the one in the data folder is not going to be used.
+    OwnLogUnused,
     /// A background hub of an older release is being replaced. Its bridges keep their agents.
     Replacing,
     /// An executable is neither tested nor checked, so it is being checked now.

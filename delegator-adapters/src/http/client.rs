@@ -4,11 +4,15 @@ use std::{error::Error, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use delegator_core::{Channel, Command, Label, Outcome, Query, Request, Token, View, WireVersion};
-use reqwest::{StatusCode, Url};
+use reqwest::StatusCode;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use super::wire::PageLink;
-use super::wire::{self, ErrorBody, LinkRequest, Watch};
+pub use super::hubs::Locate;
+pub use super::wire::{LinkRequest, PageLink};
+use super::{
+    hubs::Hubs,
+    wire::{self, ErrorBody, Watch},
+};
 use crate::{
     link::{Link, LinkError, Watched},
     problem::code::Code,
@@ -24,26 +28,6 @@ const POOL_IDLE: Duration = Duration::from_secs(5);
 pub(crate) fn install_tls() {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// Finds a hub on this machine, whose port may change when it restarts.
-#[async_trait]
-pub trait Locate: Send + Sync {
-    /// Its base URL. `needed` is false for a call that only waits for a change.
-    ///
-    /// # Errors
-    ///
-    /// If there is no hub, and none could or should be started.
-    async fn url(&self, needed: bool) -> Result<String, LinkError>;
-}
-
-struct Fixed(Url);
-
-#[async_trait]
-impl Locate for Fixed {
-    async fn url(&self, _needed: bool) -> Result<String, LinkError> {
-        Ok(self.0.to_string())
-    }
 }
 
 /// A connection to a hub, as one caller. For the user's own hub, the `home` feature makes one.
@@ -63,13 +47,14 @@ impl Locate for Fixed {
 #[derive(Clone)]
 pub struct HubClient {
     http: reqwest::Client,
-    hub: Arc<dyn Locate>,
+    hubs: Arc<Hubs>,
     token: Token,
     channel: Channel,
 }
 
 impl HubClient {
-    /// Connects to the hub at this URL.
+    /// Connects to the hub at this URL. For a team, give up to eight with commas between them: each call
+    /// goes to whichever is active.
     ///
     /// # Errors
     ///
@@ -81,19 +66,7 @@ impl HubClient {
         token: Token,
         channel: Channel,
     ) -> Result<Self, LinkError> {
-        let reject = |why: &str| LinkError::Rejected(format!("the hub's address {url} {why}"));
-        let parsed = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let parsed = parsed.ok_or_else(|| reject("must start with https:// or http://"))?;
-        let is_secure = parsed.scheme() == "https";
-        if !is_secure && !allow_plain_http && !parsed.host_str().is_some_and(wire::is_loopback) {
-            return Err(reject(
-                "is plain HTTP beyond loopback; use https, or allow plain HTTP explicitly",
-            ));
-        }
-        if is_secure && !cfg!(feature = "tls") {
-            return Err(reject("needs a build with the `tls` feature"));
-        }
-        Self::new(Arc::new(Fixed(parsed)), is_secure, token, channel)
+        Self::new(Hubs::at(url, allow_plain_http)?, token, channel)
     }
 
     /// Connects to a hub on loopback, wherever it is at each call.
@@ -102,34 +75,29 @@ impl HubClient {
     ///
     /// If no HTTP client can be made.
     pub fn local(hub: Arc<dyn Locate>, token: Token, channel: Channel) -> Result<Self, LinkError> {
-        Self::new(hub, false, token, channel)
+        Self::new(Hubs::local(hub), token, channel)
     }
 
-    fn new(
-        hub: Arc<dyn Locate>,
-        is_secure: bool,
-        token: Token,
-        channel: Channel,
-    ) -> Result<Self, LinkError> {
+    fn new(hubs: Hubs, token: Token, channel: Channel) -> Result<Self, LinkError> {
         let mut http = reqwest::Client::builder()
             .connect_timeout(CONNECT_WAIT)
             .pool_idle_timeout(POOL_IDLE)
             .redirect(reqwest::redirect::Policy::none());
-        if !is_secure {
+        if hubs.has_plain {
             // A proxy from the environment would see the token.
             http = http.no_proxy();
         }
         #[cfg(feature = "tls")]
         {
             install_tls();
-            if !is_secure {
+            if !hubs.has_secure {
                 // Loading the system's certificates would take longer than the whole command.
                 http = http.tls_certs_only([]);
             }
         }
         Ok(Self {
             http: http.build().map_err(|error| LinkError::Rejected(cause(&error)))?,
-            hub,
+            hubs: Arc::new(hubs),
             token,
             channel,
         })
@@ -156,8 +124,16 @@ impl HubClient {
         lifetime: Duration,
         local: bool,
     ) -> Result<PageLink, LinkError> {
-        self.post(wire::LINKS, &LinkRequest { label, seconds: lifetime.as_secs(), local }, false)
-            .await
+        self.page_link_for(&LinkRequest { local, ..LinkRequest::new(label, lifetime) }).await
+    }
+
+    /// Like [`page_link`](Self::page_link), for a login that may be a person's, or have other scopes.
+    ///
+    /// # Errors
+    ///
+    /// As `page_link`; or if the caller is one person, and the login is to be another's.
+    pub async fn page_link_for(&self, login: &LinkRequest) -> Result<PageLink, LinkError> {
+        self.post(wire::LINKS, login, false).await
     }
 
     /// Has the hub prove that a question, permission or message is in its log.
@@ -207,7 +183,18 @@ impl HubClient {
         body: &(impl Serialize + Sync),
         waits: bool,
     ) -> Result<(WireVersion, Result<T, LinkError>), LinkError> {
-        let base = self.hub.url(!waits).await?;
+        let saves = [wire::COMMANDS, wire::STOP].contains(&path);
+        let ask = |base: String| self.exchange_with(base, path, body, waits);
+        self.hubs.call(&self.http, !waits, saves, ask).await
+    }
+
+    async fn exchange_with<T: DeserializeOwned>(
+        &self,
+        base: String,
+        path: &str,
+        body: &(impl Serialize + Sync),
+        waits: bool,
+    ) -> Result<(WireVersion, Result<T, LinkError>), LinkError> {
         let request = self
             .http
             .post(format!("{}{path}", base.trim_end_matches('/')))
@@ -239,7 +226,11 @@ impl HubClient {
             StatusCode::OK => serde_json::from_slice(&bytes).map_err(|error| {
                 LinkError::Unknown(format!("cannot read the reply from {base}: {error}"))
             }),
-            _ => Err(failure(&base, version, status, &bytes)),
+            _ => match failure(&base, version, status, &bytes) {
+                // Another hub may do better.
+                error if error.is_transient() => return Err(error),
+                error => Err(error),
+            },
         };
         Ok((version, reply))
     }

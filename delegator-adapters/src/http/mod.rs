@@ -2,4 +2,6 @@
 
 #[cfg(feature = "client")]
 pub mod client;
+#[cfg(feature = "client")]
+mod hubs;
 pub(crate) mod wire;

@@ -1,15 +1,19 @@
 //! What the hub's server and client agree on.
 
-use delegator_core::{Label, Query, Refusal, Timestamp};
+use delegator_core::{Label, Person, Query, Refusal, Scopes, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::problem::Problem;
 
 pub(crate) const COMMANDS: &str = "/v1/commands";
 pub(crate) const QUERIES: &str = "/v1/queries";
+#[cfg(feature = "hub")]
+pub(crate) const WATCHES: &str = "/v1/watches";
 pub(crate) const LINKS: &str = "/v1/links";
 #[cfg(feature = "proofs")]
 pub(crate) const PROOFS: &str = "/v1/proofs";
+/// It replies 200 only while the hub serves. It needs no token, for a load balancer's sake.
+pub(crate) const HEALTH: &str = "/health";
 pub(crate) const STOP: &str = "/v1/stop";
 /// A request's `WireVersion`, and on a reply the hub's own.
 pub(crate) const VERSION_HEADER: &str = "delegator-wire";
@@ -51,17 +55,39 @@ pub(crate) struct ProofReply {
 }
 
 /// What the login behind a one-time link will be.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "hub", derive(schemars::JsonSchema))]
+#[cfg_attr(not(feature = "client"), allow(unreachable_pub, reason = "the client exports it"))]
 #[serde(deny_unknown_fields)]
-pub(crate) struct LinkRequest {
+#[non_exhaustive]
+pub struct LinkRequest {
     /// Who holds it, as receipts will say.
-    pub(crate) label: Label,
+    pub label: Label,
     /// How long it lasts. It never outlasts the credential that asks for it.
-    pub(crate) seconds: u64,
+    pub seconds: u64,
     /// Whether the link names the hub's own address, even if it has a public URL.
     #[serde(default)]
-    pub(crate) local: bool,
+    pub local: bool,
+    /// Whose it is. With none, it is the asker's person's, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
+    /// What it allows. With none, `owner`, `message` and `wake`.
+    #[serde(default, skip_serializing_if = "Scopes::is_empty")]
+    pub scopes: Scopes,
+}
+
+#[cfg(feature = "client")]
+impl LinkRequest {
+    /// For an owner's login with this label and lifetime.
+    pub fn new(label: Label, lifetime: std::time::Duration) -> Self {
+        Self {
+            label,
+            seconds: lifetime.as_secs(),
+            local: false,
+            person: None,
+            scopes: Scopes::new(),
+        }
+    }
 }
 
 /// A link to the inbox page that signs one browser in.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use axum::{Json, Router, extract::State, http::StatusCode, middleware};
+use axum::{Json, Router, extract::State, http::StatusCode, middleware, routing::get};
 use delegator_core::{Outcome, Query, RecordId, RecordView, Request, View, WireVersion};
 use futures::{StreamExt, stream::FuturesUnordered};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use super::{
     extract::{Bearer, Body, Speaks},
     guard, host,
     layout::{self, Piece},
-    logins,
+    logins, metrics,
     openapi::Api,
     page,
     rejection::Rejection,
@@ -40,7 +40,7 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
         .post(wire::COMMANDS, "Carry out a command, and reply once it is durable", execute)
         .post(wire::QUERIES, "Read a view, or wait for it to change", watch)
         .post(
-            "/v1/watches",
+            wire::WATCHES,
             "Wait for any of 1 to 64 views to change; the others are null",
             watch_several,
         )
@@ -71,10 +71,13 @@ pub(super) fn router(shared: Arc<Shared>) -> Router {
     #[cfg(feature = "proofs")]
     let api = api.post(wire::PROOFS, "Prove that a record is in the log", super::proofs::prove);
     api.described_at("/v1/openapi.json")
+        .route(wire::HEALTH, get(metrics::health))
+        .route(metrics::PATH, get(metrics::report))
         .merge(page::router())
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
         .layer(middleware::from_fn_with_state(shared.clone(), guard::admit))
+        .layer(middleware::from_fn_with_state(shared.clone(), metrics::measure))
         .with_state(shared)
 }
 

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
-    http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, header, request::Parts},
 };
 use delegator_core::{Caller, Channel, Query, Refusal, Token, WireVersion};
 use serde::de::DeserializeOwned;
@@ -24,6 +24,11 @@ pub(super) const LARGE_BODIES_MAX: usize = 8;
 pub(super) struct Speaks(pub(super) WireVersion);
 
 impl Speaks {
+    /// For the reply to a request that may have named none that can be read.
+    pub(super) fn or_first(headers: &HeaderMap) -> WireVersion {
+        Self::of(headers).map_or(WireVersion::FIRST, |speaks| speaks.0)
+    }
+
     pub(super) fn of(headers: &HeaderMap) -> Result<Self, Rejection> {
         let Some(named) = headers.get(wire::VERSION_HEADER) else {
             return Ok(Self(WireVersion::FIRST));
@@ -43,6 +48,11 @@ impl FromRequestParts<Arc<Shared>> for Speaks {
     }
 }
 
+pub(super) fn token_in(headers: &HeaderMap) -> Option<Token> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| Token::new(token.trim()))
+}
+
 /// A caller whose token was once issued here. What it may do is for the core to decide.
 pub(super) struct Bearer(pub(super) Caller);
 
@@ -53,14 +63,9 @@ impl FromRequestParts<Arc<Shared>> for Bearer {
         parts: &mut Parts,
         shared: &Arc<Shared>,
     ) -> Result<Self, Rejection> {
-        let text =
-            |name| parts.headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
-        let token = text("authorization")
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let token = Token::new(token.ok_or(Refusal::UnknownCredential)?.1.trim());
-        let channel = text(wire::CHANNEL_HEADER)
-            .and_then(|name| name.parse().ok())
+        let token = token_in(&parts.headers).ok_or(Refusal::UnknownCredential)?;
+        let channel = (parts.headers.get(wire::CHANNEL_HEADER))
+            .and_then(|name| name.to_str().ok()?.parse().ok())
             .filter(|channel| ![Channel::Hub, Channel::Library].contains(channel));
         let caller = Caller::bearer(&token).via(channel.unwrap_or(Channel::Api));
         // Before the body is read, so that a stranger cannot make the hub hold one.

@@ -1,4 +1,4 @@
-//! What a request must pass before a route sees it: its Host and its Origin.
+//! What a request must pass before a route sees it: its Host, its Origin, and its credential's limit.
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -12,7 +12,7 @@ use delegator_core::WireVersion;
 
 use super::{
     HubOptions, Shared,
-    extract::Speaks,
+    extract::{self, Speaks},
     rejection::{self, Rejection},
 };
 use crate::{http::wire, problem::code::Code};
@@ -94,10 +94,16 @@ pub(super) async fn admit(
     request: Request,
     next: Next,
 ) -> Response {
-    let _busy = shared.requests.hold();
-    let version = Speaks::of(request.headers()).map_or(WireVersion::FIRST, |speaks| speaks.0);
-    let response = if shared.hosts.admit(request.headers()) {
-        next.run(request).await
+    // A load balancer asks by whatever name it has for the hub, and is told nothing private.
+    let is_health = request.uri().path() == wire::HEALTH;
+    let _busy = (!is_health).then(|| shared.requests.hold());
+    let version = Speaks::or_first(request.headers());
+    let token = extract::token_in(request.headers());
+    let response = if is_health || shared.door.hosts.admit(request.headers()) {
+        match token.map(|token| shared.door.limits.admit_request(token.credential())).transpose() {
+            Ok(_share) => next.run(request).await,
+            Err(too_many) => too_many.into_response(),
+        }
     } else {
         let hint = "Use the address in a link from the hub, or make this one the hub's public URL.";
         Rejection::new(
@@ -108,6 +114,11 @@ pub(super) async fn admit(
         )
         .into_response()
     };
+    finish(response, version)
+}
+
+/// What every reply has.
+pub(super) fn finish(response: Response, version: WireVersion) -> Response {
     let mut response = rejection::write_body(response, version);
     if let Ok(own) = WireVersion::CURRENT.to_string().parse() {
         response.headers_mut().insert(wire::VERSION_HEADER, own);

@@ -8,7 +8,7 @@ use std::{
 
 use axum::{Json, extract::State, http::StatusCode};
 use delegator_core::{
-    Caller, Command, CredentialId, IssuingLogin, Query, Scope, Terms, Timestamp, Token, View,
+    Caller, Command, CredentialId, Issuing, Person, Query, Scope, Terms, Timestamp, Token, View,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,7 @@ struct Unused {
     /// The login is issued as this caller, so revoking it voids its links.
     issuer: Caller,
     terms: Terms,
+    person: Option<Person>,
 }
 
 impl Links {
@@ -65,22 +66,24 @@ impl Links {
 pub(super) async fn link(
     State(shared): State<Arc<Shared>>,
     Bearer(issuer): Bearer,
-    Body(LinkRequest { label, seconds, local }): Body<LinkRequest>,
+    Body(LinkRequest { label, seconds, local, person, scopes }): Body<LinkRequest>,
 ) -> Result<Json<PageLink>, Rejection> {
     shared.require_owner(&issuer).await?;
     let View::Credential(own) = shared.ledger.query(&issuer, Query::Caller).await? else {
         return Err(LinkError::Rejected("only a credential can ask for a link".into()).into());
     };
+    // Refused now, rather than on the phone that opens the link.
+    let person = own.person_of_issue(person.as_ref())?;
+    let scopes = if scopes.is_empty() { LOGIN_SCOPES.into() } else { scopes };
     let now = mint::now();
     let wanted = now.after(Duration::from_secs(seconds));
     let login_expires = own.terms.expires.map_or(wanted, |limit| limit.min(wanted));
-    let terms =
-        Terms { label, scopes: LOGIN_SCOPES.into(), expires: Some(login_expires), ..own.terms };
+    let terms = Terms { label, scopes, expires: Some(login_expires), ..own.terms };
     let (code, expires) =
         (Token::new(mint::id().to_string()), now.after(LINK_LIFETIME).min(login_expires));
-    shared.links.add(Unused { code: code.credential(), expires, issuer, terms });
+    shared.links.add(Unused { code: code.credential(), expires, issuer, terms, person });
     // A fragment is never sent, so no proxy's log or link preview sees the code.
-    let base = if local { &shared.url } else { &shared.page_url };
+    let base = if local { &shared.door.url } else { &shared.door.page_url };
     Ok(Json(PageLink { url: format!("{base}/#code={}", code.expose()), expires }))
 }
 
@@ -107,12 +110,11 @@ pub(super) async fn redeem(
         let (why, hint) = ("this link has been used, or has expired", "Ask the hub for a new one.");
         Rejection::new(StatusCode::UNAUTHORIZED, Code::LinkSpent, why, hint)
     };
-    let Unused { issuer, terms, .. } =
+    let Unused { issuer, terms, person, .. } =
         shared.links.take(Token::new(code).credential(), mint::now()).ok_or_else(spent)?;
     let token = mint::token();
-    shared
-        .ledger
-        .execute(&issuer, Command::IssueLogin(IssuingLogin::new(token.credential(), terms)))
-        .await?;
+    let mut login = Issuing::new(token.credential(), terms);
+    login.person = person;
+    shared.ledger.execute(&issuer, Command::IssueLogin(login)).await?;
     Ok(Json(Login { token: token.expose().into() }))
 }

@@ -2,34 +2,39 @@
 
 mod api;
 mod connections;
+pub(crate) mod door;
 mod extract;
 mod gauge;
 mod guard;
 pub(crate) mod host;
+#[cfg(any(feature = "push", feature = "postgres"))]
+pub(crate) mod keeping;
 mod layout;
+mod limits;
 mod logins;
+pub(crate) mod metrics;
 mod openapi;
 mod page;
 mod presence;
 #[cfg(feature = "proofs")]
-mod proofs;
+pub(crate) mod proofs;
 mod rejection;
 mod roll_call;
+#[cfg(feature = "postgres")]
+pub(crate) mod standby;
 mod telling;
 mod upkeep;
 
-use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use delegator_core::{Caller, Channel, Need, Query};
 use delegator_store::Ledger;
-use tokio::{
-    net::TcpListener,
-    sync::{Semaphore, watch},
-};
+use tokio::sync::{Semaphore, watch};
 
 #[cfg(feature = "push")]
 use self::telling::push::Pusher;
 use self::{
+    door::Door,
     gauge::Gauge,
     host::{Host, Starts},
     logins::Links,
@@ -64,6 +69,16 @@ pub struct HubOptions {
     /// With the `proofs` feature: the private file with the key that signs proofs, which is made when it
     /// is first needed. With none, it gives no proofs.
     pub key_file: Option<PathBuf>,
+    /// How many connections one address may have; none for a quarter of all that the hub can have.
+    pub connections_per_client: Option<NonZeroUsize>,
+}
+
+/// What a hub keeps beside its log.
+pub(crate) struct Secrets {
+    #[cfg(feature = "push")]
+    pub(crate) pushes: Option<Box<dyn keeping::Kept>>,
+    #[cfg(feature = "proofs")]
+    pub(crate) key: proofs::Key,
 }
 
 /// A hub that is listening, but not yet serving.
@@ -86,7 +101,6 @@ pub struct HubOptions {
 /// # Ok(()) }
 /// ```
 pub struct Hub {
-    listener: TcpListener,
     idle_exit: Option<Duration>,
     notifier: Option<Notifier>,
     shared: Shared,
@@ -96,19 +110,16 @@ pub struct Hub {
 struct Shared {
     ledger: Ledger,
     started: tokio::time::Instant,
-    url: String,
-    /// Where browsers reach it: the public URL, if there is one.
-    page_url: String,
+    door: Arc<Door>,
     links: Links,
     large_bodies: Semaphore,
-    hosts: guard::Hosts,
     machine: Machine,
     host: Option<Arc<dyn Host>>,
     starts: Starts,
     #[cfg(feature = "push")]
     pusher: Option<Pusher>,
     #[cfg(feature = "proofs")]
-    key_file: Option<PathBuf>,
+    key: proofs::Key,
     requests: Gauge,
     stopping: watch::Sender<bool>,
 }
@@ -124,36 +135,35 @@ impl Hub {
     ///
     /// If the address is taken, or the options would expose plain HTTP without allowing it.
     pub async fn bind(ledger: Ledger, options: HubOptions) -> io::Result<Self> {
-        let hosts = guard::Hosts::new(&options)
-            .map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
-        let loopback = |port| TcpListener::bind(SocketAddr::from(([127, 0, 0, 1], port)));
-        let listener = match options.listen {
-            Some(address) => TcpListener::bind(address)
-                .await
-                .map_err(|error| io::Error::new(error.kind(), format!("{address}: {error}")))?,
-            None => match loopback(options.preferred_port.unwrap_or(0)).await {
-                Ok(listener) => listener,
-                Err(_) => loopback(0).await?,
-            },
+        let secrets = Secrets {
+            #[cfg(feature = "push")]
+            pushes: options.push_file.clone().map(|file| Box::new(keeping::InFile(file)) as _),
+            #[cfg(feature = "proofs")]
+            key: proofs::in_file(options.key_file.clone()),
         };
-        let mut address = listener.local_addr()?;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
-                std::net::Ipv4Addr::LOCALHOST.into()
-            } else {
-                std::net::Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        let url = format!("http://{address}");
-        let page_url =
-            options.public_url.as_deref().unwrap_or(&url).trim_end_matches('/').to_owned();
+        Self::at(Arc::new(Door::open(&options)?), ledger, options, secrets).await
+    }
+
+    #[cfg_attr(
+        not(any(feature = "push", feature = "proofs")),
+        allow(unused_variables, reason = "it has none")
+    )]
+    pub(crate) async fn at(
+        door: Arc<Door>,
+        ledger: Ledger,
+        options: HubOptions,
+        secrets: Secrets,
+    ) -> io::Result<Self> {
         #[cfg(feature = "push")]
-        let pusher = Pusher::new(&ledger, &options).await;
+        let pusher = match secrets.pushes {
+            Some(kept) => Some(Pusher::new(&ledger, kept, &options).await),
+            None => None,
+        };
         let notifier = match options.notify {
             Some(command) => {
                 let needs = options.notify_on.unwrap_or(Need::ALL.into());
                 Some(
-                    Notifier::new(&ledger, command, needs, &page_url)
+                    Notifier::new(&ledger, command, needs, &door.page_url)
                         .await
                         .map_err(io::Error::other)?,
                 )
@@ -163,22 +173,20 @@ impl Hub {
         let shared = Shared {
             ledger,
             started: tokio::time::Instant::now(),
-            url,
-            page_url,
+            door,
             links: Links::default(),
             large_bodies: Semaphore::new(extract::LARGE_BODIES_MAX),
-            hosts,
             machine: Machine::default(),
             host: None,
             starts: Starts::new(),
             #[cfg(feature = "push")]
             pusher,
             #[cfg(feature = "proofs")]
-            key_file: options.key_file,
+            key: secrets.key,
             requests: Gauge::default(),
             stopping: watch::Sender::new(false),
         };
-        Ok(Self { listener, idle_exit: options.idle_exit, notifier, shared })
+        Ok(Self { idle_exit: options.idle_exit, notifier, shared })
     }
 
     /// Reconciles with this machine's providers and environment, rather than the default's.
@@ -196,13 +204,14 @@ impl Hub {
 
     /// Where programs on this machine reach it.
     pub fn url(&self) -> String {
-        self.shared.url.clone()
+        self.shared.door.url.clone()
     }
 
     /// Serves until `shutdown` resolves, an owner asks it to stop, it has long been idle, or the
     /// ledger closes. It outlasts a store that fails, and leaves the ledger open.
     pub async fn serve(self, shutdown: impl Future<Output = ()>) {
-        let Self { listener, idle_exit, notifier, shared } = self;
+        let Self { idle_exit, notifier, shared } = self;
+        shared.door.meters.terms.inc();
         let shared = Arc::new(shared);
         let idle = async {
             match idle_exit {
@@ -222,7 +231,8 @@ impl Hub {
         };
         let serve = async {
             upkeep::catch_up(&shared.ledger).await;
-            tokio::join!(stop, connections::serve(listener, api::router(shared.clone()), &shared));
+            let (router, stopping) = (api::router(shared.clone()), shared.stopping.subscribe());
+            tokio::join!(stop, connections::serve(&shared.door, router, stopping));
         };
         #[cfg(feature = "push")]
         let serve = async {

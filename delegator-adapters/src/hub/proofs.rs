@@ -1,9 +1,10 @@
 //! The route that proves a record. Only the hub has the index that makes that quick.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use axum::{Json, extract::State};
 use delegator_core::Query;
+use delegator_store::proof::SigningKey;
 
 use super::{
     Shared,
@@ -16,6 +17,17 @@ use crate::{
     os::log_key,
 };
 
+/// Gives the key that signs proofs, or says why it cannot.
+pub(crate) type Key = Box<dyn Fn() -> Result<SigningKey, String> + Send + Sync>;
+
+pub(super) fn in_file(file: Option<PathBuf>) -> Key {
+    Box::new(move || {
+        let file = file.as_ref().ok_or("this hub has no key to sign with")?;
+        log_key::read_or_create(file)
+            .map_err(|error| format!("the hub cannot use its key in {}: {error}", file.display()))
+    })
+}
+
 pub(super) async fn prove(
     State(shared): State<Arc<Shared>>,
     Bearer(caller): Bearer,
@@ -23,11 +35,6 @@ pub(super) async fn prove(
 ) -> Result<Json<ProofReply>, Rejection> {
     // Before the key is touched, so that a stranger learns nothing of it.
     shared.ledger.query(&caller, Query::Audit).await?;
-    let file = shared.key_file.as_ref();
-    let file =
-        file.ok_or_else(|| LinkError::Rejected("this hub has no key to sign with".into()))?;
-    let key = log_key::read_or_create(file).map_err(|error| {
-        LinkError::Rejected(format!("the hub cannot use its key in {}: {error}", file.display()))
-    })?;
+    let key = (shared.key)().map_err(LinkError::Rejected)?;
     Ok(Json(ProofReply { proof: shared.ledger.prove(&caller, record, &key).await?.to_string() }))
 }

@@ -16,6 +16,7 @@ use crate::{
 };
 
 /// A reply whose status is not 200.
+#[derive(Clone)]
 pub(super) struct Rejection(StatusCode, Arc<ErrorBody>);
 
 impl Rejection {

@@ -6,6 +6,9 @@ use std::{
     process::Command,
 };
 
+/// Holds the URL of a team's database, perhaps with its password.
+pub(crate) const STORE_VARIABLE: &str = "DELEGATOR_STORE";
+
 /// An agent's whole environment. Delegator's own credentials are never in it.
 #[derive(Clone)]
 pub struct Environment(Vec<(OsString, OsString)>);
@@ -19,7 +22,8 @@ impl Environment {
     /// These variables and no others.
     pub fn only(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let is_credential = |name: &OsString| {
-            name.to_string_lossy().to_ascii_uppercase().starts_with("DELEGATOR_TOKEN")
+            let name = name.to_string_lossy().to_ascii_uppercase();
+            name.starts_with("DELEGATOR_TOKEN") || name == STORE_VARIABLE
         };
         Self(variables.into_iter().filter(|(name, _)| !is_credential(name)).collect())
     }

@@ -8,6 +8,8 @@ pub(crate) mod git;
 pub(crate) mod log_key;
 // The `delegator` command and its tests share these two. They are no part of the promised API.
 #[doc(hidden)]
+#[cfg(feature = "hub")]
+pub(crate) mod open_files;
 pub mod private;
 #[doc(hidden)]
 pub mod process;

@@ -37,6 +37,8 @@ pub(crate) async fn run(
     #[cfg(not(windows))]
     command.args(["-c", line]);
     command.env_clear().envs(Environment::inherited().variables()).envs(variables.iter().copied());
+    // The hub has this for its own database.
+    command.env_remove("PGPASSWORD");
     process::detach(command.stdin(Stdio::piped()).stdout(Stdio::null()));
     let mut running = Running(tokio::process::Command::from(command).spawn()?);
     if let Some(mut stdin) = running.0.stdin.take() {

@@ -39,6 +39,14 @@ codes! {
     CutShort = "cut_short",
     /// Saved events are damaged or missing.
     DamagedLog = "damaged_log",
+    /// The database does not take that role or that password.
+    DatabaseLogin = "database_login",
+    /// The database's role lacks a privilege.
+    DatabasePrivilege = "database_privilege",
+    /// No connection to the database can be made, or none as secure as its URL asks.
+    DatabaseUnreachable = "database_unreachable",
+    /// The database is too old, is a replica, or is set up so that a commit might not last.
+    DatabaseUnsuitable = "database_unsuitable",
     /// The disk has no room.
     DiskFull = "disk_full",
     /// Some of what was to be erased is still in the data folder.
@@ -111,6 +119,8 @@ codes! {
     NotSignedIn = "not_signed_in",
     /// The command may or may not have been saved.
     OutcomeUnknown = "outcome_unknown",
+    /// The hub serves another log than the one that was named.
+    OtherLog = "other_log",
     /// The hub cannot send pushes, or will not send them there.
     PushRefused = "push_refused",
     /// The hub would not take the request.
@@ -125,6 +135,8 @@ codes! {
     StageUnreachable = "stage_unreachable",
     /// A request's body did not arrive in time.
     Stalled = "stalled",
+    /// The hub is not its team's active one.
+    Standby = "standby",
     /// The hub's owner has not let it start agents.
     StartNotAllowed = "start_not_allowed",
     /// The store could not be read or written.
@@ -135,6 +147,8 @@ codes! {
     TimedOut = "timed_out",
     /// A body or an input is over its limit.
     TooLarge = "too_large",
+    /// One address or one credential has as many connections as it may.
+    TooManyConnections = "too_many_connections",
     /// The ledger is out of reach, or cannot write.
     Unavailable = "unavailable",
     /// A start condition was not checked, because an earlier one failed.

@@ -12,7 +12,15 @@ pub(super) fn next_step(refusal: &Refusal) -> &'static str {
         MissingScope { .. } => "The owner can issue a credential with that scope.",
         OutsideProject { .. } => "Work in that project, or use a credential for the other.",
         OutsideSession | NotOwningChannel | HostOnly => "Use the credential that this belongs to.",
-        InvalidTerms { .. } => "Change the scopes, the project or the expiry.",
+        OutsideDevice(_) => {
+            "Use this machine's own credential, or correct the name that it goes by."
+        }
+        UnknownPerson(_) => {
+            "A name has to match exactly. The list of credentials has each one's person."
+        }
+        InvalidTerms { .. } => {
+            "Change the scopes, the project, the person, the device or the expiry."
+        }
         UnknownId { .. } => "Take the id from the inbox, or from a listing.",
         AmbiguousId { .. } => "Give more of the id.",
         IdConflict => "Look the first one up. New content needs a new id.",

@@ -4,7 +4,7 @@ pub(crate) mod code;
 mod hint;
 
 use delegator_core::Refusal;
-use delegator_store::StoreError;
+use delegator_store::{DatabaseFault, StoreError};
 use serde::{Deserialize, Serialize};
 
 use self::code::Code;
@@ -53,7 +53,9 @@ impl From<Refusal> for Problem {
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
-        let (code, hint) = if error.is_corrupt() && error.seq() == Some(1) {
+        let (code, hint) = if let Some(fault) = error.database_fault() {
+            after_database_fault(fault)
+        } else if error.is_corrupt() && error.seq() == Some(1) {
             (
                 Code::DamagedLog,
                 "Nothing was changed. Restore `store/journal` from a backup, or move `store/` aside to start afresh.",
@@ -83,6 +85,51 @@ impl From<StoreError> for Problem {
             (Code::StoreFailed, "Check the data folder and its permissions.")
         };
         Self::of(code, error, hint)
+    }
+}
+
+fn after_database_fault(fault: DatabaseFault) -> (Code, &'static str) {
+    match fault {
+        DatabaseFault::InvalidUrl => {
+            (Code::InvalidSettings, "Correct the URL, or the file that it names.")
+        }
+        DatabaseFault::Unreachable => (
+            Code::DatabaseUnreachable,
+            "Check the URL's host and port, and that the server is running and listens there.",
+        ),
+        DatabaseFault::Tls => (
+            Code::DatabaseUnreachable,
+            "Check the URL's sslmode and sslrootcert against the server's certificate.",
+        ),
+        DatabaseFault::Login => (
+            Code::DatabaseLogin,
+            "Check the database's name, the role and its password. A data folder keeps no password: give it in the URL, in PGPASSWORD or in ~/.pgpass.",
+        ),
+        DatabaseFault::Privilege => (
+            Code::DatabasePrivilege,
+            "A hub's role should own its database. An auditor's needs USAGE on schema delegator, and SELECT on its tables.",
+        ),
+        DatabaseFault::NewerSchema => {
+            (Code::NewerFormat, "Nothing was changed. Upgrade Delegator.")
+        }
+        DatabaseFault::Unsuitable => (
+            Code::DatabaseUnsuitable,
+            "Nothing was changed. Put that right on the server, or name another.",
+        ),
+        DatabaseFault::NoLog => {
+            (Code::NoLog, "Check the database's name. Its first hub starts a log.")
+        }
+        DatabaseFault::Full => {
+            (Code::DiskFull, "Free some space there, and try again. Nothing saved is lost.")
+        }
+        DatabaseFault::NotActive => {
+            (Code::StoreInUse, "Nothing was changed. Stop every hub of that database first.")
+        }
+        DatabaseFault::OtherKey => (
+            Code::InvalidKey,
+            "This takes `store.key` from the data folder of the team's first hub.",
+        ),
+        _ => (Code::StoreFailed, "The server's own log may say more."),
     }
 }
 

@@ -3,7 +3,11 @@
 use delegator_core::{NoteView, Query, limits::PAGE_ITEMS_MAX};
 
 use super::{listing::point_to_earlier, messages::Place};
-use crate::{app::App, hints::Done, output::text};
+use crate::{
+    app::App,
+    hints::Done,
+    output::{record, text},
+};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -53,7 +57,12 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
-fn note(NoteView { seq, at, note, .. }: &NoteView) -> String {
+fn note(NoteView { seq, at, note, person, .. }: &NoteView) -> String {
     let task = note.task.as_ref().map(|task| format!(", on {task}")).unwrap_or_default();
-    format!("#{seq}  {}  {}{task}\n{}", text::minute(*at), note.from, text::quoted(&note.text))
+    format!(
+        "#{seq}  {}  {}{task}\n{}",
+        text::minute(*at),
+        record::sender(&note.from, person.as_ref()),
+        text::quoted(&note.text)
+    )
 }

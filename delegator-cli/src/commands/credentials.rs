@@ -1,7 +1,7 @@
 //! `credentials issue|list|revoke`.
 
 use delegator_adapters::mint;
-use delegator_core::{Credential, Label, Project, Query, Scope, Terms};
+use delegator_core::{Credential, Device, Issuing, Label, Person, Project, Query, Scope, Terms};
 use serde::Serialize;
 
 use super::revoke;
@@ -16,7 +16,11 @@ pub(crate) enum Command {
     /// Issue a token, to use through DELEGATOR_TOKEN. It is shown once
     Issue(IssueArgs),
     /// List the credentials that have not been revoked
-    List,
+    List {
+        /// Only this person's
+        #[arg(long, value_name = "NAME")]
+        person: Option<Person>,
+    },
     /// Revoke a credential, and stop the bridges that it started. A page login also takes with it
     /// whatever it issued and granted
     Revoke(revoke::Args),
@@ -24,10 +28,16 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct IssueArgs {
-    /// Who holds it, as receipts will say
-    #[arg(long, value_name = "L")]
-    label: Label,
-    /// What it allows: report, history, bridge, execute, message, wake, audit, owner
+    /// Who or what holds it, as receipts will say [default: the person]
+    #[arg(long, value_name = "L", required_unless_present = "person")]
+    label: Option<Label>,
+    /// The person whose it is. Receipts name them, and whatever it issues is theirs too
+    #[arg(long, value_name = "NAME")]
+    person: Option<Person>,
+    /// The one device for which it may start or report an agent
+    #[arg(long, value_name = "NAME")]
+    device: Option<Device>,
+    /// What it allows: report, history, bridge, execute, message, wake, audit, answer, decide, metrics, owner
     #[arg(long = "scope", value_name = "S", required = true, num_args = 1.., value_delimiter = ',')]
     scopes: Vec<Scope>,
     /// The project that it works in [default: the git root's or the folder's name]
@@ -55,9 +65,11 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     let hub = app.connect().await?;
     match command {
         Command::Issue(args) => issue(app, &hub, args).await?,
-        Command::List => app
-            .out
-            .show(&hub.read::<Vec<Credential>>(Query::Credentials).await?, |all| listing(all)),
+        Command::List { person } => {
+            let mut all: Vec<Credential> = hub.read(Query::Credentials).await?;
+            all.retain(|credential| person.is_none() || credential.person == person);
+            app.out.show(&all, |all| listing(all));
+        }
         Command::Revoke(args) => revoke::run(app, &hub, args).await?,
     }
     Ok(())
@@ -74,19 +86,18 @@ async fn issue(app: &App, hub: &Hub, args: IssueArgs) -> Done {
     };
     let expires = Some(mint::now().after(args.expires));
     let terms = Terms {
-        label: args.label,
+        label: args
+            .label
+            .unwrap_or_else(|| Label::lossy(args.person.as_ref().map_or("", Person::as_str))),
         scopes: args.scopes.into_iter().collect(),
         project,
         session,
         expires,
     };
     let token = mint::token();
-    let credential = hub
-        .act(
-            token.credential().0,
-            delegator_core::Command::IssueCredential { credential: token.credential(), terms },
-        )
-        .await?;
+    let mut issuing = Issuing::new(token.credential(), terms);
+    (issuing.person, issuing.device) = (args.person, args.device);
+    let credential = hub.act(token.credential().0, issuing.into()).await?;
     app.out.show(&Issued { token: token.expose(), credential }, |issued| {
         format!(
             "{}\nIts token, shown only now:\n{}",
@@ -98,17 +109,26 @@ async fn issue(app: &App, hub: &Hub, args: IssueArgs) -> Done {
 }
 
 pub(super) fn listing(credentials: &[Credential]) -> String {
-    let row = |Credential { id, terms, revoked, .. }: &Credential| {
+    let row = |Credential { id, terms, revoked, person, device, .. }: &Credential| {
         let project = terms.project.as_ref().map_or("(all)".into(), ToString::to_string);
         let expires = match terms.expires {
             _ if *revoked => "revoked".into(),
             Some(at) if at <= mint::now() => "expired".into(),
             at => at.map_or("never".into(), text::minute),
         };
-        [id.0.short(), terms.label.to_string(), project, expires, text::list(&terms.scopes)]
+        let only_for = device.as_ref().map(|device| format!(", only for device {device}"));
+        let scopes = text::list(&terms.scopes) + &only_for.unwrap_or_default();
+        [
+            id.0.short(),
+            terms.label.to_string(),
+            text::or_dash(person.as_ref()),
+            project,
+            expires,
+            scopes,
+        ]
     };
     table::listing(
-        ["ID", "LABEL", "PROJECT", "EXPIRES", "SCOPES"],
+        ["ID", "LABEL", "PERSON", "PROJECT", "EXPIRES", "SCOPES"],
         credentials.iter().map(row),
         "No credentials.",
     )

@@ -9,6 +9,7 @@ pub(crate) mod grants;
 pub(crate) mod inbox;
 mod listing;
 pub(crate) mod log;
+mod logging;
 pub(crate) mod messages;
 pub(crate) mod open;
 pub(crate) mod permissions;

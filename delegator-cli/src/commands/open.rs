@@ -1,7 +1,8 @@
 //! `open`: a one-time link to the inbox page.
 
 use console::style;
-use delegator_core::Label;
+use delegator_adapters::client::LinkRequest;
+use delegator_core::{Label, Person, Scope};
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
 use crate::{app::App, hints::Done, output::text};
@@ -16,6 +17,12 @@ pub(crate) struct Args {
     /// Who holds the login, as receipts will say
     #[arg(long, value_name = "NAME", default_value = LABEL)]
     label: Label,
+    /// The person whose login it is. Receipts name them
+    #[arg(long, value_name = "NAME")]
+    person: Option<Person>,
+    /// What it allows, such as answer or decide [default: owner, message and wake]
+    #[arg(long = "scope", value_name = "S", num_args = 1.., value_delimiter = ',')]
+    scopes: Vec<Scope>,
     /// How long the login lasts, such as 12h or 30d
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = crate::args::lifetime)]
     expires: std::time::Duration,
@@ -25,7 +32,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(app: &App, args: Args) -> Done {
-    let link = app.client().await?.page_link(args.label, args.expires, args.local).await?;
+    let mut login = LinkRequest::new(args.label, args.expires);
+    (login.local, login.person, login.scopes) =
+        (args.local, args.person, args.scopes.into_iter().collect());
+    let link = app.client().await?.page_link_for(&login).await?;
     if args.qr
         && ["http://127.", "http://[::1]"].iter().any(|loopback| link.url.starts_with(loopback))
     {

@@ -1,7 +1,9 @@
 //! `credentials revoke`: says what rests on a credential, and then revokes it.
 
-use delegator_adapters::LinkError;
-use delegator_core::{Affected, Command, Credential, Query, Revocation, Revoking, Subject};
+use delegator_adapters::{LinkError, mint};
+use delegator_core::{
+    Affected, Command, Credential, Person, Query, Revocation, Revoking, RevokingPerson, Subject,
+};
 use serde::Serialize;
 
 use crate::{
@@ -13,7 +15,11 @@ use crate::{
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The credential's id
-    id: String,
+    #[arg(required_unless_present = "person")]
+    id: Option<String>,
+    /// All of this person's credentials instead, with whatever any of them issued and granted
+    #[arg(long, value_name = "NAME", conflicts_with = "id")]
+    person: Option<Person>,
     /// Also end what it issued and granted, and what those did in turn
     #[arg(long)]
     dependents: bool,
@@ -30,8 +36,44 @@ struct Revoked {
     revocation: Option<Revocation>,
 }
 
-pub(super) async fn run(app: &App, hub: &Hub, Args { id, dependents, dry_run }: Args) -> Done {
-    let mut credential: Credential = hub.find(&id, Some(Subject::Credential)).await?;
+#[derive(Serialize)]
+struct RevokedPerson {
+    person: Person,
+    #[serde(flatten)]
+    revocation: Revocation,
+}
+
+pub(super) async fn run(
+    app: &App,
+    hub: &Hub,
+    Args { id, person, dependents, dry_run }: Args,
+) -> Done {
+    match person {
+        Some(person) => revoke_person(app, hub, person, dry_run).await,
+        None => revoke_one(app, hub, &id.unwrap_or_default(), dependents, dry_run).await,
+    }
+}
+
+async fn revoke_person(app: &App, hub: &Hub, person: Person, dry_run: bool) -> Done {
+    let revoking = RevokingPerson::new(person.clone());
+    let revocation = hub.read(Query::RevocationOfPerson(revoking.clone())).await?;
+    if !dry_run {
+        hub.execute_with_retries(mint::key(), Command::RevokePerson(revoking)).await?;
+    }
+    app.out.show(&RevokedPerson { person, revocation }, |RevokedPerson { person, revocation }| {
+        match dry_run {
+            true => format!(
+                "Revoking {person} would end:\n{}Nothing was revoked.",
+                rows(&revocation.ends)
+            ),
+            false => format!("Revoked {person}, which ended:\n{}", rows(&revocation.ends)),
+        }
+    });
+    Ok(())
+}
+
+async fn revoke_one(app: &App, hub: &Hub, id: &str, dependents: bool, dry_run: bool) -> Done {
+    let mut credential: Credential = hub.find(id, Some(Subject::Credential)).await?;
     let revoking = Revoking::new(credential.id);
     let mut revocation = match hub.read::<Revocation>(Query::Revocation(revoking.clone())).await {
         Ok(revocation) => Some(revocation),

@@ -1,21 +1,21 @@
 //! `serve`: the hub's process.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, num::NonZeroUsize};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use delegator_adapters::home::{HubAddress, HubSettings, Installation, Update};
 use delegator_core::Need;
 
-use super::signals::Signals;
+use super::{logging::Logging, signals::Signals};
 use crate::{
-    app::{App, show_updates},
+    app::{App, machine_with, show_updates},
     hints::Done,
     output::{Output, text},
 };
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--listen, --public-url, --notify, --notify-on and --allow-start are kept in the data folder's hub.toml, for every later hub."
+    after_help = "--listen, --public-url, --notify, --notify-on, --allow-start, --connections-per-client and --store (less its password) are kept in the data folder's hub.toml, for every later hub."
 )]
 pub(crate) struct Args {
     /// The address to listen on [default: a free port on loopback]
@@ -36,6 +36,11 @@ pub(crate) struct Args {
     /// Turn that off again
     #[arg(long, conflicts_with = "allow_start")]
     no_allow_start: bool,
+    /// How many connections one address may have [default: a quarter of all that the hub can have]
+    #[arg(long, value_name = "N")]
+    connections_per_client: Option<NonZeroUsize>,
+    #[command(flatten)]
+    logging: Logging,
     /// Forget the kept settings, apart from any given now
     #[arg(long)]
     reset: bool,
@@ -43,7 +48,7 @@ pub(crate) struct Args {
     #[arg(long)]
     detach: bool,
     /// Stop the running hub. Bridges keep their agents, and reconnect
-    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "notify_on", "allow_start", "no_allow_start", "reset", "detach"])]
+    #[arg(long, conflicts_with_all = ["listen", "public_url", "notify", "notify_on", "allow_start", "no_allow_start", "connections_per_client", "reset", "detach"])]
     stop: bool,
     #[arg(long, hide = true)]
     background: bool,
@@ -64,30 +69,65 @@ pub(crate) async fn run(App { installation, out }: App, args: Args) -> Done {
     }
     let mut signals = Signals::catch()?;
     let settings = settings(&installation, &args)?;
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_max_level(tracing_subscriber::filter::LevelFilter::WARN)
-        .log_internal_errors(false)
-        .init();
-    let show_update = show_updates(out);
-    let installation = installation.on_update(move |update| {
-        // Ready is announced below, once it is known which process is the hub.
-        if !matches!(update, Update::Ready(_)) {
-            out.show(&update, |_| String::new());
+    args.logging.start();
+    allow_more_connections();
+    let (show_update, is_trial) = (show_updates(out), args.detach);
+    let mut installation = installation.on_update(move |update| {
+        match &update {
+            // That is announced below, once it is known which process is the hub.
+            Update::Ready(_) => {}
+            Update::Active | Update::StandingBy if is_trial => {}
+            Update::Active => {
+                tracing::info!("this hub is active");
+                out.show(&update, |_| "This hub is the active one.".into());
+            }
+            Update::StandingBy => {
+                tracing::info!("this hub stands by");
+                out.show(&update, |_| "Another hub is active, so this one stands by.".into());
+            }
+            Update::NoDatabase { why, .. } => {
+                tracing::warn!(why, "this hub is not serving, and goes on trying");
+                out.show(&update, |_| String::new());
+            }
+            _ => out.show(&update, |_| String::new()),
         }
         show_update(update);
     });
     if args.detach {
+        installation.machine = machine_with(args.logging.handed_down());
         let address = installation.restart_hub(&settings).await?;
         announce(out, &address, &settings, "`delegator serve --stop`");
         return Ok(());
+    }
+    let stopped = async move { _ = signals.next().await };
+    #[cfg(feature = "postgres")]
+    if settings.store.is_some() {
+        let hub = match args.background {
+            true => installation.join_team_in_background().await?,
+            false => installation.join_team(&settings).await?,
+        };
+        announce(out, hub.address(), &settings, "Ctrl-C");
+        return Ok(hub.until(stopped).await?);
     }
     let serving = match args.background {
         true => installation.serve_in_background().await?,
         false => installation.serve(&settings).await?,
     };
     announce(out, serving.address(), &settings, "Ctrl-C");
-    Ok(serving.until(async move { _ = signals.next().await }).await?)
+    Ok(serving.until(stopped).await?)
+}
+
+/// A service manager usually starts a process with room for only 1,024 open files, and lets it ask for more.
+fn allow_more_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        const WANTED: u64 = 17_000;
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        let current = current.map(|current| current.max(maximum.unwrap_or(WANTED).min(WANTED)));
+        // If that is refused, the hub keeps within what it has.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+    }
 }
 
 /// The kept settings, with the flags laid over them.
@@ -98,6 +138,9 @@ fn settings(installation: &Installation, args: &Args) -> Done<HubSettings> {
     if args.listen.is_some() || args.public_url.is_some() {
         settings.allow_plain_http = installation.allow_plain_http;
     }
+    settings.store = installation.store.clone().or(settings.store);
+    settings.connections_per_client =
+        args.connections_per_client.or(settings.connections_per_client);
     settings.listen = args.listen.or(settings.listen);
     settings.public_url = args.public_url.clone().or(settings.public_url);
     settings.notify =

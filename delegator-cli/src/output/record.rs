@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use console::{Style, style};
 use delegator_core::{
-    ActionOutcome, Field, FieldKind, Kind, NativeRequest, Next, Offer, Party, QuestionView,
-    Receipt, RecordView, Stage, TerminalReply, TerminalRoute,
+    ActionOutcome, Field, FieldKind, Kind, Message, NativeRequest, Next, Offer, Party, Person,
+    QuestionView, Receipt, RecordView, Stage, TerminalReply, TerminalRoute,
 };
 
 use super::{permission, table, text};
@@ -44,6 +44,17 @@ pub(crate) fn standing(record: &RecordView) -> String {
     }
 }
 
+/// Any owner's mail is from `owner`, so in a team it goes by the person who wrote it.
+pub(crate) fn sender(from: &Party, person: Option<&Person>) -> String {
+    person
+        .filter(|_| !matches!(from, Party::Session { .. }))
+        .map_or(from.to_string(), Person::to_string)
+}
+
+fn sender_of(record: &RecordView, message: &Message) -> String {
+    sender(&message.from, record.receipts.first().and_then(|sent| sent.person.as_ref()))
+}
+
 /// What it is about, on one line.
 pub(crate) fn summary(record: &RecordView) -> String {
     if let Some(permission) = &record.permission {
@@ -53,7 +64,7 @@ pub(crate) fn summary(record: &RecordView) -> String {
         let prompts = form.title.iter().chain(form.fields.iter().map(|field| &field.prompt));
         prompts.map(String::as_str).collect::<Vec<_>>().join(" / ")
     } else if let Some(message) = &record.message {
-        format!("{} → {}: {}", message.from, message.to, message.text)
+        format!("{} → {}: {}", sender_of(record, message), message.to, message.text)
     } else {
         text::or_dash(
             record
@@ -106,7 +117,7 @@ pub(crate) fn facts(record: &RecordView) -> String {
     );
     if !record.remarks.is_empty() {
         let remark = |remark: &Receipt| {
-            [text::moment(remark.at), text::line(&remark.by.to_string()), grounds(remark)]
+            [text::moment(remark.at), text::line(&remark.author().to_string()), grounds(remark)]
         };
         let _ = write!(
             page,
@@ -174,7 +185,7 @@ pub(super) fn content(record: &RecordView) -> String {
         let _ = write!(
             page,
             "From {} to {}{replying}:\n{}",
-            message.from,
+            sender_of(record, message),
             message.to,
             text::quoted(&message.text)
         );
@@ -231,9 +242,9 @@ fn question(question: &QuestionView, in_terminal: Option<&TerminalReply>) -> Str
     }
     if question.declined {
         page += if in_terminal.is_some() {
-            "From the inbox you declined, and that was not used.\n"
+            "It was declined from the inbox, and that was not used.\n"
         } else {
-            "You declined to answer.\n"
+            "It was declined, with no answer.\n"
         };
     }
     if in_terminal == Some(&TerminalReply::Decline) {
@@ -265,7 +276,7 @@ pub(crate) fn receipts(receipts: &[Receipt]) -> String {
         [
             console::pad_str(&stage(receipt.stage), 19, console::Alignment::Left, None).into(),
             text::moment(receipt.at),
-            text::line(&receipt.by.to_string()),
+            text::line(&receipt.author().to_string()),
         ]
     }));
     let with_grounds = |(row, receipt): (&str, &Receipt)| match grounds(receipt) {

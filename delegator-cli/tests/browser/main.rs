@@ -28,6 +28,7 @@ mod forms;
 mod history;
 mod keys;
 mod logins;
+mod people;
 mod permissions;
 mod pushes;
 mod queue;

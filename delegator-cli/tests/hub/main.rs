@@ -18,6 +18,8 @@ mod guard;
 mod limits;
 mod logins;
 mod notify;
+mod operating;
+mod people;
 mod pushes;
 mod remote;
 mod settings;

@@ -7,14 +7,17 @@ use delegator_adapters::{
     bridge::{self, Bridge, Lease},
     client::HubClient,
     doctor::{self, Rehearsal},
-    home::{Installation, Serving},
+    home::{Installation, Serving, TeamHub},
     hooks::HookReport,
     hub::Hub,
     mcp,
     start::{Candidate, Machine, Resumption, Started},
 };
 use delegator_core::{Command, RecordView};
-use delegator_store::{Ledger, LedgerBuilder, MemoryStore};
+use delegator_store::{
+    Ledger, LedgerBuilder, MemoryStore,
+    postgres::{Database, PostgresStore, Standby},
+};
 
 fn any<T>() -> T {
     unreachable!("these calls are only compiled")
@@ -96,6 +99,20 @@ calls! {
     Installation::erase(any(), any(), any(), any());
     Installation::rechain(any(), any());
     Serving::until(any(), async {});
+    Installation::join_team(any(), any());
+    Installation::join_team_in_background(any());
+    TeamHub::until(any(), async {});
+    HubClient::page_link_for(any(), any());
+    Database::open(any());
+    Standby::try_lead(any());
+    Standby::lead(any());
+    PostgresStore::open_ledger(any());
+    PostgresStore::deposed(any());
+    PostgresStore::keep_sealed(any(), any(), any());
+    PostgresStore::sealed(any(), any());
+    PostgresStore::keep_note(any(), any(), any());
+    PostgresStore::note(any(), any());
+    delegator_store::testing::conformance_of_two_handles(any::<[MemoryStore; 2]>());
     any::<Arc<dyn Link>>().read::<RecordView>(any());
     any::<Arc<dyn Link>>().find::<RecordView>(any(), any());
     any::<Arc<dyn Link>>().record(any());

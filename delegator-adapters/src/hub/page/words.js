@@ -1,6 +1,7 @@
 // How times, names and items are put into words.
 
 import { h } from "./dom.js";
+import { ownLogin } from "./machine.js";
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, {
@@ -60,6 +61,22 @@ export function threadName(thread) {
 export function partyName(party) {
   if (party === "owner") return "you";
   return "session" in party ? party.session.name : `program ${party.program.label}`;
+}
+
+/** Any owner's mail is from "owner", who in a team may be someone else. @param {Party} party @param {string | null} [person] */
+export function senderName(party, person) {
+  if (party !== "owner") return person && "program" in party ? person : partyName(party);
+  return (person ?? null) === (ownLogin()?.person ?? null) ? "you" : (person ?? "the owner");
+}
+
+/** @param {RecordView} record @param {Schemas["Message"]} message */
+export function route({ receipts }, { from, to }) {
+  return `${senderName(from, receipts[0]?.by.person)} → ${partyName(to)}`;
+}
+
+/** @param {Schemas["NamedActor"]} actor */
+export function actorName({ person, label }) {
+  return person ?? label;
 }
 
 /** @param {Item} item */

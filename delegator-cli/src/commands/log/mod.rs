@@ -1,4 +1,4 @@
-//! `log`. Only `erase` and `prove` need a hub; the others work on the files.
+//! `log`. Only `erase` and `prove` need a hub; the others work on the files or the database.
 
 mod erase;
 mod replay;
@@ -37,7 +37,7 @@ pub(crate) enum Command {
     Head {
         #[command(flatten)]
         source: Source,
-        /// Print it signed with this data folder's key, for others to keep
+        /// Print it signed with the log's key, for others to keep
         #[arg(long, conflicts_with = "file")]
         signed: bool,
     },
@@ -73,7 +73,7 @@ pub(crate) enum Command {
         /// Its id, or the start of it
         id: String,
     },
-    /// Fill an empty data folder from an export, with the same head
+    /// Fill an empty data folder or database from an export, with the same head
     Import {
         /// An export, a journal, a copy of a data folder, or `-` for an export on standard input
         file: PathBuf,
@@ -123,15 +123,18 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
         }
         Command::Erase(args) => erase::run(app, args).await?,
         Command::Key => {
-            if app.installation.existing_log_key()?.is_none() && app.installation.hub.is_none() {
-                app.out.warn(&format!(
-                    "making a new key for {}",
-                    app.installation.home.path().display()
-                ));
-            }
-            app.out.show(&Key { key: app.installation.log_key()?.public() }, |key| {
-                key.key.to_string()
-            });
+            let key = match app.installation.public_log_key()? {
+                Some(key) => key,
+                None => {
+                    let key = app.installation.log_key()?.public().clone();
+                    app.out.warn(&format!(
+                        "making a new key for {}",
+                        app.installation.home.path().display()
+                    ));
+                    key
+                }
+            };
+            app.out.show(&Key { key: &key }, |key| key.key.to_string());
         }
         Command::Prove { id } => {
             let client = app.client().await?;
@@ -148,11 +151,13 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
 
 fn import(app: &App, source: &Source) -> Done {
     let imported = source.read(app, "Importing", |log| match app.installation.import(log) {
-        Err(HomeError::Store(error)) if !error.is_locked() => Err(error),
+        Err(HomeError::Store(error)) if !error.is_locked() && error.database_fault().is_none() => {
+            Err(error)
+        }
         other => Ok(other),
     });
     let head = imported.map_err(|failure| match failure.0.is(Code::NotImportable) {
-        true => failure.with_hint("Nothing was changed. It takes an export with its texts, and a data folder in which nothing has run: name a new one with `--home`."),
+        true => failure.with_hint("Nothing was changed. It takes an export with its texts, and a data folder or database in which nothing has run: name a new one with `--home` or `--store`."),
         false => failure,
     });
     app.out.show(&head?.map_err(Failure::from)?, log::imported);

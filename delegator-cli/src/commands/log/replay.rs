@@ -1,7 +1,7 @@
 //! `log replay`.
 
 use delegator_adapters::Code;
-use delegator_core::{AuditFilter, Label, Project, SessionName, limits::AUDIT_ROWS_MAX};
+use delegator_core::{AuditFilter, Person, Project, SessionName, limits::AUDIT_ROWS_MAX};
 use delegator_store::audit::Replay;
 
 use super::{source::Source, time::Time};
@@ -35,9 +35,9 @@ pub(crate) struct Args {
     /// Only in the sessions that had this name, or in the one with this id
     #[arg(long, value_name = "NAME")]
     session: Option<SessionName>,
-    /// Only what this person decided, answered, sent or erased, by their credential's label
+    /// Only what this person decided, answered, sent or erased. A credential that is nobody's goes by its label
     #[arg(long, value_name = "NAME")]
-    person: Option<Label>,
+    person: Option<Person>,
     /// Show each in full, with its receipts, rather than on one line
     #[arg(long)]
     long: bool,

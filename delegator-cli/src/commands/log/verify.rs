@@ -147,7 +147,7 @@ fn kept_head(typed: &str) -> Done<Kept> {
 fn public_key(app: &App, typed: Option<&str>) -> Done<PublicKey> {
     const WHERE: &str = "`delegator log key` prints it, on the machine that has the log.";
     let Some(typed) = typed else {
-        let own = app.installation.existing_log_key()?.map(|key| key.public().clone());
+        let own = app.installation.public_log_key()?;
         return own
             .ok_or_else(|| usage("it takes `--key`, to check who signed it").with_hint(WHERE));
     };

@@ -33,6 +33,11 @@ pub(crate) fn report(report: &ErasureReport, target: ErasureTarget) -> String {
             paths(report.provider_histories.iter())
         ));
     }
+    if report.in_database && report.texts > 0 {
+        sections.push(
+            "PostgreSQL keeps the old rows in its files until `VACUUM FULL delegator.frames, delegator.notes`, and in its write-ahead log, replicas and backups until those move on. Other machines' data folders are not searched.".into(),
+        );
+    }
     if !report.namesakes.is_empty() {
         let ids = first(report.namesakes.iter().map(|id| id.0.short()));
         sections.push(format!(

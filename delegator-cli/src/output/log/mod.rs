@@ -237,7 +237,14 @@ fn with_replier(page: String, found: &RecordView) -> String {
     let which =
         if found.in_terminal.is_some() { "The reply that was not used" } else { "The reply" };
     let credential = reply.map(|reply| match reply.by.credential {
-        Some(id) => format!("\n\n{which} came from credential {id} ({}).", reply.by.label),
+        Some(id) => {
+            let whose = reply.person.as_ref().map(|person| format!(", which is {person}'s"));
+            format!(
+                "\n\n{which} came from credential {id} ({}){}.",
+                reply.by.label,
+                whose.unwrap_or_default()
+            )
+        }
         None => format!("\n\n{which} came from the program that holds the ledger."),
     });
     page.trim_end().to_owned() + &credential.unwrap_or_default()
@@ -293,7 +300,11 @@ fn variant(value: &impl serde::Serialize) -> String {
     match serde_json::json!(value) {
         Value::String(name) => name,
         Value::Object(fields) => match fields.into_iter().next() {
-            Some((name, Value::String(word))) if name == "became" => format!("{name} {word}"),
+            Some((name, Value::String(word)))
+                if ["became", "by_person", "held_by", "bound_to"].contains(&&*name) =>
+            {
+                format!("{name} {word}")
+            }
             first => first.map(|(name, _)| name).unwrap_or_default(),
         },
         _ => String::new(),

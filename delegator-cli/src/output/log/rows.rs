@@ -69,12 +69,12 @@ pub(crate) fn caveats(replayed: &Replayed) -> impl Iterator<Item = String> {
 
 const SESSIONS_NAMED_MAX: usize = 10;
 
-/// Whose decision it was, in one word or by their label.
+/// Whose decision it was, in one word or by their name.
 pub(super) fn decider(row: &AuditRow) -> Option<String> {
     match (&row.by, row.decider) {
         (_, Some(AllowedBy::Terminal)) => Some("its terminal".into()),
         (_, Some(AllowedBy::Provider)) => Some("the provider's rules".into()),
-        (by, _) => by.as_ref().map(|by| by.label.to_string()),
+        (by, _) => by.as_ref().map(|by| by.name().into()),
     }
 }
 

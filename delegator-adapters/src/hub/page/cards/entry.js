@@ -3,7 +3,7 @@
 import { h, redrawer } from "../dom.js";
 import { prose } from "../text/markdown.js";
 import { codeBlock } from "../text/verbatim.js";
-import { briefMoment, moment, threadName } from "../words.js";
+import { actorName, briefMoment, moment, threadName } from "../words.js";
 import { actionInALine, whatHappened, wholeAction } from "./action.js";
 import { factList } from "./frame.js";
 import { recordCard } from "./record.js";
@@ -23,7 +23,7 @@ const ENDS = { asked: "The session ended", failed: "The session failed", lost: "
 function authority({ allowed_by, decided_by, decided_in_terminal }) {
   const verb = allowed_by ? "allowed" : "denied";
   if (decided_in_terminal) return `${verb} in its terminal`;
-  if (decided_by) return `${verb} by ${decided_by.label}`;
+  if (decided_by) return `${verb} by ${actorName(decided_by)}`;
   return allowed_by === "provider" && "allowed by its own rules";
 }
 

@@ -1,7 +1,7 @@
 // A record's receipts. A step is filled only by a receipt of its own: none implies another.
 
 import { h } from "../dom.js";
-import { moment, spaced } from "../words.js";
+import { actorName, moment, senderName, spaced } from "../words.js";
 
 /** Each stage's name, and what it establishes. @type {Record<string, [string, string]>} */
 const STAGES = {
@@ -39,8 +39,8 @@ function stageWords(stage) {
 }
 
 /** Its stage's name and meaning, unless its terminal settled it. @param {RecordView} record @returns {[string, string]} */
-export function standing({ stage, in_terminal, message }) {
-  if (message?.to === "owner" && stage === "acknowledged") return ["Acknowledged", "You have dealt with it."];
+export function standing({ stage, in_terminal, message, receipts }) {
+  if (message?.to === "owner" && stage === "acknowledged") return ["Acknowledged", `Dealt with by ${senderName("owner", receipts.at(-1)?.by.person)}.`];
   if (message && !message.wake && stage === "saved")
     return ["Saved", "Not read yet. It wakes no one, and an idle agent does not look at its mail."];
   if (message && !message.wake && stage === "stale") return ["Stale", "It was never read."];
@@ -95,7 +95,7 @@ export function progress(record) {
       h(
         "p",
         { class: "soft" },
-        "You asked to cancel after it was claimed. That is recorded, and undoes nothing.",
+        "A cancel came after it was claimed. That is recorded, and undoes nothing.",
       ),
   ];
 }
@@ -104,12 +104,13 @@ export function progress(record) {
 function line({ at, by, evidence, note }, name) {
   const proof =
     evidence && `${spaced(evidence.fact)} (${evidence.basis}, ${evidence.source}): ${evidence.detail}`;
+  const through = actorName(by) === by.label ? by.channel : `${by.label}, ${by.channel}`;
   const grounds = [proof, note].map((text) => text && h("p", { class: "prose" }, text));
   return h(
     "li",
     {},
     h("strong", {}, name),
-    h("span", { class: "soft" }, ` ${moment(at)}, by ${by.label} (${by.channel})`),
+    h("span", { class: "soft" }, ` ${moment(at)}, by ${actorName(by)} (${through})`),
     grounds,
   );
 }

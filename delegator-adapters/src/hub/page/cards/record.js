@@ -5,8 +5,9 @@ import { read } from "../api.js";
 import { attempts } from "../attempts.js";
 import { h, redrawer } from "../dom.js";
 import { loadDraft, saveDraft } from "../drafts.js";
+import { may } from "../machine.js";
 import { prose } from "../text/markdown.js";
-import { headline, partyName, threadName } from "../words.js";
+import { headline, route, threadName } from "../words.js";
 import { factsOf, frame, headerOf } from "./frame.js";
 import { hasNewsOfAction, permissionChoices, permissionDecision, permissionRequest } from "./permission.js";
 import { questionForm, questionSummary } from "./question.js";
@@ -19,7 +20,7 @@ function header(record) {
   const { message, session, thread } = record;
   const parts = headerOf({
     kind: record.kind,
-    name: message ? `${partyName(message.from)} → ${partyName(message.to)}` : (session?.name ?? ""),
+    name: message ? route(record, message) : (session?.name ?? ""),
     session: session?.id,
     chip: record.open && session?.state !== "live" ? session?.state : null,
     at: record.created_at,
@@ -30,6 +31,19 @@ function header(record) {
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
 function content(record, attempt) {
+  return [...matter(record, attempt), replier(record)];
+}
+
+/** Who replied, if it was a person; or why this login cannot. @param {RecordView} record @returns {Child} */
+function replier({ resolved_by, resolution, stage, question, permission }) {
+  if (resolved_by?.person) return h("p", { class: "replier" }, `${resolved_by.person} ${resolution} it.`);
+  const isBarred = !may("owner") && (question ? !may("answer") : permission && !may("decide"));
+  const what = question ? "answer questions" : "decide on permissions";
+  return stage === "pending" && isBarred && h("p", { class: "soft" }, `Your login cannot ${what}.`);
+}
+
+/** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */
+function matter(record, attempt) {
   const { id, context, question, permission, message, unsupported } = record;
   const said =
     context &&
@@ -137,6 +151,7 @@ export function recordCard(first) {
         isPending,
         isPending && record.offers,
         record.in_terminal,
+        record.resolved_by,
         record.question?.answer,
         record.permission?.decision,
         record.permission?.outcome,

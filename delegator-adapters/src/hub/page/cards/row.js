@@ -2,7 +2,7 @@
 // into its card.
 
 import { h, redrawer } from "../dom.js";
-import { briefMoment, partyName, spaced, threadName } from "../words.js";
+import { actorName, briefMoment, route, spaced, threadName } from "../words.js";
 import { actionInALine, whatHappened } from "./action.js";
 import { factList } from "./frame.js";
 import { hasNewsOfAction } from "./permission.js";
@@ -33,7 +33,7 @@ function summaryOf(record, namesSession) {
     permission &&
     hasNewsOfAction(record) &&
     (resolution !== "denied" || permission.outcome !== "did_not_run");
-  const who = message ? `${partyName(message.from)} → ${partyName(message.to)}` : session?.name;
+  const who = message ? route(record, message) : session?.name;
   const verdict = resolution ? spaced(resolution) : standing(record)[0];
   // Green is kept for native evidence, so an allow that may not have arrived is grey.
   const look = isAsPlanned || resolution === "denied" ? resolution : "";
@@ -43,7 +43,7 @@ function summaryOf(record, namesSession) {
     factList([
       resolution && !isAsPlanned && h("strong", {}, standing(record)[0]),
       record.question?.forwarded_as && "forwarded as a message",
-      in_terminal ? "in its terminal" : resolved_by && `by ${resolved_by.label}`,
+      in_terminal ? "in its terminal" : resolved_by && `by ${actorName(resolved_by)}`,
       hasResult && h("span", { class: permission?.result === "failed" ? "failed" : "" }, result),
       record.thread && threadName(record.thread),
       namesSession && who,

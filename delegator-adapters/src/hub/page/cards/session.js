@@ -28,7 +28,7 @@ export function sessionStanding(session) {
   const end = ENDS[doing ?? ""];
   const sentences = [
     !open && ending
-      ? `${end ?? "Ended"}${ending.proved ? "" : " on your word"}: ${ending.detail}.`
+      ? `${end ?? "Ended"}${ending.proved ? "" : " on an owner's word"}: ${ending.detail}.`
       : !open && end
         ? `${end}.`
         : pending
@@ -39,7 +39,7 @@ export function sessionStanding(session) {
     session.retrying,
     quiet && `No activity since ${moment(active_at)}.`,
     state === "unreachable" && "Its bridge stopped answering and may return. Answers wait for it.",
-    state === "fenced" && "You ended it. Its bridge stops the agent on learning that.",
+    state === "fenced" && "It has been ended. Its bridge stops the agent on learning that.",
     session.terminal && "Its terminal UI is open.",
     observed && open && "It only reports, so it cannot be answered or woken from here.",
     gaps > 0 && `${gaps} line(s) of its output were too long to read.`,

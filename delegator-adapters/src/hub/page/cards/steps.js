@@ -102,7 +102,7 @@ export function steps(record, attempt) {
   // The button names the reply that is shown, so a late or repeated press cannot touch another.
   const receipt = record.receipts.at(-1)?.seq ?? 0;
   const has = (/** @type {Offer} */ offer) => isOffered(record, offer);
-  const what = record.question ? "your answer" : "this message";
+  const what = record.question ? "the answer" : "this message";
   const warning = record.stage === "abandoned" ? " It may have arrived already." : "";
   return [
     ...(record.uncertainty ? doubt(record) : []),

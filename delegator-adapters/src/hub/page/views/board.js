@@ -9,12 +9,13 @@ import { button, emptyState, fill, h, heading, keyedList, plain, redrawer } from
 import { loadDraft, saveDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
 import { labelled, nameBox } from "../input/fields.js";
-import { partyName } from "../words.js";
+import { may } from "../machine.js";
+import { senderName } from "../words.js";
 
 /** @param {NoteView} note @returns {Live<NoteView>} */
-function noteCard({ seq, at, from, task, text }) {
-  const { element, header, body } = frame("note", String(seq), `Note from ${partyName(from)}`);
-  fill(header, headerOf({ kind: "note", name: partyName(from), at, facts: [task] }));
+function noteCard({ seq, at, from, person, task, text }) {
+  const { element, header, body } = frame("note", String(seq), `Note from ${senderName(from, person)}`);
+  fill(header, headerOf({ kind: "note", name: senderName(from, person), at, facts: [task] }));
   fill(body, [h("p", { class: "prose" }, text)]);
   return { element, update() {} };
 }
@@ -111,7 +112,7 @@ export function board() {
     heading("Board"),
     h("div", { class: "filters" }, labelled("Project", project), labelled("Task (optional)", task), projects),
     doubt,
-    composer({ draft: "board", label: "Write a note", verb: "Post", attempt: posting.attempt, send }),
+    may("message") && composer({ draft: "board", label: "Write a note", verb: "Post", attempt: posting.attempt, send }),
     posting.problem,
     list,
     empty,

@@ -1,14 +1,15 @@
-// Notifications, and the credentials that can act as the owner.
+// Notifications, and the credentials that can reply to an agent.
 
 import { read } from "../api.js";
 import { attempts } from "../attempts.js";
 import { execute } from "../commands.js";
 import { button, h, heading, keyedList, plain } from "../dom.js";
 import { follow, unfollow } from "../feed.js";
-import { machine, readMachine } from "../machine.js";
+import { machine, may, readMachine } from "../machine.js";
 import { moment } from "../words.js";
 import { notificationSettings } from "./notifications.js";
 
+const REPLYING = ["owner", "answer", "decide"];
 const OWN_CREDENTIAL =
   "\n\nThis is the credential of the delegator command on the hub's machine. The hub will give the command a new one, but every agent that was started with this one ends.";
 
@@ -25,7 +26,9 @@ function listed(heading, { credentials, bridges, sessions }) {
 }
 
 /** @param {Login} login @param {boolean} isOwn @param {Attempt} attempt @returns {Live<Login>} */
-function loginRow({ id, terms, issued_at }, isOwn, attempt) {
+function loginRow({ id, terms, issued_at, person }, isOwn, attempt) {
+  const name = person && person !== terms.label ? `${person}: ${terms.label}` : terms.label;
+  const scopes = terms.scopes.includes("owner") ? "" : `It may only ${terms.scopes.join(", ")}. `;
   const revoke = async () => {
     const { revocation } = await read({ type: "revocation", credential: id });
     if (!revocation) return undefined;
@@ -33,7 +36,7 @@ function loginRow({ id, terms, issued_at }, isOwn, attempt) {
     const leaves = listed("It issued or granted these, which go on without it:", revocation.leaves);
     await readMachine();
     const warning = machine()?.owner_credential === id ? OWN_CREDENTIAL : "";
-    const question = `${isOwn ? "Sign out" : `Revoke ${terms.label}`}?${warning}${ends}${leaves}`;
+    const question = `${isOwn ? "Sign out" : `Revoke ${name}`}?${warning}${ends}${leaves}`;
     if ((!isOwn || ends) && !confirm(plain(question))) return undefined;
     return execute({ type: "revoke_credential", credential: id });
   };
@@ -42,10 +45,10 @@ function loginRow({ id, terms, issued_at }, isOwn, attempt) {
   const about = h(
     "div",
     {},
-    h("strong", {}, terms.label),
+    h("strong", {}, name),
     isOwn && " (this browser)",
     machine()?.owner_credential === id && " (the delegator command)",
-    h("p", { class: "soft" }, span),
+    h("p", { class: "soft" }, scopes + span),
   );
   const element = h("div", { class: "heading" }, about, button(isOwn ? "Sign out" : "Revoke", press));
   return { element, update() {} };
@@ -76,16 +79,17 @@ export function settings() {
       { class: "stack" },
       heading("Settings"),
       panel("Notifications", notifications.element),
-      panel("Who can answer as you", list, problem, advice),
+      panel("Who can answer", list, problem, advice),
     ),
     enter() {
       notifications.refresh();
       follow("logins", { type: "caller" }, ({ credential }) => {
         own = credential?.id;
+        if (!may("owner")) return showList(credential ? [credential] : []);
         follow("logins", { type: "credentials" }, async ({ credentials = [] }) => {
           // A revoked credential of the command's has been replaced by now.
           await readMachine();
-          showList(credentials.filter(({ terms }) => terms.scopes.includes("owner")));
+          showList(credentials.filter(({ terms }) => terms.scopes.some((scope) => REPLYING.includes(scope))));
         });
       });
     },

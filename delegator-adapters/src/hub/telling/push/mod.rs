@@ -6,17 +6,12 @@ mod sealing;
 mod service;
 mod subscriptions;
 
-use std::{
-    io,
-    path::PathBuf,
-    pin::pin,
-    sync::{Mutex, PoisonError},
-};
+use std::{io, pin::pin};
 
 use delegator_core::{Credential, CredentialId, Query};
 use delegator_store::{Ledger, LedgerError};
 use futures::future::join_all;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 use self::{
     sealing::HubKey,
@@ -25,18 +20,18 @@ use self::{
 };
 use super::{news::News, notice::Notice};
 use crate::{
-    hub::{HubOptions, as_hub},
+    hub::{HubOptions, as_hub, keeping::Kept},
     link::mint,
 };
 
 pub(in crate::hub) struct Pusher {
     ledger: Ledger,
-    file: PathBuf,
+    kept: Box<dyn Kept>,
     services: Services,
-    /// None until the file has been read, or made.
+    /// None until they have been read, or a key has been made.
     subscribers: Mutex<Option<Subscribers>>,
     /// Watching the inbox costs each commit a little, so that begins only with the first subscriber.
-    news: tokio::sync::Mutex<Watching>,
+    news: Mutex<Watching>,
     has_news: Notify,
 }
 
@@ -47,26 +42,29 @@ enum Watching {
 }
 
 impl Pusher {
-    /// None if the options name no file to keep subscriptions in.
-    pub(in crate::hub) async fn new(ledger: &Ledger, options: &HubOptions) -> Option<Self> {
-        let file = options.push_file.clone()?;
+    pub(in crate::hub) async fn new(
+        ledger: &Ledger,
+        kept: Box<dyn Kept>,
+        options: &HubOptions,
+    ) -> Self {
         // A damaged file must not keep the hub from serving. It is left as it is, and the page says so.
-        let kept = Subscribers::load(&file)
-            .inspect_err(|error| tracing::warn!("nothing is pushed: {}: {error}", file.display()))
+        let subscribers = Subscribers::load(&*kept)
+            .await
+            .inspect_err(|error| tracing::warn!("nothing is pushed: {kept}: {error}"))
             .unwrap_or_default();
-        let has_subscribers = kept.as_ref().is_some_and(|kept| !kept.all.is_empty());
+        let has_subscribers = subscribers.as_ref().is_some_and(|found| !found.all.is_empty());
         let pusher = Self {
             ledger: ledger.clone(),
-            file,
+            kept,
             services: Services::new(options),
-            subscribers: Mutex::new(kept),
+            subscribers: Mutex::new(subscribers),
             news: Watching::NotYet.into(),
             has_news: Notify::new(),
         };
         if has_subscribers && let Err(error) = pusher.begin_watching().await {
             tracing::warn!("nothing is pushed: {error}");
         }
-        Some(pusher)
+        pusher
     }
 
     async fn begin_watching(&self) -> Result<(), LedgerError> {
@@ -90,20 +88,23 @@ impl Pusher {
         news.tell_during(serving, |item| Notice::of(item, ""), |notice| self.tell(notice)).await;
     }
 
-    /// The subscribers as they stand. The first call on a hub with no file makes its key.
-    fn subscribers(&self) -> io::Result<Subscribers> {
-        self.change(|_| false)
+    /// The subscribers as they stand. The very first call makes the hub's key.
+    async fn subscribers(&self) -> io::Result<Subscribers> {
+        self.change(|_| false).await
     }
 
-    /// `edit` says whether the file is to be written. If that fails, nothing changes.
-    fn change(&self, edit: impl FnOnce(&mut Subscribers) -> bool) -> io::Result<Subscribers> {
-        let mut held = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = held.clone().map_or_else(|| Subscribers::load(&self.file), |it| Ok(Some(it)))?;
+    /// `edit` says whether they are to be saved. If that fails, nothing changes.
+    async fn change(&self, edit: impl FnOnce(&mut Subscribers) -> bool) -> io::Result<Subscribers> {
+        let mut held = self.subscribers.lock().await;
+        let kept = match held.clone() {
+            None => Subscribers::load(&*self.kept).await?,
+            held => held,
+        };
         let is_new = kept.is_none();
         let mut next =
             kept.unwrap_or_else(|| Subscribers { key: HubKey::generate(), all: Vec::new() });
         if edit(&mut next) || is_new {
-            next.save(&self.file)?;
+            next.save(&*self.kept).await?;
         }
         Ok(held.insert(next).clone())
     }
@@ -111,21 +112,22 @@ impl Pusher {
     /// Forgets those whose logins are revoked or have expired, and gives the credentials that still hold.
     async fn forget_ended_logins(&self) -> io::Result<Vec<Credential>> {
         // Whoever subscribes after this has a login that the listing below may lack.
-        let before: Vec<_> = self.subscribers()?.all.iter().map(|it| it.login).collect();
+        let before: Vec<_> = self.subscribers().await?.all.iter().map(|it| it.login).collect();
         let listed =
             self.ledger.query(&as_hub(), Query::Credentials).await.map_err(io::Error::other)?;
         let mut valid = Vec::<Credential>::try_from(listed).unwrap_or_default();
         valid.retain(|login| login.terms.expires.is_none_or(|expires| expires > mint::now()));
         let has_ended =
             |id: CredentialId| before.contains(&id) && valid.iter().all(|it| it.id != id);
-        self.change(|kept| kept.all.extract_if(.., |it| has_ended(it.login)).count() > 0)?;
+        self.change(|kept| kept.all.extract_if(.., |it| has_ended(it.login)).count() > 0).await?;
         Ok(valid)
     }
 
     async fn tell(&self, notice: Notice) {
         // Just before each push, so that none leaves after a revocation.
-        let found =
-            async { io::Result::Ok((self.forget_ended_logins().await?, self.subscribers()?)) };
+        let found = async {
+            io::Result::Ok((self.forget_ended_logins().await?, self.subscribers().await?))
+        };
         let (logins, Subscribers { key, all }) = match found.await {
             Ok(found) => found,
             Err(error) => return tracing::warn!("a push was not sent: {error}"),
@@ -158,8 +160,8 @@ impl Pusher {
             }
             is_gone
         });
-        if let Err(error) = noted {
-            tracing::warn!("cannot write {}: {error}", self.file.display());
+        if let Err(error) = noted.await {
+            tracing::warn!("cannot write {}: {error}", self.kept);
         }
     }
 }

@@ -59,7 +59,7 @@ pub(in crate::hub) async fn manage(
     Bearer(caller): Bearer,
     Body(request): Body<PushRequest, BODY_BYTES_MAX>,
 ) -> Result<Json<PushStatus>, Rejection> {
-    shared.require_owner(&caller).await?;
+    shared.ledger.query(&caller, Query::Replier).await?;
     let Credential { id: login, .. } = typed(shared.ledger.query(&caller, Query::Caller).await?)?;
     let pusher = shared.pusher.as_ref().ok_or_else(|| {
         refuse("this hub keeps no push subscriptions", "Its program can name a file for them.")
@@ -71,10 +71,10 @@ pub(in crate::hub) async fn manage(
         PushRequest::Unsubscribe {} => {
             let removed =
                 pusher.change(|kept| kept.all.extract_if(.., |it| it.login == login).count() > 0);
-            removed.map_err(unusable)?;
+            removed.await.map_err(unusable)?;
         }
         PushRequest::Test {} => {
-            let kept = pusher.subscribers().map_err(unusable)?;
+            let kept = pusher.subscribers().await.map_err(unusable)?;
             let own =
                 kept.of(login).ok_or_else(|| refuse("pushes are off", "Turn them on first."))?;
             let (card, title, body) =
@@ -82,7 +82,7 @@ pub(in crate::hub) async fn manage(
             pusher.push(&kept.key, own, PushMessage { card, title, body }).await;
         }
     }
-    let kept = pusher.subscribers().map_err(unusable)?;
+    let kept = pusher.subscribers().await.map_err(unusable)?;
     let own = kept.of(login);
     Ok(Json(PushStatus {
         key: kept.key.public(),
@@ -112,14 +112,14 @@ impl Pusher {
             kept.all.extend(has_room.then_some(Subscriber { login, subscription, failure: None }));
             has_room
         });
-        kept.map_err(|error| self.unusable(&error))?.of(login).map(drop).ok_or_else(|| {
+        kept.await.map_err(|error| self.unusable(&error))?.of(login).map(drop).ok_or_else(|| {
             let why = format!("{SUBSCRIPTIONS_MAX} browsers get pushes already");
             refuse(why, "Nothing was saved. Revoke the logins that are unused.")
         })
     }
 
     fn unusable(&self, error: &io::Error) -> Rejection {
-        let why = format!("the hub cannot use {}: {error}", self.file.display());
-        refuse(why, "Correct that file, or remove it and turn pushes on again in each browser.")
+        let why = format!("the hub cannot use {}: {error}", self.kept);
+        refuse(why, "Put that right, or remove it and turn pushes on again in each browser.")
     }
 }

@@ -1,7 +1,7 @@
-//! The browsers that asked for pushes. They are kept in a private file and not in the log, because an
+//! The browsers that asked for pushes. They are kept privately and not in the log, because an
 //! endpoint and its keys let anyone push to that browser, and a log is exported and never forgets.
 
-use std::{io, path::Path};
+use std::io;
 
 use delegator_core::{CredentialId, Need};
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use super::{
     endpoint::ENDPOINT_BYTES_MAX,
     sealing::{BrowserKeys, HubKey},
 };
-use crate::{hub::telling::notice::Notice, os::private};
+use crate::hub::{keeping::Kept, telling::notice::Notice};
 
 pub(super) const SUBSCRIPTIONS_MAX: usize = 64;
 
@@ -79,7 +79,7 @@ pub(super) struct Subscriber {
     pub(super) failure: Option<String>,
 }
 
-/// What the file holds.
+/// What is kept.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Subscribers {
     pub(super) key: HubKey,
@@ -87,16 +87,13 @@ pub(super) struct Subscribers {
 }
 
 impl Subscribers {
-    /// None if there is no file yet.
-    pub(super) fn load(path: &Path) -> io::Result<Option<Self>> {
-        match private::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
-        }
+    /// None if there have never been any.
+    pub(super) async fn load(kept: &dyn Kept) -> io::Result<Option<Self>> {
+        Ok(kept.read().await?.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
     }
 
-    pub(super) fn save(&self, path: &Path) -> io::Result<()> {
-        private::write(path, &serde_json::to_string(self)?)
+    pub(super) async fn save(&self, kept: &dyn Kept) -> io::Result<()> {
+        kept.write(&serde_json::to_string(self)?).await
     }
 
     pub(super) fn of(&self, login: CredentialId) -> Option<&Subscriber> {
