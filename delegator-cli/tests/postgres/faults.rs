@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::{
     line::{Connection, Moment},
     rig::{self, Rig},
-    scripts::{agent, ask, question},
+    scripts::{agent, ask, question, script},
     support::{DELEGATOR, World, eventually, signal, stages},
     team::Team,
 };
@@ -140,22 +140,26 @@ fn with_the_scripted_agent(numbers: std::ops::Range<usize>) {
     let (mut team, mut device) = (Team::start(), World::new());
     device.env.extend(team.variables());
     // It keeps a copy of every write. Another process saves it, so that no fork here holds it open.
-    let (path, script) = (
+    let (path, wrapper) = (
         device.path("agent"),
         format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec {DELEGATOR} --version\ntee -a ~/written | {DELEGATOR} \"$@\"\n"
         ),
     );
     let save =
-        ["-c", "printf %s \"$1\" > \"$0\" && chmod 700 \"$0\"", path.to_str().unwrap(), &script];
+        ["-c", "printf %s \"$1\" > \"$0\" && chmod 700 \"$0\"", path.to_str().unwrap(), &wrapper];
     assert!(std::process::Command::new("sh").args(save).status().unwrap().success());
-    let _bridge = agent(
-        &device,
-        &vec![ask(question("Which?")); numbers.len()],
-        &["--exe", path.to_str().unwrap()],
-    );
+    let _bridge = agent(&device, &[], &["--exe", path.to_str().unwrap()]);
     let marker = |number| format!("marker-{number}-end");
     for number in numbers.clone() {
+        team.desk.json(&[
+            "messages",
+            "send",
+            "--wake",
+            "--to",
+            "scripted",
+            &script(&[ask(question("Which?"))]),
+        ]);
         let record = team.desk.next_pending();
         trial(
             &mut team,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fmt::Debug};
 
 use delegator_core::{
-    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, Saving, Scope, Search,
+    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, RevokingPerson, Saving, Scope, Search,
     Timeline, View, WorkingSet,
     testing::{self, Scenario, seeded},
 };
@@ -65,6 +65,9 @@ pub(crate) fn queries() -> Vec<Query> {
         Query::Search(Search::default()),
         Query::Saved(Saving::new("mail".parse().unwrap())),
         Query::Presenter { project: "shop".parse().unwrap() },
+        Query::RevocationOfPerson(RevokingPerson::new("kim".parse().unwrap())),
+        Query::Counts,
+        Query::Replier,
     ]
 }
 
@@ -122,7 +125,7 @@ fn every_refusal_survives_and_keeps_its_code() {
         "matches": [id, id], "size": 9, "limit": 8, "is": "question", "needs": "permission",
         "kind": "question", "stage": "stale", "given": 1, "current": 2, "fields": 3, "field": 2,
         "bytes": 9, "choices": 2, "device": "desk", "name": "ada", "expected": "one",
-        "announced": "two", "waiting": true, "version": "0.1", "session": id,
+        "announced": "two", "waiting": true, "version": "0.1", "person": "kim", "session": id,
     });
     let mut lines = Vec::new();
     for code in variants::<Refusal>(r#"{"code":"?"}"#) {
@@ -130,6 +133,9 @@ fn every_refusal_survives_and_keeps_its_code() {
         json["code"] = code.clone().into();
         if code == "wake_limit" {
             json["limit"] = "LIMIT".into();
+        }
+        if code == "outside_device" {
+            json["given"] = "laptop".into();
         }
         if code == "limit_reached" {
             json["what"] = "open_records".into();
