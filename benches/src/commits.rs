@@ -97,7 +97,7 @@ pub async fn complete_together(
     try_join_all(work).await.map(drop)
 }
 
-async fn complete(
+pub async fn complete(
     ledger: &Ledger,
     bridge: &ScriptedBridge,
     numbers: std::ops::Range<u64>,

@@ -34,23 +34,28 @@ use crate::{
 const PAUSE: Duration = Duration::from_millis(5);
 
 pub async fn run(scratch: &Path, report: &mut Report) -> Result<()> {
-    let one = measure(&scratch.join("one-bridge"), 1, 150).await?;
+    let one = measure_in(&scratch.join("one-bridge"), 1, 150).await?;
     report.at_most("one bridge, median", one.median_ms(), "ms", 5.0);
-    let many = measure(&scratch.join("many-bridges"), 200, 5).await?;
+    let many = measure_in(&scratch.join("many-bridges"), 200, 5).await?;
     report.figure("200 bridges, median", many.median_ms(), "ms");
     report.at_most("200 bridges, 99th percentile", many.quantile(0.99) * 1e3, "ms", 25.0);
     Ok(())
 }
 
-async fn measure(home: &Path, bridges: usize, questions: usize) -> Result<Samples> {
+async fn measure_in(home: &Path, bridges: usize, questions: usize) -> Result<Samples> {
     let hub = Hub::start(home)?;
     let owner: Arc<dyn Link> =
         Arc::new(HubClient::remote(&hub.url, false, hub.owner()?, Channel::Api)?);
+    let samples = measure(&owner, bridges, questions).await?;
+    hub.stop().map(|()| samples)
+}
+
+pub async fn measure(owner: &Arc<dyn Link>, bridges: usize, questions: usize) -> Result<Samples> {
     let (asked, mut pending) = mpsc::unbounded_channel();
     let (arrived, mut arrivals) = mpsc::unbounded_channel();
     let mut running = JoinSet::new();
     for number in 0..bridges {
-        let lease = Lease::open(&owner, ScriptedBridge::identity(&format!("s{number}"))).await?;
+        let lease = Lease::open(owner, ScriptedBridge::identity(&format!("s{number}"))).await?;
         let bridge = bridge(lease, questions, asked.clone())?;
         let (output, input) = start_agent(number, arrived.clone())?;
         running.spawn(bridge.attach(output, input, async { "its input closed".into() }));
@@ -75,7 +80,6 @@ async fn measure(home: &Path, bridges: usize, questions: usize) -> Result<Sample
     while let Some(ended) = running.join_next().await {
         ended??;
     }
-    hub.stop()?;
     Ok(samples)
 }
 

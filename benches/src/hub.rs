@@ -10,9 +10,10 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use delegator_core::Token;
 use delegator_store::testing::ScriptedBridge;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::{
@@ -82,13 +83,32 @@ pub struct Hub {
 impl Hub {
     /// Returns once it is ready.
     pub fn start(home: &Path) -> Result<Self> {
-        let child = delegator(home)?.args(["--json", "serve"]).stdout(Stdio::piped()).spawn()?;
+        Self::spawn(delegator(home)?, home)
+    }
+
+    /// One of the hubs of this database, once it is active or standing by.
+    pub fn join(home: &Path, database: &str) -> Result<Self> {
+        let mut command = delegator(home)?;
+        command.env("DELEGATOR_STORE", database).stderr(Stdio::null());
+        Self::spawn(command, home)
+    }
+
+    fn spawn(mut command: Command, home: &Path) -> Result<Self> {
+        let child = command.args(["--json", "serve"]).stdout(Stdio::piped()).spawn()?;
         let mut hub = Self { child, home: home.to_owned(), url: String::new() };
-        let mut line = String::new();
-        BufReader::new(hub.child.stdout.take().context("no pipe")?).read_line(&mut line)?;
-        let said: Value = serde_json::from_str(&line)?;
-        hub.url = said["url"].as_str().context(line)?.into();
-        Ok(hub)
+        for line in BufReader::new(hub.child.stdout.take().context("no pipe")?).lines() {
+            let said: Value = serde_json::from_str(&line?)?;
+            ensure!(said["error"].is_null(), "{said}");
+            if let Some(url) = said["url"].as_str() {
+                hub.url = url.into();
+                return Ok(hub);
+            }
+        }
+        bail!("the hub stopped as it was starting")
+    }
+
+    pub fn signal(&self, signal: Signal) -> Result<()> {
+        Ok(kill_process(Pid::from_child(&self.child), signal)?)
     }
 
     pub fn owner(&self) -> Result<Token> {

@@ -1,5 +1,7 @@
 //! Measures Delegator against its speed targets. docs/performance.md has the method and the figures.
 
+#[path = "../../delegator-cli/tests/support/cluster.rs"]
+mod cluster;
 mod commits;
 mod delivery;
 mod history;
@@ -8,11 +10,13 @@ mod one_turn;
 mod open_work;
 mod page;
 mod peers;
+mod postgres;
 mod proofs;
 mod pty;
 mod replay;
 mod report;
 mod scale;
+mod team;
 mod terminal;
 mod timeline;
 
@@ -22,9 +26,9 @@ use anyhow::{Result, ensure};
 
 use crate::{history::Histories, report::Report};
 
-const GROUPS: [&str; 12] = [
+const GROUPS: [&str; 14] = [
     "commits", "writers", "hub", "scale", "open", "replay", "proofs", "delivery", "timeline",
-    "page", "turn", "terminal",
+    "page", "turn", "terminal", "postgres", "team",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -59,6 +63,8 @@ async fn main() -> Result<ExitCode> {
             "page" => page::run(scratch, &mut report).await?,
             "turn" => one_turn::run(scratch, &mut report).await?,
             "terminal" => terminal::run(scratch, &mut report).await?,
+            "postgres" => postgres::run(&mut report).await?,
+            "team" => team::run(scratch, &mut histories, &mut report).await?,
             _ => delivery::run(scratch, &mut report).await?,
         }
     }

@@ -1,11 +1,15 @@
-//! A question's five steps as a cqrs-es aggregate on SQLite.
+//! A question's five steps as a cqrs-es aggregate, on SQLite or on PostgreSQL.
 
 use std::{io, ops::Range, path::Path};
 
 use anyhow::Result;
-use cqrs_es::{Aggregate, DomainEvent, event_sink::EventSink};
+use cqrs_es::{
+    Aggregate, CqrsFramework, DomainEvent, EventStore, event_sink::EventSink,
+    persist::PersistedEventStore,
+};
+use postgres_es::{PostgresEventRepository, default_postgress_pool, postgres_cqrs};
 use serde::{Deserialize, Serialize};
-use sqlite_es::{SqliteCqrs, sqlite_cqrs};
+use sqlite_es::{SqliteEventRepository, sqlite_cqrs};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 
 const SCHEMA: &str = "CREATE TABLE events (
@@ -13,9 +17,23 @@ const SCHEMA: &str = "CREATE TABLE events (
     event_type TEXT NOT NULL, event_version TEXT NOT NULL, payload TEXT NOT NULL,
     metadata TEXT NOT NULL, PRIMARY KEY (aggregate_type, aggregate_id, sequence)) STRICT";
 
-pub struct Cqrs(SqliteCqrs<Question>);
+const POSTGRES_SCHEMA: &str = "CREATE TABLE events (
+    aggregate_type text NOT NULL, aggregate_id text NOT NULL, sequence bigint NOT NULL,
+    event_type text NOT NULL, event_version text NOT NULL, payload json NOT NULL,
+    metadata json NOT NULL, PRIMARY KEY (aggregate_type, aggregate_id, sequence))";
 
-impl Cqrs {
+pub struct Cqrs<Store: EventStore<Question>>(CqrsFramework<Question, Store>);
+
+impl Cqrs<PersistedEventStore<PostgresEventRepository, Question>> {
+    /// With the crate's default pool.
+    pub async fn connect(url: &str) -> Result<Self> {
+        let pool = default_postgress_pool(url).await;
+        sqlx::query(POSTGRES_SCHEMA).execute(&pool).await?;
+        Ok(Self(postgres_cqrs(pool, Vec::new(), ())))
+    }
+}
+
+impl Cqrs<PersistedEventStore<SqliteEventRepository, Question>> {
     /// The crate's default pool, but for `synchronous`, whose default there is not durable.
     pub async fn create(path: &Path) -> Result<Self> {
         let options = SqliteConnectOptions::new()
@@ -27,7 +45,9 @@ impl Cqrs {
         sqlx::query(SCHEMA).execute(&pool).await?;
         Ok(Self(sqlite_cqrs(pool, Vec::new(), ())))
     }
+}
 
+impl<Store: EventStore<Question>> Cqrs<Store> {
     pub async fn complete(&self, numbers: Range<u64>) -> Result<()> {
         for number in numbers {
             let id = delegator_core::Id::derive(&[&number.to_be_bytes()]).to_string();
@@ -41,12 +61,12 @@ impl Cqrs {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Question {
+pub struct Question {
     steps: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Step {
+pub struct Step {
     step: u8,
     text: String,
 }

@@ -1,6 +1,7 @@
 //! What Delegator is measured beside. Each is as durable as it is.
 
 mod cqrs;
+mod inserter;
 mod langgraph;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
 
 use anyhow::Result;
 pub use cqrs::Cqrs;
+pub use inserter::Inserter;
 pub use langgraph::LangGraph;
 
 /// An append and an `fdatasync`, and nothing else.

@@ -91,7 +91,8 @@ impl Installation {
         let claim = claim::take(home).await?;
         let (log, options) = (TeamLog::for_hub(url, home)?, options(settings, home, background));
         let door = Arc::new(Door::open(&options).map_err(cannot_listen(home))?);
-        let mut standby = log.database.standby();
+        // The lease then ends if the thread that serves should hang.
+        let mut standby = log.database.standby().on_current_runtime();
         let mut installation = self.clone();
         installation.store = Some(url.clone());
         let member = Member { installation, settings: settings.clone(), options, log, door };

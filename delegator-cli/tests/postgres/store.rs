@@ -135,6 +135,17 @@ async fn a_ledger_that_has_been_replaced_unawares_shows_and_saves_nothing() {
     assert_eq!(new.log().head().unwrap(), new.head());
 }
 
+#[tokio::test]
+async fn a_program_that_hangs_loses_its_place_if_the_lock_is_held_on_its_own_runtime() {
+    let cluster = Cluster::start();
+    let hung = database(&cluster.url()).standby().on_current_runtime().lead().await.unwrap();
+    // This blocks the test's runtime until the other leads.
+    let _next = futures::executor::block_on(tokio::task::unconstrained(lead(&cluster.url())));
+    assert!(hung.append(0, &samples(0, 1)).await.is_err());
+    assert_eq!(hung.deposed().await.database_fault(), Some(DatabaseFault::Unreachable));
+    assert_eq!(cluster.sql("SELECT count(*) FROM delegator.frames"), "0");
+}
+
 /// The fewest of several tries, since a heartbeat may fall among them.
 async fn round_trips(line: &Line, work: impl AsyncFn(u64)) -> usize {
     let mut fewest = usize::MAX;

@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, fmt::Debug};
 
 use delegator_core::{
-    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, RevokingPerson, Saving, Scope, Search,
-    Timeline, View, WorkingSet,
+    Command, Id, LaunchId, Listed, Listing, Query, Refusal, Revoking, RevokingPerson, Saving,
+    Scope, Search, Timeline, View, WorkingSet,
     testing::{self, Scenario, seeded},
 };
 use proptest::prelude::*;

@@ -6,10 +6,11 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use futures_timer::Delay;
+use tokio::runtime::Handle;
 
 use super::{
     Database, schema,
-    session::{Purpose, Session},
+    session::{Purpose, Session, shared_runtime},
     store::PostgresStore,
 };
 use crate::error::{Result, StoreError};
@@ -24,11 +25,23 @@ const PAUSE: Duration = Duration::from_millis(200);
 pub struct Standby {
     database: Database,
     session: Option<Arc<Session>>,
+    runtime: Option<Handle>,
 }
 
 impl Standby {
     pub(super) fn new(database: Database) -> Self {
-        Self { database, session: None }
+        Self { database, session: None, runtime: None }
+    }
+
+    /// Runs the connection that holds the lock on the tokio runtime that this is called in, if any, rather
+    /// than on a thread of its own.
+    ///
+    /// A program that hangs then loses its place to a standby after the [`LEASE`](super::LEASE), and so does
+    /// one that merely blocks that runtime for as long. It also saves two hand-overs between threads for
+    /// each commit. The runtime needs its I/O and time drivers.
+    #[must_use]
+    pub fn on_current_runtime(self) -> Self {
+        Self { runtime: Handle::try_current().ok(), ..self }
     }
 
     /// Becomes the active handle, unless another is. It creates or migrates the tables first.
@@ -64,7 +77,9 @@ impl Standby {
         let session = match self.session.take().filter(|session| session.ended().now().is_none()) {
             Some(session) => session,
             None => {
-                let session = Session::connect(&self.database.server, Purpose::Leading).await?;
+                let runtime = self.runtime.as_ref().map_or_else(|| shared_runtime(), Ok)?;
+                let session =
+                    Session::connect_on(runtime, &self.database.server, Purpose::Leading).await?;
                 schema::require_writable(&session).await?;
                 session
             }

@@ -15,7 +15,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Its connections run on a thread of their own, so it works under any executor.
+//! By default its connections run on a thread of their own, so it works under any executor.
 
 mod appending;
 mod election;

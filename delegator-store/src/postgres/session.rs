@@ -1,4 +1,4 @@
-//! One connection, on the thread that all connections share, with a heartbeat that notices a silent server.
+//! One connection, with a heartbeat that notices a silent server.
 
 use std::{
     collections::HashMap,
@@ -56,6 +56,8 @@ pub(super) struct Session {
     ended: Ended,
     /// The server's process for it, and when that started, since process ids are used again.
     pub(super) backend: (i32, SystemTime),
+    /// Where its connection and its heartbeat run.
+    pub(super) runtime: Handle,
 }
 
 /// Why a session ended, once it has.
@@ -73,8 +75,8 @@ impl Ended {
     }
 }
 
-/// The runtime of that thread. No caller's blocking can then make a hub miss its heartbeat.
-pub(super) fn runtime() -> Result<&'static Handle> {
+/// The runtime of a thread that connections share, so that they work whatever their callers run on or block.
+pub(super) fn shared_runtime() -> Result<&'static Handle> {
     static RUNTIME: OnceLock<io::Result<Handle>> = OnceLock::new();
     let start = || {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
@@ -87,6 +89,14 @@ pub(super) fn runtime() -> Result<&'static Handle> {
 
 impl Session {
     pub(super) async fn connect(server: &Arc<Server>, purpose: Purpose) -> Result<Arc<Self>> {
+        Self::connect_on(shared_runtime()?, server, purpose).await
+    }
+
+    pub(super) async fn connect_on(
+        runtime: &Handle,
+        server: &Arc<Server>,
+        purpose: Purpose,
+    ) -> Result<Arc<Self>> {
         let each = server.config.get_connect_timeout().copied().unwrap_or(CONNECT_WAIT);
         let hosts = u32::try_from(server.config.get_hosts().len()).unwrap_or(u32::MAX);
         let (server, all) = (Arc::clone(server), each.saturating_mul(hosts.max(1)));
@@ -94,7 +104,7 @@ impl Session {
             let connected = timeout(all, Self::start(&server, purpose, each)).await;
             connected.unwrap_or_else(|_| Err(silent(&server, all)))
         };
-        runtime()?.spawn(connecting).await.map_err(StoreError::other)?
+        runtime.spawn(connecting).await.map_err(StoreError::other)?
     }
 
     async fn start(server: &Arc<Server>, purpose: Purpose, wait: Duration) -> Result<Arc<Self>> {
@@ -129,6 +139,7 @@ impl Session {
             statements,
             ended: Ended(ended),
             backend,
+            runtime: Handle::current(),
         });
         let beating = beat(Arc::downgrade(&session), purpose);
         tokio::spawn(async move {

@@ -12,7 +12,7 @@ use super::{
     Database, appending,
     index::{self, Index},
     reading::{self, Fetch},
-    session::{self, Ended, Purpose, Session, column, signed},
+    session::{Ended, Purpose, Session, column, signed},
 };
 use crate::{
     error::{Cause, DatabaseFault, Result, StoreError},
@@ -74,15 +74,18 @@ impl PostgresStore {
         }))
     }
 
-    /// Opens a ledger whose writer shares the connections' thread, which saves two hand-overs between
+    /// Opens a ledger whose writer runs beside its connection, which saves two hand-overs between
     /// threads for each commit. [`Ledger::open`] works too.
     ///
     /// # Errors
     ///
-    /// As `Ledger::open`.
+    /// As `Ledger::open`; or if this is not the active handle.
     pub async fn open_ledger(&self) -> Result<Ledger, LedgerError> {
-        let runtime = session::runtime()?;
-        Ledger::builder().spawn_with(|writer| drop(runtime.spawn(writer))).open(self.clone()).await
+        let runtime = self.leading()?.runtime.clone();
+        Ledger::builder()
+            .spawn_with(move |writer| drop(runtime.spawn(writer)))
+            .open(self.clone())
+            .await
     }
 
     /// Waits until this is not the active handle, and says why.
