@@ -230,7 +230,7 @@ export interface components {
             /** @description The provider's id, which an action shares with its result. */
             call: string;
             /** @description That person. If `allowed_by` is none, they denied it. */
-            decided_by?: components["schemas"]["Actor"] | null;
+            decided_by?: components["schemas"]["NamedActor"] | null;
             /**
              * @description Whether it was decided in the agent's own terminal. If `allowed_by` is none, it was denied there.
              * @default false
@@ -697,6 +697,16 @@ export interface components {
         } | {
             /** @description The hash of a token that the caller drew at random. */
             credential: components["schemas"]["CredentialId"];
+            /**
+             * @description The one device that it works for. With none, it is bound as its issuer is.
+             * @default null
+             */
+            device?: components["schemas"]["Device"] | null;
+            /**
+             * @description Whose it is. With none, it is its issuer's person's, if there is one.
+             * @default null
+             */
+            person?: components["schemas"]["Person"] | null;
             /** @description What it allows. */
             terms: components["schemas"]["Terms"];
             /** @constant */
@@ -859,6 +869,28 @@ export interface components {
             texts: components["schemas"]["TextPlace"][];
             /** @constant */
             type: "erase";
+        } | {
+            /** @description The hash of a token that the caller drew at random. */
+            credential: components["schemas"]["CredentialId"];
+            /**
+             * @description The one device that it works for. With none, it is bound as its issuer is.
+             * @default null
+             */
+            device?: components["schemas"]["Device"] | null;
+            /**
+             * @description Whose it is. With none, it is its issuer's person's, if there is one.
+             * @default null
+             */
+            person?: components["schemas"]["Person"] | null;
+            /** @description What it allows. */
+            terms: components["schemas"]["Terms"];
+            /** @constant */
+            type: "issue_to";
+        } | {
+            /** @description Their name, exactly. */
+            person: components["schemas"]["Person"];
+            /** @constant */
+            type: "revoke_person";
         };
         /** @description Why an executable may be trusted to speak the protocol that its codec expects. */
         Compatibility: "tested" | "checked" | "allowed_untested" | "unknown";
@@ -873,8 +905,33 @@ export interface components {
         } | "embedded" | {
             failed: string;
         };
+        /** @description The open work of every project, as numbers. */
+        Counts: {
+            /**
+             * Format: uint64
+             * @description The position of the log's last entry.
+             */
+            entries: number;
+            /** @description The generations that have not ended, by where they stand. */
+            generations: {
+                [key: string]: number;
+            };
+            /** @description When that entry was made. */
+            latest_at?: components["schemas"]["Timestamp"] | null;
+            /** @description When the oldest request that is still pending was made. */
+            pending_since?: components["schemas"]["Timestamp"] | null;
+            /** @description The open questions, permissions and messages at each stage that has any. */
+            records: {
+                [key: string]: number;
+            };
+        };
         /** @description An issued credential. */
         Credential: {
+            /**
+             * @description The one device for which it may start or report an agent; none for any.
+             * @default null
+             */
+            device?: components["schemas"]["Device"] | null;
             /**
              * @description Whether it has been closed because its time ran out.
              * @default false
@@ -894,6 +951,11 @@ export interface components {
              * @default false
              */
             login?: boolean;
+            /**
+             * @description The person whose it is. Receipts name them.
+             * @default null
+             */
+            person?: components["schemas"]["Person"] | null;
             /** @description Whether it has been revoked. */
             revoked: boolean;
             /** @description What it allows. */
@@ -1117,6 +1179,10 @@ export interface components {
              * @default false
              */
             local?: boolean;
+            /** @description Whose it is. With none, it is the asker's person's, if there is one. */
+            person?: components["schemas"]["Person"] | null;
+            /** @description What it allows. With none, `owner`, `message` and `wake`. */
+            scopes?: components["schemas"]["Scope"][];
             /**
              * Format: uint64
              * @description How long it lasts. It never outlasts the credential that asks for it.
@@ -1153,6 +1219,20 @@ export interface components {
             to: components["schemas"]["Party"];
             /** @description Whether it is delivered into the session, rather than waiting to be read. */
             wake: boolean;
+        };
+        /** @description An [`Actor`], with the person whose credential it held. It is shown, and never stored. */
+        NamedActor: {
+            /** @description The way that the command came in. */
+            channel: components["schemas"]["Channel"];
+            /** @description The credential; none for the host. */
+            credential?: components["schemas"]["CredentialId"] | null;
+            /** @description The credential's label, or the host's. */
+            label: components["schemas"]["Label"];
+            /**
+             * @description Whose credential it is, if it is a person's.
+             * @default null
+             */
+            person?: components["schemas"]["Person"] | null;
         };
         /** @description An [`Ask`], with where it came from inside the provider. */
         NativeRequest: {
@@ -1217,6 +1297,11 @@ export interface components {
             by: components["schemas"]["Actor"];
             /** @description Who posted it. */
             from: components["schemas"]["Party"];
+            /**
+             * @description Whose credential that is, if it is a person's.
+             * @default null
+             */
+            person?: components["schemas"]["Person"] | null;
             /** @description The board. */
             project: components["schemas"]["Project"];
             /**
@@ -1250,6 +1335,13 @@ export interface components {
             repeated: boolean;
             /** @description The record, session, launch or credential that it was about, as it now stands. */
             view: components["schemas"]["View"];
+        };
+        /** @description A credential that is bound to one device was used for another. */
+        OutsideDevice: {
+            /** @description The device that it is bound to. */
+            device: components["schemas"]["Device"];
+            /** @description The one that it was used for. */
+            given: components["schemas"]["Device"];
         };
         /** @description Some past records, oldest first. */
         Page: {
@@ -1346,6 +1438,12 @@ export interface components {
              */
             result_detail?: string | null;
         };
+        /**
+         * @description A member of a team. Whoever issues a credential says whose it is.
+         *
+         *     It is 1 to 128 bytes, with no control character and no space at either end.
+         */
+        Person: string;
         /** @description One part of a layout. */
         Piece: {
             text: string;
@@ -1457,8 +1555,8 @@ export interface components {
         /**
          * @description Something to read. Each variant names the [`View`] that it gives.
          *
-         *     `owner` and `audit` read everything in their project. `message` reads its own mail, the board
-         *     and the list of sessions. `bridge` reads what it presented, started or claimed.
+         *     `owner`, `answer`, `decide` and `audit` read everything in their project. `message` reads its own mail,
+         *     the board and the list of sessions. `bridge` reads what it presented, started or claimed.
          */
         Query: {
             /** @constant */
@@ -1649,6 +1747,17 @@ export interface components {
             key: components["schemas"]["RequestKey"];
             /** @constant */
             type: "saved";
+        } | {
+            /** @description Their name, exactly. */
+            person: components["schemas"]["Person"];
+            /** @constant */
+            type: "revocation_of_person";
+        } | {
+            /** @constant */
+            type: "counts";
+        } | {
+            /** @constant */
+            type: "replier";
         };
         /** @description A form of one or more fields, as an agent asked it. */
         Question: {
@@ -1713,7 +1822,7 @@ export interface components {
             /** @description When, by the ledger's clock. */
             at: components["schemas"]["Timestamp"];
             /** @description Who caused it. */
-            by: components["schemas"]["Actor"];
+            by: components["schemas"]["NamedActor"];
             /** @description What it rests on. */
             evidence?: components["schemas"]["Evidence"] | null;
             /** @description Why, in words. */
@@ -1833,7 +1942,7 @@ export interface components {
             /** @description What was replied to a request, here or in its terminal. Its stage says whether that arrived. */
             resolution?: components["schemas"]["Resolution"] | null;
             /** @description Who gave that reply, unless it was given in the terminal. */
-            resolved_by?: components["schemas"]["Actor"] | null;
+            resolved_by?: components["schemas"]["NamedActor"] | null;
             /**
              * Format: uint64
              * @description The log position of its first event, by which listings are paged.
@@ -2083,7 +2192,7 @@ export interface components {
             /** Format: uint */
             limit: number;
             name: components["schemas"]["SessionName"];
-        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"] | components["schemas"]["NoRemoteInterrupt"] | components["schemas"]["NotIdle"] | components["schemas"]["NotErasable"];
+        } | components["schemas"]["TooManyRequests"] | components["schemas"]["LimitReached"] | components["schemas"]["NoPlan"] | components["schemas"]["NoRemoteInterrupt"] | components["schemas"]["NotIdle"] | components["schemas"]["NotErasable"] | components["schemas"]["OutsideDevice"] | components["schemas"]["UnknownPerson"];
         /** @description The owner's reply. Answers and permission decisions never stand in for each other (R6). */
         Reply: {
             answer: components["schemas"]["Answer"];
@@ -2141,7 +2250,7 @@ export interface components {
         /** @description How an answer reaches the agent. */
         Route: "reply" | "message";
         /** @description One kind of authority. Scopes do not imply each other (R8). */
-        Scope: "report" | "history" | "bridge" | "execute" | "message" | "wake" | "audit" | "owner";
+        Scope: "report" | "history" | "bridge" | "execute" | "message" | "wake" | "audit" | "owner" | "answer" | "decide" | "metrics";
         /** @description Names a session across all its generations. */
         SessionId: components["schemas"]["Id"];
         /**
@@ -2505,6 +2614,11 @@ export interface components {
             /** @description What is not. */
             unknown: string;
         };
+        /** @description Nothing that is open belongs to a person, or rests on a credential of theirs. */
+        UnknownPerson: {
+            /** @description The name that was given. */
+            person: components["schemas"]["Person"];
+        };
         /** @description A request that a bridge could not carry. */
         Unsupported: {
             /** @description The native method. */
@@ -2547,6 +2661,8 @@ export interface components {
             revocation: components["schemas"]["Revocation"];
         } | {
             timeline: components["schemas"]["TimelineEntry"][];
+        } | {
+            counts: components["schemas"]["Counts"];
         };
         /** @description A query, and perhaps a wait for its view to change. */
         Watch: {

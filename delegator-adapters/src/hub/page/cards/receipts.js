@@ -40,7 +40,8 @@ function stageWords(stage) {
 
 /** Its stage's name and meaning, unless its terminal settled it. @param {RecordView} record @returns {[string, string]} */
 export function standing({ stage, in_terminal, message, receipts }) {
-  if (message?.to === "owner" && stage === "acknowledged") return ["Acknowledged", `Dealt with by ${senderName("owner", receipts.at(-1)?.by.person)}.`];
+  if (message?.to === "owner" && stage === "acknowledged")
+    return ["Acknowledged", `Dealt with by ${senderName("owner", receipts.at(-1)?.by.person)}.`];
   if (message && !message.wake && stage === "saved")
     return ["Saved", "Not read yet. It wakes no one, and an idle agent does not look at its mail."];
   if (message && !message.wake && stage === "stale") return ["Stale", "It was never read."];
@@ -92,11 +93,7 @@ export function progress(record) {
       wasUncertain &&
       h("p", {}, "The agent that took it has since ended, and its work may be unfinished."),
     record.cancel_requested &&
-      h(
-        "p",
-        { class: "soft" },
-        "A cancel came after it was claimed. That is recorded, and undoes nothing.",
-      ),
+      h("p", { class: "soft" }, "A cancel came after it was claimed. That is recorded, and undoes nothing."),
   ];
 }
 

@@ -112,7 +112,8 @@ export function board() {
     heading("Board"),
     h("div", { class: "filters" }, labelled("Project", project), labelled("Task (optional)", task), projects),
     doubt,
-    may("message") && composer({ draft: "board", label: "Write a note", verb: "Post", attempt: posting.attempt, send }),
+    may("message") &&
+      composer({ draft: "board", label: "Write a note", verb: "Post", attempt: posting.attempt, send }),
     posting.problem,
     list,
     empty,
