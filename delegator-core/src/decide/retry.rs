@@ -156,12 +156,12 @@ impl Deciding<'_> {
             }
             Command::RevokePerson(revoking) => {
                 let is_theirs = |it: &Credential| it.person.as_ref() == Some(&revoking.person);
-                match first.0 {
-                    Event::Credential { id, .. } if !is_theirs(self.reader.credential(*id)?) => {
-                        false
-                    }
-                    _ => first.is_of_a_revocation(),
+                if let Event::Credential { id, .. } = first.0
+                    && !is_theirs(self.reader.credential(*id)?)
+                {
+                    return Ok(false);
                 }
+                first.is_of_a_revocation()
             }
             Command::PresentWithSettings(presenting) => {
                 let presented = LaunchChange::Presented(Box::new(presenting.identity.clone()));

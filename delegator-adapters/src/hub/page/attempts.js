@@ -37,7 +37,7 @@ export function explain(error) {
   if (error.code === "wrong_device")
     return [error.message, "On that device, run `delegator questions bridge --config PATH --reconcile`."];
   // In a team, someone else may have replied first. The hub says who, and what they said.
-  const why = error.refusal?.code === "wrong_stage" && error.refusal.why;
+  const why = error.code === "wrong_stage" && error.refusal && "why" in error.refusal && error.refusal.why;
   if (why) return [...MOVED_ON.slice(0, 1), `${why}.`];
   return WORDS[error.code] ?? [error.message, error.hint];
 }
