@@ -88,30 +88,33 @@ pub(crate) fn show_updates(out: Output) -> impl Fn(Update) + Send + Sync {
         if let Some((work, done, total)) = progress {
             return bar.get_or_insert_with(|| (work, out.progress(work))).1.show(done, total);
         }
-        match update {
-            Update::Repaired { message, .. } => out.warn(&message),
-            Update::OtherKey { file, .. } => out.warn(&format!(
-                "this hub lacks its team's key, so while it is active it sends no pushes, gives no proofs, and cannot deliver a secret that another hub saved. Copy store.key from the first hub's data folder to {}, and restart it",
-                file.display()
-            )),
-            Update::OwnLogUnused => out.warn("the database starts a new log, without this data folder's. `delegator log import` moves a log into an empty database"),
-            Update::Replacing => {
-                out.warn("the hub is an older release, so it is replaced; running agents carry on");
-            }
-            Update::Checking { provider, version, .. } => out.warn(&format!(
-                "{provider} {version} is new here, so it is checked once against a scripted model"
-            )),
-            Update::CheckingTerminal => out.warn("its terminal UI is new here, so that is checked once against a scripted model"),
-            Update::Unanswerable { why, .. } => out.warn(&format!(
-                "this session is not answerable from the inbox, and is not recorded: {why}. `delegator doctor` checks an agent again"
-            )),
-            Update::AwaitingHub => out.warn("the hub is out of reach; trying for 30 seconds to record this session's end"),
-            Update::AwaitingRelease => out.warn(
-                "its agent still has it open. Once its terminal has quit, that takes up to a minute; waiting",
-            ),
-            _ => {}
+        if let Some(warning) = warning(&update) {
+            out.warn(&warning);
         }
     }
+}
+
+/// What the user is told of it, if anything.
+pub(crate) fn warning(update: &Update) -> Option<String> {
+    Some(match update {
+        Update::Repaired { message, .. } => message.clone(),
+        Update::OtherKey { file, .. } => format!(
+            "this hub lacks its team's key, so while it is active it sends no pushes, gives no proofs, and cannot deliver a secret that another hub saved. Copy store.key from the first hub's data folder to {}, and restart it",
+            file.display()
+        ),
+        Update::OwnLogUnused => "the database starts a new log, without this data folder's. `delegator log import` moves a log into an empty database".into(),
+        Update::Replacing => "the hub is an older release, so it is replaced; running agents carry on".into(),
+        Update::Checking { provider, version, .. } => format!(
+            "{provider} {version} is new here, so it is checked once against a scripted model"
+        ),
+        Update::CheckingTerminal => "its terminal UI is new here, so that is checked once against a scripted model".into(),
+        Update::Unanswerable { why, .. } => format!(
+            "this session is not answerable from the inbox, and is not recorded: {why}. `delegator doctor` checks an agent again"
+        ),
+        Update::AwaitingHub => "the hub is out of reach; trying for 30 seconds to record this session's end".into(),
+        Update::AwaitingRelease => "its agent still has it open. Once its terminal has quit, that takes up to a minute; waiting".into(),
+        _ => return None,
+    })
 }
 
 /// Turns a failure of the operating system into a problem that says what was being done.

@@ -45,9 +45,9 @@ impl From<LinkError> for Failure {
     fn from(error: LinkError) -> Self {
         let hint = match error {
             LinkError::Refused(refusal) => return refusal.into(),
-            LinkError::Unavailable(_) => {
-                Some("Nothing was saved. `delegator serve` runs the hub where you can see why.")
-            }
+            LinkError::Unavailable(_) => Some(
+                "Nothing was saved. If the hub is this machine's own, `delegator serve` runs it where you can see why. Otherwise check `--hub`, which takes all of a team's addresses, and for a private certificate authority set SSL_CERT_FILE.",
+            ),
             _ => None,
         };
         Self::hinted(hint, error)
@@ -132,7 +132,7 @@ impl From<HomeError> for Failure {
             HomeError::NoHome => "Pass `--home DIR`, or set DELEGATOR_HOME.".into(),
             HomeError::NoToken => "Set DELEGATOR_TOKEN, or pass `--token-file`.".into(),
             HomeError::InvalidSettings { .. } => {
-                "Correct it, or forget it with `delegator serve --reset`.".into()
+                "Correct it, or forget it with `delegator serve --reset`, and `--store URL` if it names a database.".into()
             }
             HomeError::HubRunning { .. } => "`delegator serve --stop` stops it.".into(),
             HomeError::CannotListen { ref settings, .. } => format!(
@@ -176,7 +176,9 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
         OutsideDevice(_) => {
             "Use this machine's own credential. DELEGATOR_DEVICE, or `device` in a config, sets the name that it goes by."
         }
-        UnknownPerson(_) => "A name has to match exactly. `delegator credentials list` shows them.",
+        UnknownPerson(_) => {
+            "A name has to match exactly. `delegator credentials list` shows them. Without `--dry-run`, any unused link in that name is now void."
+        }
         UnknownId { .. } => "`delegator inbox` and the `list` commands show ids.",
         IdConflict => "Look the first one up with `delegator show`. New content needs a new id.",
         WrongKind { is: Kind::Permission, .. } => {

@@ -6,7 +6,7 @@ use crate::{
         authority::{Actor, Caller, Credential, Proof, Scope},
         message::Party,
         record::{Kind, Record, Transport},
-        refusal::{OutsideDevice, Refusal},
+        refusal::Refusal,
         session::{Generation, Session},
     },
     name::{Device, Person, Project, RequestKey},
@@ -107,12 +107,7 @@ impl<'a> Access<'a> {
 
     /// Checks that a credential which is bound to a device acts for that one.
     pub(crate) fn for_device(&self, given: &Device) -> Result<(), Refusal> {
-        match self.credential.and_then(|credential| credential.device.clone()) {
-            Some(device) if device != *given => {
-                Err(Refusal::OutsideDevice(OutsideDevice { device, given: given.clone() }))
-            }
-            _ => Ok(()),
-        }
+        self.credential.map_or(Ok(()), |credential| credential.require_device(given))
     }
 
     pub(crate) fn bound_session(&self) -> Option<SessionId> {

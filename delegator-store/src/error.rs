@@ -46,7 +46,7 @@ pub(crate) enum Cause {
     #[error("the export leaves out the texts of record {seq}, and a store must have them all")]
     TextsLeftOut { seq: u64 },
     #[error(
-        "the store already holds {records} records, and a log can be imported only into an empty one"
+        "the store already holds a log, up to record {records}, and another can be imported only into an empty one"
     )]
     NotEmpty { records: u64 },
     #[error("record {seq} was written by a newer release of Delegator; upgrade to read it")]

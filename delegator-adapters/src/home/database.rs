@@ -1,8 +1,7 @@
 //! A team's database as a data folder sees it: its log, and the secrets that its hubs share.
 
-use std::{fmt, io, path::Path};
+use std::{io, path::Path};
 
-use async_trait::async_trait;
 use delegator_core::{Actor, Counts};
 use delegator_store::{
     DatabaseFault, DatabaseUrl, EventStore, Head, Progress, Rechained, StoreError,
@@ -13,14 +12,14 @@ use delegator_store::{
 
 use super::{error::HomeError, folder::Home};
 use crate::{
-    hub::{Secrets, keeping::Kept},
+    hub::Secrets,
     link::mint,
     os::{log_key, private},
 };
 
 /// The names under which the database has what a lone hub keeps in `log.key` and `push.json`.
 const SIGNING_KEY: &str = "signing key";
-const PUSHES: &str = "list of push subscriptions";
+pub(super) const PUSHES: &str = "list of push subscriptions";
 /// In clear, since an auditor has no sealing key.
 const PUBLIC_KEY: &str = "public key";
 
@@ -114,10 +113,12 @@ impl TeamLog {
             }
             Err(error) => return Err(error.into()),
         };
-        let _pushes = Sealed { store: store.clone(), has_teams_key: key.is_ok() };
         Ok(Secrets {
             #[cfg(feature = "push")]
-            pushes: Some(Box::new(_pushes)),
+            pushes: Some(Box::new(super::sealed_pushes::SealedPushes {
+                store: store.clone(),
+                has_teams_key: key.is_ok(),
+            })),
             key: Box::new(move || key.clone()),
         })
     }
@@ -140,32 +141,4 @@ fn unusable(path: &Path) -> impl FnOnce(io::Error) -> HomeError {
 /// need. Tokio must not ask the call to yield to a scheduler that is waiting for it.
 fn wait_for<T>(call: impl Future<Output = T>) -> T {
     futures::executor::block_on(tokio::task::unconstrained(call))
-}
-
-/// The team's push subscriptions.
-#[cfg_attr(not(feature = "push"), allow(dead_code, reason = "nothing is pushed"))]
-struct Sealed {
-    store: PostgresStore,
-    has_teams_key: bool,
-}
-
-#[async_trait]
-impl Kept for Sealed {
-    async fn read(&self) -> io::Result<Option<Vec<u8>>> {
-        // Otherwise it might start a list that the team's other hubs could not read.
-        if !self.has_teams_key {
-            return Err(io::Error::other("it lacks its team's store.key"));
-        }
-        self.store.sealed(PUSHES).await.map_err(io::Error::other)
-    }
-
-    async fn write(&self, text: &str) -> io::Result<()> {
-        self.store.keep_sealed(PUSHES, text.as_bytes()).await.map_err(io::Error::other)
-    }
-}
-
-impl fmt::Display for Sealed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the database's {PUSHES}")
-    }
 }

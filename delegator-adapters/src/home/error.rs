@@ -50,7 +50,9 @@ pub enum HomeError {
     LogIsInDatabase,
     #[error("the hub serves another log than the one in that database")]
     OtherLog,
-    #[error("that database has an active hub already, which is not this data folder's")]
+    #[error(
+        "this needs a hub, and that database has an active one elsewhere or does not let this role be one"
+    )]
     HubIsElsewhere,
     #[error("there is no log in {}", home.display())]
     #[non_exhaustive]

@@ -24,6 +24,8 @@ mod program;
 mod requests;
 mod resuming;
 mod runs;
+#[cfg(all(feature = "postgres", feature = "push"))]
+mod sealed_pushes;
 #[cfg(feature = "hub")]
 mod seat;
 #[cfg(feature = "hub")]

@@ -59,6 +59,16 @@ impl HubSettings {
         settings.map_err(|reason| HomeError::InvalidSettings { path, reason })
     }
 
+    /// The defaults, with the kept `store`. Without that a hub would go back to the data folder's own log,
+    /// in which whatever has been revoked since still works.
+    ///
+    /// # Errors
+    ///
+    /// If the file names a database, and cannot be read.
+    pub fn reset(home: &Home) -> Result<Self, HomeError> {
+        Ok(Self { store: Self::kept_store(home)?, ..Self::default() })
+    }
+
     /// The kept `store`. A fault elsewhere in the file does not keep the folder's own log from being read.
     pub(super) fn kept_store(home: &Home) -> Result<Option<DatabaseUrl>, HomeError> {
         let names_one = || {

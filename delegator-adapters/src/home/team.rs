@@ -1,9 +1,9 @@
 //! Being one of a team's hubs: standing by, serving for a term, and standing by again.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{fs, pin::pin, sync::Arc, time::Duration};
 
 use delegator_store::{
-    EventStore, Ledger,
+    DatabaseFault, EventStore, Ledger, StoreError,
     postgres::{PostgresStore, Standby},
 };
 use tokio::{sync::watch, time::sleep};
@@ -71,7 +71,8 @@ impl Installation {
     ///
     /// # Errors
     ///
-    /// As `join_team`; or if another hub is active, and this folder's kept settings name no database. A
+    /// As `join_team`; or if this folder's kept settings name no database, and another hub is active or the
+    /// role may not write. A
     /// machine that merely knows the database's URL must not come to be the team's hub.
     pub async fn join_team_in_background(&self) -> Result<TeamHub, HomeError> {
         self.open_team_hub(&self.hub_settings()?, true).await
@@ -89,6 +90,10 @@ impl Installation {
         })?;
         home.create()?;
         let claim = claim::take(home).await?;
+        let (had_key, is_guest) = (
+            home.store_key_file().exists(),
+            background && HubSettings::kept_store(home)?.is_none(),
+        );
         let (log, options) = (TeamLog::for_hub(url, home)?, options(settings, home, background));
         let door = Arc::new(Door::open(&options).map_err(cannot_listen(home))?);
         // The lease then ends if the thread that serves should hang.
@@ -96,11 +101,18 @@ impl Installation {
         let mut installation = self.clone();
         installation.store = Some(url.clone());
         let member = Member { installation, settings: settings.clone(), options, log, door };
-        let term = match standby.try_lead().await? {
-            Some(store) => Some(member.begin_term(store).await?),
-            None if background && HubSettings::kept_store(home)?.is_none() => {
-                return Err(HomeError::HubIsElsewhere);
+        let elected = standby.try_lead().await;
+        let may_only_read =
+            |error: &StoreError| error.database_fault() == Some(DatabaseFault::Privilege);
+        if is_guest && elected.as_ref().map_or_else(may_only_read, Option::is_none) {
+            if !had_key {
+                // It seals nothing, and would be mistaken for the team's.
+                let _ = fs::remove_file(home.store_key_file());
             }
+            return Err(HomeError::HubIsElsewhere);
+        }
+        let term = match elected? {
+            Some(store) => Some(member.begin_term(store).await?),
             None => None,
         };
         if member.log.has_other_key().await {

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
@@ -10,8 +10,8 @@ use std::{
 
 use async_trait::async_trait;
 use futures::{StreamExt, stream::FuturesUnordered};
-use reqwest::Url;
-use tokio::time::sleep;
+use reqwest::{StatusCode, Url};
+use tokio::time::{Instant, sleep};
 
 use super::wire;
 use crate::link::LinkError;
@@ -21,6 +21,9 @@ const HUBS_MAX: usize = 8;
 /// the others are asked whether one has taken over: first after this long, and then this often.
 const FIRST_LOOK: Duration = Duration::from_secs(1);
 const LOOK_EVERY: Duration = Duration::from_secs(3);
+/// A hub's lease, and the time that a load balancer may take to find its successor.
+const TAKEOVER_WAIT: Duration = Duration::from_secs(8);
+const TAKEOVER_PAUSE: Duration = Duration::from_millis(200);
 
 /// Finds a hub on this machine, whose port may change when it restarts.
 #[async_trait]
@@ -46,6 +49,9 @@ pub(super) struct Hubs {
     all: Vec<Arc<dyn Locate>>,
     /// The one to try first.
     likeliest: AtomicUsize,
+    /// When a call first found none of them serving, unless one has served since.
+    failing_since: Mutex<Option<Instant>>,
+    is_remote: bool,
     pub(super) has_plain: bool,
     #[cfg_attr(not(feature = "tls"), allow(dead_code, reason = "only TLS loads certificates"))]
     pub(super) has_secure: bool,
@@ -53,7 +59,15 @@ pub(super) struct Hubs {
 
 impl Hubs {
     pub(super) fn local(hub: Arc<dyn Locate>) -> Self {
-        Self { all: vec![hub], likeliest: 0.into(), has_plain: true, has_secure: false }
+        let (likeliest, failing_since) = Default::default();
+        Self {
+            all: vec![hub],
+            likeliest,
+            failing_since,
+            is_remote: false,
+            has_plain: true,
+            has_secure: false,
+        }
     }
 
     pub(super) fn at(urls: &str, allow_plain_http: bool) -> Result<Self, LinkError> {
@@ -69,12 +83,56 @@ impl Hubs {
         let [has_plain, has_secure] =
             ["http", "https"].map(|it| urls.iter().any(|url| url.scheme() == it));
         let all = urls.into_iter().map(|url| Arc::new(Fixed(url)) as _).collect();
-        Ok(Self { all, likeliest: 0.into(), has_plain, has_secure })
+        let (likeliest, failing_since) = Default::default();
+        Ok(Self { all, likeliest, failing_since, is_remote: true, has_plain, has_secure })
     }
 
-    /// Asks each hub in turn, until one takes the call. One that `saves` goes no further once it may have
-    /// been saved: only its caller knows whether it is safe to send again.
+    /// If it fails in the middle of a takeover, it says so only once that is over, so that the caller's next
+    /// try finds a hub. Only the caller knows whether a command is safe to send again.
     pub(super) async fn call<T, Reply: Future<Output = Result<T, LinkError>>>(
+        &self,
+        http: &reqwest::Client,
+        needed: bool,
+        saves: bool,
+        ask: impl Fn(String) -> Reply,
+    ) -> Result<T, LinkError> {
+        let result = self.ask_in_turn(http, needed, saves, ask).await;
+        let failing_since = {
+            let mut since = self.failing_since.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_failing = self.is_remote && result.as_ref().is_err_and(LinkError::is_transient);
+            *since = is_failing.then(|| since.unwrap_or_else(Instant::now));
+            *since
+        };
+        while failing_since.is_some_and(|since| since.elapsed() < TAKEOVER_WAIT)
+            && self.only_stand_by(http).await
+        {
+            sleep(TAKEOVER_PAUSE).await;
+        }
+        result
+    }
+
+    /// Whether none serves yet, and a standby or a load balancer is there to say so.
+    async fn only_stand_by(&self, http: &reqwest::Client) -> bool {
+        let mut replies: FuturesUnordered<_> =
+            (0..self.all.len()).map(|index| self.health(http, index)).collect();
+        let mut stands_by = false;
+        while let Some(status) = replies.next().await {
+            match status {
+                Some(StatusCode::OK) => return false,
+                status => stands_by |= status == Some(StatusCode::SERVICE_UNAVAILABLE),
+            }
+        }
+        stands_by
+    }
+
+    async fn health(&self, http: &reqwest::Client, index: usize) -> Option<StatusCode> {
+        let base = self.all[index].url(false).await.ok()?;
+        let health = http.get(format!("{}{}", base.trim_end_matches('/'), wire::HEALTH));
+        Some(health.timeout(FIRST_LOOK).send().await.ok()?.status())
+    }
+
+    /// Until one takes the call. One that `saves` goes no further once it may have been saved.
+    async fn ask_in_turn<T, Reply: Future<Output = Result<T, LinkError>>>(
         &self,
         http: &reqwest::Client,
         needed: bool,
@@ -110,11 +168,8 @@ impl Hubs {
     /// Resolves once another hub says that it serves, and the awaited one does not. Both say so if two
     /// addresses lead to one hub.
     async fn successor(&self, http: &reqwest::Client, awaited: usize) -> usize {
-        let serves = async |index: usize| {
-            let base = self.all[index].url(false).await.ok()?;
-            let health = http.get(format!("{}{}", base.trim_end_matches('/'), wire::HEALTH));
-            health.timeout(FIRST_LOOK).send().await.ok()?.status().is_success().then_some(index)
-        };
+        let serves =
+            async |index| (self.health(http, index).await? == StatusCode::OK).then_some(index);
         sleep(FIRST_LOOK).await;
         loop {
             let others = (0..self.all.len()).filter(|index| *index != awaited);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use axum::{Json, Router, extract::State, http::StatusCode, middleware, routing::get};
-use delegator_core::{Outcome, Query, RecordId, RecordView, Request, View, WireVersion};
+use delegator_core::{Command, Outcome, Query, RecordId, RecordView, Request, View, WireVersion};
 use futures::{StreamExt, stream::FuturesUnordered};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,6 +88,9 @@ async fn execute(
     Body(request): Body<Request>,
 ) -> Result<Json<Outcome>, Rejection> {
     roll_call::wait(&shared.ledger, shared.started, &caller, &request.command).await;
+    if let Command::RevokePerson(revoking) = &request.command {
+        logins::void_links_of(&shared, &caller, &revoking.person).await;
+    }
     let mut outcome = shared.ledger.execute(&caller, request).await?;
     version.restrict(&mut outcome.view);
     Ok(Json(outcome))

@@ -63,6 +63,14 @@ impl Links {
     }
 }
 
+/// Voids the unused links in a person's name, if the caller may revoke that person. A link is not in the
+/// log, so the rules cannot.
+pub(super) async fn void_links_of(shared: &Shared, caller: &Caller, person: &Person) {
+    if shared.ledger.query(caller, Query::Administer).await.is_ok() {
+        shared.links.unused().retain(|link| link.person.as_ref() != Some(person));
+    }
+}
+
 pub(super) async fn link(
     State(shared): State<Arc<Shared>>,
     Bearer(issuer): Bearer,

@@ -7,7 +7,7 @@ mod extract;
 mod gauge;
 mod guard;
 pub(crate) mod host;
-#[cfg(any(feature = "push", feature = "postgres"))]
+#[cfg(feature = "push")]
 pub(crate) mod keeping;
 mod layout;
 mod limits;

@@ -30,7 +30,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
     staged(path, text)?.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
-/// Like [`write`], but never replaces a file.
+/// Like [`write()`], but never replaces a file.
 ///
 /// # Errors
 ///

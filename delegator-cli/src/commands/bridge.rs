@@ -142,10 +142,12 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
     });
     let receipt = async {
         let profile = &candidate.as_ref().map_err(Clone::clone)?.identity().profile;
-        app.connect()
-            .await?
-            .read::<delegator_core::View>(Query::Presenter { project: profile.project.clone() })
+        let hub = app.connect().await?;
+        hub.read::<delegator_core::View>(Query::Presenter { project: profile.project.clone() })
             .await?;
+        hub.read::<delegator_core::Credential>(Query::Caller)
+            .await?
+            .require_device(&profile.device)?;
         Ok(format!(
             "the hub will take one for {} on {}, project {}",
             profile.folder, profile.device, profile.project

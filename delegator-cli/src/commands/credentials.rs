@@ -49,10 +49,12 @@ pub(crate) struct IssueArgs {
     /// The session that it acts as
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
-    /// How long it lasts, such as 12h or 30d
+    /// How long it lasts, such as 12h or 30d. The default ends with your own credential, if that is sooner
     #[arg(long, value_name = "TIME", default_value = "90d", value_parser = crate::args::lifetime)]
     expires: std::time::Duration,
 }
+
+const DEFAULT_LIFETIME: std::time::Duration = std::time::Duration::from_hours(90 * 24);
 
 #[derive(Serialize)]
 struct Issued<'a> {
@@ -84,7 +86,12 @@ async fn issue(app: &App, hub: &Hub, args: IssueArgs) -> Done {
         None if args.all_projects => (None, None),
         None => (Some(hub.project(args.project).await?), None),
     };
-    let expires = Some(mint::now().after(args.expires));
+    let mut expires = Some(mint::now().after(args.expires));
+    // An issuer who was given the default has less than that left, and could otherwise issue nothing.
+    if args.expires == DEFAULT_LIFETIME {
+        let own: Credential = hub.read(Query::Caller).await?;
+        expires = expires.into_iter().chain(own.terms.expires).min();
+    }
     let terms = Terms {
         label: args
             .label

@@ -55,6 +55,10 @@ impl Logging {
         }
     }
 
+    pub(super) fn is_json(self) -> bool {
+        matches!(self.log_format, Format::Json)
+    }
+
     /// This process's environment, in which a hub that it starts in the background logs alike.
     pub(super) fn handed_down(self) -> Environment {
         let chosen = [

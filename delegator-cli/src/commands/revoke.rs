@@ -2,7 +2,8 @@
 
 use delegator_adapters::{LinkError, mint};
 use delegator_core::{
-    Affected, Command, Credential, Person, Query, Revocation, Revoking, RevokingPerson, Subject,
+    Affected, Command, Credential, Person, Query, Refusal, Revocation, Revoking, RevokingPerson,
+    Subject,
 };
 use serde::Serialize;
 
@@ -56,10 +57,13 @@ pub(super) async fn run(
 
 async fn revoke_person(app: &App, hub: &Hub, person: Person, dry_run: bool) -> Done {
     let revoking = RevokingPerson::new(person.clone());
-    let revocation = hub.read(Query::RevocationOfPerson(revoking.clone())).await?;
-    if !dry_run {
+    let revocation = hub.read(Query::RevocationOfPerson(revoking.clone())).await;
+    // Someone who has no credential yet may have a link, which the command voids all the same.
+    if !dry_run && matches!(revocation, Ok(_) | Err(LinkError::Refused(Refusal::UnknownPerson(_))))
+    {
         hub.execute_with_retries(mint::key(), Command::RevokePerson(revoking)).await?;
     }
+    let revocation = revocation?;
     app.out.show(&RevokedPerson { person, revocation }, |RevokedPerson { person, revocation }| {
         match dry_run {
             true => format!(

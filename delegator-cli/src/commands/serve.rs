@@ -8,7 +8,7 @@ use delegator_core::Need;
 
 use super::{logging::Logging, signals::Signals};
 use crate::{
-    app::{App, machine_with, show_updates},
+    app::{App, machine_with, show_updates, warning},
     hints::Done,
     output::{Output, text},
 };
@@ -41,7 +41,7 @@ pub(crate) struct Args {
     connections_per_client: Option<NonZeroUsize>,
     #[command(flatten)]
     logging: Logging,
-    /// Forget the kept settings, apart from any given now
+    /// Forget the kept settings, apart from the store and any given now
     #[arg(long)]
     reset: bool,
     /// Run it in the background, and return
@@ -71,7 +71,7 @@ pub(crate) async fn run(App { installation, out }: App, args: Args) -> Done {
     let settings = settings(&installation, &args)?;
     args.logging.start();
     allow_more_connections();
-    let (show_update, is_trial) = (show_updates(out), args.detach);
+    let (show_update, is_trial, logging) = (show_updates(out), args.detach, args.logging);
     let mut installation = installation.on_update(move |update| {
         match &update {
             // That is announced below, once it is known which process is the hub.
@@ -91,7 +91,10 @@ pub(crate) async fn run(App { installation, out }: App, args: Args) -> Done {
             }
             _ => out.show(&update, |_| String::new()),
         }
-        show_update(update);
+        match warning(&update).filter(|_| logging.is_json() && !is_trial) {
+            Some(warning) => tracing::warn!("{warning}"),
+            None => show_update(update),
+        }
     });
     if args.detach {
         installation.machine = machine_with(args.logging.handed_down());
@@ -132,8 +135,11 @@ fn allow_more_connections() {
 
 /// The kept settings, with the flags laid over them.
 fn settings(installation: &Installation, args: &Args) -> Done<HubSettings> {
-    let mut settings =
-        if args.reset { HubSettings::default() } else { HubSettings::load(&installation.home)? };
+    let mut settings = match (args.reset, &installation.store) {
+        (true, Some(_)) => HubSettings::default(),
+        (true, None) => HubSettings::reset(&installation.home)?,
+        (false, _) => HubSettings::load(&installation.home)?,
+    };
     // `--allow-plain-http` applies only to the address given with it.
     if args.listen.is_some() || args.public_url.is_some() {
         settings.allow_plain_http = installation.allow_plain_http;

@@ -97,6 +97,37 @@ fn a_persons_tokens_and_logins_are_listed_and_revoked_together() {
 }
 
 #[test]
+fn revoking_a_person_voids_their_unused_links_even_if_they_have_nothing_else() {
+    let world = World::new();
+    let narrow = token(&world, &["--person", "kim", "--scope", "owner"]);
+    let links = ["kim", "lee", "pat"].map(|name| world.json(&["open", "--person", name]));
+    let by_kim = json!({ "command": { "type": "revoke_person", "person": "pat" } });
+    assert_eq!(post_as(&format!("{}/v1/commands", world.hub_url()), &narrow, &by_kim).0, 403);
+    world.json(&["credentials", "revoke", "--person", "kim"]);
+    assert_eq!(
+        world.refused(&["credentials", "revoke", "--person", "lee"])["code"],
+        "unknown_person"
+    );
+    let redeemed = links.map(|link| {
+        let (url, code) = link["url"].as_str().unwrap().split_once("/#code=").unwrap();
+        post(&format!("{url}/v1/logins"), &[], &json!({ "code": code })).0
+    });
+    assert_eq!(redeemed, [401, 401, 200]);
+}
+
+#[test]
+fn by_default_a_credential_lasts_as_long_as_its_issuers_may() {
+    let world = World::new();
+    let first = world.json(&["credentials", "issue", "--label", "admin", "--scope", "owner"]);
+    let issue = |flags: &[&str]| {
+        let issue = ["credentials", "issue", "--person", "kim", "--scope", "answer"];
+        world.as_holder(first["token"].as_str().unwrap(), &[&issue, flags].concat())
+    };
+    assert_eq!(succeeded(issue(&[]))["terms"]["expires"], first["terms"]["expires"]);
+    assert_eq!(failed(issue(&["--expires", "100d"]), 1)["code"], "invalid_terms");
+}
+
+#[test]
 fn a_bridges_credential_works_only_for_its_own_device() {
     let (world, device) = (World::new(), World::new());
     let bound = token(&world, &["--label", "box", "--device", "build-box", "--scope", "bridge"]);
@@ -119,4 +150,9 @@ fn a_bridges_credential_works_only_for_its_own_device() {
         device.path("other.toml").to_str().unwrap(),
     ]);
     assert_eq!(refused["code"], "outside_device");
+    let other = device.path("other.toml");
+    let mut check =
+        device.start(&["questions", "bridge", "--check", "--config", other.to_str().unwrap()]);
+    assert_eq!(check.status(), Some(1));
+    assert!(check.output().contains("build-box"), "{}", check.output());
 }

@@ -85,11 +85,33 @@ fn a_standby_says_what_it_is_stops_for_its_own_user_and_takes_over_from_one_that
     team.hubs[1].becomes("active");
 }
 
+/// A load balancer that has given the active hub up leaves a command in the same place.
+#[test]
+fn a_command_that_reaches_only_a_standby_waits_out_the_lease() {
+    let team = Team::start();
+    team.hubs[1].process.event("standing_by");
+    signal("STOP", team.hubs[0].process.pid());
+    team.desk.json(&["--hub", &team.hubs[1].url, "board", "post", "Hello"]);
+    signal("CONT", team.hubs[0].process.pid());
+    assert_eq!(team.desk.json(&["board", "list"]).as_array().unwrap().len(), 1);
+}
+
 #[test]
 fn a_hub_without_the_teams_key_says_so_serves_and_signs_nothing() {
     let cluster = Cluster::start();
-    let [first, second] = [(); 2].map(|()| Member::start(&cluster, World::new()));
+    let [first, second] = [(); 2].map(|()| {
+        let mut world = World::new();
+        world.env.push(("DELEGATOR_LOG_FORMAT".into(), "json".into()));
+        Member::start(&cluster, world)
+    });
     second.process.event("other_key");
+    crate::support::eventually("its warning, in JSON", || {
+        second
+            .process
+            .output()
+            .contains(r#""level":"WARN","message":"this hub lacks"#)
+            .then_some(())
+    });
     signal("KILL", first.process.pid());
     second.becomes("active");
     let _run = agent(&second.world, &[ask(question("Which?"))], &[]);
@@ -133,11 +155,19 @@ fn a_folder_keeps_its_database_and_never_its_password() {
     )
     .unwrap();
     assert_eq!(id(&world.json(&["inbox"])[0]), id(&note));
+    world.json(&["serve", "--detach", "--reset"]);
+    assert_eq!(id(&world.json(&["inbox"])[0]), id(&note));
     assert!(!world.home().join("store").exists());
 
     // A machine that only has the URL does not become a standby.
     let laptop = World::new();
     assert_eq!(laptop.refused(&["inbox", "--store", &cluster.url()])["code"], "hub_running");
+    let auditors = cluster.url_of("auditor", cluster.port);
+    assert_eq!(
+        laptop.refused(&["log", "prove", "9c41", "--store", &auditors])["code"],
+        "hub_running"
+    );
+    assert!(!laptop.home().join("store.key").exists());
     fs::remove_file(world.path(".pgpass")).unwrap();
     world.env.push(("DELEGATOR_STORE".into(), cluster.url().into()));
     world.json(&["serve", "--detach"]);

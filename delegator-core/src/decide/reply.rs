@@ -166,7 +166,10 @@ fn too_late(record: &Record, refusal: Refusal) -> Refusal {
         Reply::Deny { reason: None } => "denied it".into(),
         Reply::Deny { reason: Some(reason) } => format!("denied it, saying {}", quoted(reason)),
     };
-    let since = why.as_ref().map(|why| format!("; {why}")).unwrap_or_default();
+    // For a reply that is going well, that is only the evidence.
+    let why =
+        why.as_ref().filter(|_| !matches!(stage, Stage::NativeAcknowledged | Stage::Completed));
+    let since = why.map(|why| format!("; {why}")).unwrap_or_default();
     let why = Some(format!("{first} was first, and {said}{since}"));
     Refusal::WrongStage { kind: *kind, stage: *stage, why }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     id::{CredentialId, Id, SessionId},
-    model::refusal::Refusal,
+    model::refusal::{OutsideDevice, Refusal},
     name::{Device, Label, Person, Project},
     time::Timestamp,
 };
@@ -243,6 +243,20 @@ impl Credential {
         inherit(self.person.as_ref(), named).map_err(|own| Refusal::InvalidTerms {
             reason: format!("whatever a credential of {own}'s issues is {own}'s too"),
         })
+    }
+
+    /// Checks that it may start or report an agent on this device.
+    ///
+    /// # Errors
+    ///
+    /// If it is bound to another.
+    pub fn require_device(&self, given: &Device) -> Result<(), Refusal> {
+        match self.device.clone().filter(|device| device != given) {
+            Some(device) => {
+                Err(Refusal::OutsideDevice(OutsideDevice { device, given: given.clone() }))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn device_of_issue(

@@ -35,7 +35,7 @@ pub(super) fn classify(error: &tokio_postgres::Error) -> (DatabaseFault, String)
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
             (Privilege, "gives this role too few privileges")
         }
-        Some(&SqlState::INVALID_CATALOG_NAME) => (Login, "has to be created first"),
+        Some(&SqlState::INVALID_CATALOG_NAME) => (Login, "is not there"),
         Some(&SqlState::DISK_FULL) => (Full, "has a full disk"),
         _ if class == Some("28") => (Login, "refused the login"),
         _ if is_rolled_back(error) => (Other, "refused"),
