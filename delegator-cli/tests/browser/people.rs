@@ -3,7 +3,7 @@
 use delegator_adapters::provider::scripted::Step;
 
 use crate::{
-    driver::{Browser, ENTER, card},
+    driver::{Browser, card},
     scripts::{agent, ask, permission, question, received},
     support::{World, id, signal, succeeded},
 };
@@ -18,7 +18,8 @@ fn a_login_that_only_answers_is_offered_nothing_else_and_its_answer_is_in_its_pe
     browser.go(&world.link(&["--person", "kim", "--scope", "answer"]));
     browser.find(&card(&to_allow), "Your login cannot decide on permissions.");
     assert_eq!(browser.count(&(card(&to_allow) + " button")), 0);
-    browser.write(&(card(&asked) + " textarea"), &format!("Postgres{ENTER}"));
+    browser.write(&(card(&asked) + " textarea"), "Postgres");
+    browser.click("button", "Send answer");
     browser.find(&card(&asked), "kim answered it.");
     world.reach(&asked, "submitted");
     assert_eq!(world.json(&["show", &asked])["receipts"][1]["by"]["person"], "kim");
@@ -57,7 +58,7 @@ fn whoever_answers_second_sees_who_was_first_and_what_they_said() {
             &["questions", "answer", &asked, "Postgres"],
         ),
     );
-    browser.keys(ENTER);
+    browser.click("button", "Send answer");
     browser.find("[role=alert]", "lee (cli) was first, and answered \"Postgres\".");
     signal("CONT", run.pid());
 

@@ -102,7 +102,8 @@ fn allowing_what_was_denied_elsewhere_is_explained_in_the_pages_own_words() {
     browser.eval("stale.click()");
     browser.find(".problem", "This had moved on");
     let said = browser.eval("document.querySelector('article .problem').textContent").to_string();
-    assert!(!said.contains(['`', '(']) && !said.contains(char::is_numeric), "{said}");
+    assert!(!said.contains('`') && !said.contains(char::is_numeric), "{said}");
+    assert!(said.ends_with("owner (cli) was first, and denied it.\""), "{said}");
     browser.find(&card(&asked), "Decision: deny.");
 }
 
