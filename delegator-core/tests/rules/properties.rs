@@ -370,6 +370,15 @@ proptest! {
     }
 
     #[test]
+    fn r15_a_receipt_names_the_person_whose_credential_caused_it(story in story()) {
+        let state = walk(&story, |_| {});
+        for receipt in state.records().flat_map(|record| &record.receipts) {
+            let credential = receipt.by.credential.and_then(|id| state.credential(id));
+            assert_eq!(receipt.person, credential.and_then(|credential| credential.person.clone()));
+        }
+    }
+
+    #[test]
     fn r16_an_erasure_spares_what_is_open_and_changes_no_fact(story in story()) {
         let mut log: Vec<Entry> = Vec::new();
         let state = walk(&story, |moment| {

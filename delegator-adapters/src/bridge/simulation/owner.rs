@@ -2,9 +2,9 @@
 //! sent, and races everything else to the hub.
 
 use delegator_core::{
-    Answer, Caller, Channel, ClaimId, Command, Erasure, ErasureTarget, Identity, Kind, Label,
-    LaunchId, NativeSession, Party, Record, RecordId, Refusal, Request, RequestKey, Resume, Rule,
-    Scope, Selector, SessionName, Stage, TerminalRoute, Terms, TextPlace, Token,
+    Answer, Caller, Channel, ClaimId, Command, Erasure, ErasureTarget, Identity, Issuing, Kind,
+    Label, LaunchId, NativeSession, Party, Person, Record, RecordId, Refusal, Request, RequestKey,
+    Resume, Rule, Scope, Selector, SessionName, Stage, TerminalRoute, Terms, TextPlace, Token,
     testing::{self, Scenario},
 };
 
@@ -51,7 +51,19 @@ impl World {
             _ => return self.start_agent(),
         };
         if let Some(command) = command {
-            self.post(Scenario::owner(), command);
+            self.post(self.owner.clone(), command);
+        }
+    }
+
+    pub(super) fn name_the_owner(&mut self) {
+        let token = Token::new("kim's");
+        let (label, scopes) =
+            (Label::lossy("phone"), [Scope::Owner, Scope::Message, Scope::Wake].into());
+        let terms = Terms { label, scopes, project: None, session: None, expires: None };
+        let mut issuing = Issuing::new(token.credential(), terms);
+        issuing.person = Some(Person::lossy("kim"));
+        if self.commit(&Scenario::owner(), issuing.into()).is_ok() {
+            self.owner = Caller::bearer(&token);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt, time::Duration};
 
-use delegator_core::{Id, Timestamp};
+use delegator_core::{Caller, Id, Timestamp, testing::Scenario};
 
 use super::{
     clock::Clock, dice::Dice, disk::Disk, faults::Odds, hub::Hub, saved::Saved, station::Station,
@@ -31,6 +31,8 @@ pub(super) struct World {
     pub(super) reached: BTreeSet<&'static str>,
     /// Whether its owner erases. The runs of the rare seeds must stay as they are, so only some do.
     erases: bool,
+    /// Who replies and sends messages.
+    pub(super) owner: Caller,
     traces: bool,
     minted: u64,
 }
@@ -54,10 +56,14 @@ impl World {
             truth: Truth::default(),
             reached: BTreeSet::new(),
             erases: seed % 4 == 1,
+            owner: Scenario::owner(),
             traces,
             minted: 0,
         };
         world.start_hub();
+        if seed % 4 == 2 {
+            world.name_the_owner();
+        }
         world.start_agent();
         world
     }
