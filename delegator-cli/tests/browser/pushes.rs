@@ -88,8 +88,11 @@ fn a_push_is_encrypted_as_the_rfc_says_arrives_once_and_is_shown_with_no_tab_ope
     browser.click("label", "Nothing");
     browser.click("button", "Save");
     browser.find(".problem", "Saved.");
+    let earlier = browser.eval("localStorage['delegator.token']");
     browser.go("about:blank");
     browser.go(&rig.link(&["--label", "again"]));
+    // Until the link is traded, the check below would find the earlier login's subscription.
+    browser.until(&format!("localStorage['delegator.token'] !== {earlier}"));
     browser.until("localStorage['delegator.push'] !== undefined && fetch('/v1/push', {method: 'POST', body: '{\"look\":{}}', \
         headers: {authorization: `Bearer ${localStorage['delegator.token']}`}}).then((reply) => reply.json()).then(({endpoint}) => !!endpoint)");
     rig.json(&["permissions", "allow", &asked]);
