@@ -6,10 +6,10 @@ pub(crate) mod environment;
 pub(crate) mod git;
 #[cfg(all(feature = "proofs", any(feature = "hub", feature = "home")))]
 pub(crate) mod log_key;
-// The `delegator` command and its tests share these two. They are no part of the promised API.
-#[doc(hidden)]
 #[cfg(feature = "hub")]
 pub(crate) mod open_files;
+// The `delegator` command and its tests share these two. They are no part of the promised API.
+#[doc(hidden)]
 pub mod private;
 #[doc(hidden)]
 pub mod process;
