@@ -79,7 +79,11 @@ impl TeamLog {
 
     /// None until a hub has been active.
     pub(super) fn signing_key(&self) -> Result<Option<SigningKey>, HomeError> {
-        Ok(wait_for(async { signing_key_in(&self.database.open().await?).await })?)
+        Ok(wait_for(self.read_signing_key())?)
+    }
+
+    async fn read_signing_key(&self) -> Result<Option<SigningKey>, StoreError> {
+        signing_key_in(&self.database.open().await?).await
     }
 
     pub(super) fn public_key(&self) -> Result<Option<PublicKey>, HomeError> {
@@ -89,8 +93,8 @@ impl TeamLog {
 
     /// Whether the database's secrets were sealed under another key than this folder's.
     pub(super) async fn has_other_key(&self) -> bool {
-        let opened = async { signing_key_in(&self.database.open().await?).await };
-        opened.await.is_err_and(|error| error.database_fault() == Some(DatabaseFault::OtherKey))
+        let opened = self.read_signing_key().await;
+        opened.is_err_and(|error| error.database_fault() == Some(DatabaseFault::OtherKey))
     }
 
     /// For a hub that has just become active. The very first gives the team its own key and subscriptions,

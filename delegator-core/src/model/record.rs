@@ -306,8 +306,13 @@ impl Record {
 
     /// Who gave its saved reply, unless the terminal's came first and so is the one that counts (R15).
     pub(crate) fn replier(&self) -> Option<NamedActor> {
-        self.reply.as_ref().filter(|_| !self.was_answered_in_terminal())?;
+        self.reply_that_counts()?;
         Some(self.receipts.iter().rfind(|receipt| receipt.stage == Stage::Answered)?.author())
+    }
+
+    /// The owner's reply, unless the terminal's came first and so is the one that counts (R15).
+    pub(crate) fn reply_that_counts(&self) -> Option<&Reply> {
+        self.reply.as_ref().filter(|_| !self.was_answered_in_terminal())
     }
 
     /// Whether a terminal could have replied before this generation's bridge did, with nothing in the

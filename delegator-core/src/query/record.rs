@@ -320,13 +320,8 @@ impl RecordView {
     }
 }
 
-/// The owner's reply, unless the terminal's came first and so is the one that counts (R15).
-fn reply_that_counts(record: &Record) -> Option<&Reply> {
-    record.reply.as_ref().filter(|_| !record.was_answered_in_terminal())
-}
-
 fn resolution(record: &Record) -> Option<Resolution> {
-    Some(match (&record.in_terminal, reply_that_counts(record)) {
+    Some(match (&record.in_terminal, record.reply_that_counts()) {
         (Some(TerminalReply::Answer(_)), _) | (None, Some(Reply::Answer(_))) => {
             Resolution::Answered
         }
