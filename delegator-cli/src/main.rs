@@ -22,6 +22,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    delegator_adapters::os::process::keep_handles_from_children();
     let (out, problem) = match parse() {
         Ok(cli) => (Output::new(cli.global.json), run(cli).err().or_else(output::lost_output)),
         Err(error) => misused(&error),

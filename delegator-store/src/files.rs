@@ -18,7 +18,7 @@ pub(crate) const DRAFT: &str = "draft";
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let draft = path.with_extension(DRAFT);
     let write = || {
-        let mut file = os::private_file().create(true).truncate(true).open(&draft)?;
+        let mut file = os::open_empty(&draft)?;
         file.write_all(contents)?;
         file.sync_all()?;
         drop(file);
@@ -43,7 +43,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 /// Overwrites a file before removing it, which clears its blocks where the file system writes in
 /// place. It is removed even if that fails.
 pub(crate) fn shred(path: &Path) -> Result<()> {
-    let _ = os::private_file().open(path).and_then(|mut file| {
+    let _ = os::open(path).and_then(|mut file| {
         let mut zeros = io::repeat(0).take(file.metadata()?.len());
         io::copy(&mut zeros, &mut file)?;
         file.sync_data()

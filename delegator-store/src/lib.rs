@@ -34,7 +34,9 @@ mod head;
 mod journal;
 mod ledger;
 mod memory;
-mod os;
+// The adapters make their private files with this too. It is no part of the promised API.
+#[doc(hidden)]
+pub mod os;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 mod progress;

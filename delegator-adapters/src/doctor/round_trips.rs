@@ -24,10 +24,16 @@ pub(super) struct RoundTrips<'a> {
 
 impl<'a> RoundTrips<'a> {
     pub(super) async fn new(rehearsal: &'a Rehearsal) -> Result<Self, LinkError> {
+        // On Windows Codex runs a command in PowerShell and Claude in Git Bash, and a working agent may
+        // have neither. A change to a file needs no shell.
+        let make = |call, name| match cfg!(windows) {
+            true => Step::write(call, rehearsal.sandbox.folder().join(name), name),
+            false => Step::run(call, format!("touch {name}")),
+        };
         rehearsal.model().play([
             Step::ask("question", "Which one?", &["First", "Second"]),
-            Step::run("allow", "touch allowed"),
-            Step::run("deny", "touch denied"),
+            make("allow", "allowed"),
+            make("deny", "denied"),
         ]);
         let ledger = Ledger::open(MemoryStore::new()).await?;
         Ok(Self { rehearsal, link: Direct::link(&ledger, Caller::host("doctor")), ledger })
@@ -66,13 +72,13 @@ impl<'a> RoundTrips<'a> {
                 "allow",
                 nth(Kind::Permission, 0),
                 Some(ActionOutcome::Ran),
-                (exists("allowed"), "the allowed command made no file"),
+                (exists("allowed"), "the allowed action made no file"),
             ),
             judge(
                 "deny",
                 nth(Kind::Permission, 1),
                 Some(ActionOutcome::DidNotRun),
-                (!exists("denied"), "the denied command made its file"),
+                (!exists("denied"), "the denied action made its file"),
             ),
         ];
         Ok((checks, failure))

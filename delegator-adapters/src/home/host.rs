@@ -31,10 +31,9 @@ impl Host for FolderHost {
         // The bridge is to come to this hub, whichever one the variables of its process name.
         let mut installation = self.installation.clone();
         installation.hub = None;
-        // The hub has this for its own database.
         if installation.store.is_some() {
             let machine = &mut installation.machine;
-            machine.environment = machine.environment.clone().with("PGPASSWORD", "".as_ref());
+            machine.environment = machine.environment.clone().without_database_password();
         }
         Ok(installation.start_on_request(&link, &request).await?)
     }

@@ -117,7 +117,7 @@ impl Installation {
         let is_long = log.metadata().is_ok_and(|log| log.len() > LOG_BYTES_MAX);
         let errors =
             File::options().create(true).write(true).append(!is_long).truncate(is_long).open(&log);
-        let mut command = self.detached_program(&[])?;
+        let mut command = self.program_command()?;
         command
             .args(["serve", "--background"])
             .envs(self.store.iter().map(|url| (STORE_VARIABLE, url.expose())))
@@ -128,7 +128,7 @@ impl Installation {
             on_update(update.clone());
             if let Update::Ready(address) = update { Some(address) } else { None }
         };
-        match start_and_read(command, until_ready).await {
+        match start_and_read(command, &[], until_ready).await {
             // A hub whose own starter was interrupted got there first.
             Err(HomeError::Reported(problem)) if problem.is(Code::HubRunning) => self
                 .running_hub()

@@ -13,7 +13,10 @@ use super::{
     error::{HomeError, failed_to},
     installation::Installation,
 };
-use crate::{os::process, problem::Problem};
+use crate::{
+    os::{process, spawn},
+    problem::Problem,
+};
 
 /// One line of the program's JSON.
 #[derive(Deserialize)]
@@ -28,9 +31,8 @@ impl Installation {
         self.program.clone().or_else(|| which::which("delegator").ok()).ok_or(HomeError::NoProgram)
     }
 
-    /// The program, on the same data folder, speaking JSON, and outliving this terminal.
-    /// `agent_args` are those of the agent that it is to start, if any.
-    pub(super) fn detached_program(&self, agent_args: &[String]) -> Result<Command, HomeError> {
+    /// The program, on the same data folder and speaking JSON.
+    pub(super) fn program_command(&self) -> Result<Command, HomeError> {
         let mut command = self.machine.environment.command(&self.program_path()?);
         command
             // It is told its hub and its caller outright, whatever the variables say.
@@ -43,7 +45,6 @@ impl Installation {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        process::detach_for_good(&mut command, agent_args);
         Ok(command)
     }
 
@@ -55,13 +56,15 @@ impl Installation {
 }
 
 /// Starts the program and reads its events, until `take` has what it waits for or the program's
-/// output ends. The program runs on afterwards.
+/// output ends. The program runs on afterwards, and outlives this process and its terminal.
+/// `agent_args` are those of the agent that it is to start, if any.
 pub(super) async fn start_and_read<E: DeserializeOwned, T: Send + 'static>(
     mut command: Command,
+    agent_args: &[String],
     mut take: impl FnMut(E) -> Option<T> + Send + 'static,
 ) -> Result<Option<T>, HomeError> {
     let action = format!("start {}", command.get_program().display());
-    let mut child = command.spawn().map_err(failed_to(&action))?;
+    let mut child = spawn::for_good(&mut command, agent_args).map_err(failed_to(&action))?;
     let output = child.stdout.take();
     std::thread::spawn(move || child.wait());
     let read = move || {

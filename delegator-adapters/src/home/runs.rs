@@ -58,7 +58,7 @@ impl Installation {
         launch: Option<LaunchId>,
     ) -> Result<SessionView, HomeError> {
         self.token_unless_owner()?;
-        let mut command = self.detached_program(&config.args)?;
+        let mut command = self.program_command()?;
         let reviewed = self.keep_config(config)?;
         command.args(self.hub_args());
         command.envs(self.token_file.iter().map(|file| ("DELEGATOR_TOKEN_FILE", file)));
@@ -73,7 +73,7 @@ impl Installation {
             }
             Starting::Ready => started.take(),
         };
-        start_and_read(command, until_ready).await?.ok_or(HomeError::BridgeDied)
+        start_and_read(command, &config.args, until_ready).await?.ok_or(HomeError::BridgeDied)
     }
 
     /// Writes a config to a private file in the data folder, from which resuming restores it. The

@@ -15,7 +15,10 @@ use tokio::{
     time::timeout,
 };
 
-use super::process::{self, LAUNCH_VARIABLE};
+use super::{
+    process::{self, LAUNCH_VARIABLE},
+    spawn::{self, Leftovers, Tree},
+};
 
 const STDERR_BYTES_KEPT: usize = 2048;
 /// How long an agent has after its input closes, before it is asked to terminate.
@@ -46,7 +49,7 @@ impl Child {
         launch: LaunchId,
     ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        process::detach(&mut command);
+        spawn::detach(&mut command);
         #[cfg(target_os = "linux")]
         die_with_parent(&mut command, rustix::process::Signal::KILL);
         let (child, pipes) = Self::start(command, Some(launch)).await?;
@@ -78,16 +81,17 @@ impl Child {
         let (started, starting) = oneshot::channel();
         let (exited, exit) = watch::channel(None);
         // Linux signals the child when the *thread* that started it ends, so it gets one of its own.
-        std::thread::Builder::new().name("agent".into()).spawn(move || match command.spawn() {
+        let run = move || match Tree::spawn(command, Leftovers::End) {
             Err(error) => drop(started.send(Err(error))),
-            Ok(mut child) => {
-                let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
-                if started.send(Ok((process::identify(child.id()), pipes))).is_err() {
-                    let _ = child.kill();
+            Ok(mut tree) => {
+                let (stdin, stdout, stderr) = tree.take_pipes();
+                let pipes = stdin.zip(stdout).zip(stderr);
+                if started.send(Ok((process::identify(tree.id()), pipes))).is_ok() {
+                    exited.send_replace(Some(tree.wait().map_err(|error| error.to_string())));
                 }
-                exited.send_replace(Some(child.wait().map_err(|error| error.to_string())));
             }
-        })?;
+        };
+        std::thread::Builder::new().name("agent".into()).spawn(run)?;
         let (process, pipes) = starting.await.map_err(io::Error::other)??;
         Ok((Self { process, launch, is_ui: false, exit, stderr: Arc::default() }, pipes))
     }

@@ -33,16 +33,22 @@ impl Environment {
     pub(crate) fn get(&self, name: &str) -> OsString {
         self.0
             .iter()
-            .rfind(|(known, _)| known == name)
+            .rfind(|(known, _)| is_same_name(known, name))
             .map(|(_, value)| value.clone())
             .unwrap_or_default()
     }
 
     /// The same, with this value for a variable. An empty one unsets it.
     pub(crate) fn with(mut self, name: &str, value: &OsStr) -> Self {
-        self.0.retain(|(known, _)| known != name);
+        self.0.retain(|(known, _)| !is_same_name(known, name));
         self.0.extend((!value.is_empty()).then(|| (name.into(), value.into())));
         self
+    }
+
+    /// The same, without what a hub has for its own database.
+    #[cfg(feature = "hub")]
+    pub(crate) fn without_database_password(self) -> Self {
+        self.with("PGPASSWORD", "".as_ref())
     }
 
     pub(crate) fn variables(&self) -> Vec<(OsString, OsString)> {
@@ -50,8 +56,15 @@ impl Environment {
     }
 
     pub(crate) fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
+        let needs_node = cfg!(windows) && super::npm::is_script(program);
+        let mut command = Command::new(if needs_node { Path::new("node") } else { program });
+        command.args(needs_node.then_some(program));
         command.env_clear().envs(self.variables());
         command
     }
+}
+
+/// Windows ignores the case of a variable's name.
+pub(crate) fn is_same_name(known: &OsStr, name: &str) -> bool {
+    if cfg!(windows) { known.eq_ignore_ascii_case(name) } else { known == name }
 }

@@ -41,6 +41,7 @@ fn ask(folder: &Path, args: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
     // Inside one of git's own hooks, these would point it at that repository.
     git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    super::spawn::hide_window(&mut git);
     let output = git.args(args).current_dir(folder).stdin(Stdio::null()).output().ok()?;
     let answer = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     (output.status.success() && !answer.is_empty()).then_some(answer)

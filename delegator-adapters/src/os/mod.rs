@@ -6,8 +6,10 @@ pub(crate) mod environment;
 pub(crate) mod git;
 #[cfg(all(feature = "proofs", any(feature = "hub", feature = "home")))]
 pub(crate) mod log_key;
+pub(crate) mod npm;
 #[cfg(feature = "hub")]
 pub(crate) mod open_files;
+pub(crate) mod path;
 // The `delegator` command and its tests share these two. They are no part of the promised API.
 #[doc(hidden)]
 pub mod private;
@@ -15,6 +17,7 @@ pub mod private;
 pub mod process;
 #[cfg(feature = "hub")]
 pub(crate) mod shell;
+pub(crate) mod spawn;
 
 #[cfg(target_os = "linux")]
 #[path = "linux.rs"]

@@ -1,4 +1,4 @@
-//! Files that only their owner may read. On Windows they rely on the user's profile being private.
+//! Files that only their owner may read.
 
 use std::{
     fs::{self, File},
@@ -6,20 +6,11 @@ use std::{
     path::Path,
 };
 
+pub use delegator_store::os::create_private_folder as create_folder;
+use delegator_store::os::{create_private_file, why_not_private};
+
 /// The most that a config, a token or a settings file may hold.
 pub const FILE_BYTES_MAX: u64 = 1024 * 1024;
-
-/// Creates a private folder and its parents, unless it exists.
-///
-/// # Errors
-///
-/// If the operating system refuses.
-pub fn create_folder(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
 
 /// Replaces a private file in one step, creating its folder if need be.
 ///
@@ -43,7 +34,7 @@ fn staged(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     create_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = tempfile::Builder::new().make_in(folder, create_private_file)?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_data()?;
     Ok(file)
@@ -61,16 +52,8 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
         return refuse("it is not a regular file");
     }
     let file = File::open(path)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let metadata = file.metadata()?;
-        if metadata.uid() != rustix::process::geteuid().as_raw() {
-            return refuse("it belongs to another user");
-        }
-        if metadata.mode() & 0o077 != 0 {
-            return refuse("others can read or change it (`chmod 600` makes it private)");
-        }
+    if let Some(why) = why_not_private(&file)? {
+        return refuse(why);
     }
     let mut bytes = Vec::new();
     file.take(FILE_BYTES_MAX + 1).read_to_end(&mut bytes)?;

@@ -7,6 +7,7 @@ use std::{
 
 use delegator_core::{Id, LaunchId, Process};
 
+pub use super::spawn::{detach, keep_handles_from_children};
 use super::table;
 
 /// The variable that marks an agent, and all that it starts, with its launch's id.
@@ -125,51 +126,5 @@ pub(crate) fn join_parents_group() {
     #[cfg(unix)]
     if let Ok(group) = rustix::process::getpgid(rustix::process::getppid()) {
         let _ = rustix::process::setpgid(None, Some(group));
-    }
-}
-
-/// Makes a command outlive this process's terminal and its Ctrl-C.
-pub fn detach(command: &mut std::process::Command) {
-    detach_with(command, None);
-}
-
-/// Like [`detach`], for a command that is to outlive this process too. It gets its three standard
-/// streams and no other descriptor, or it would hold its starter's locks and pipes for as long as it runs.
-/// The exception is any that these arguments name as `/dev/fd/N`, which is what a shell makes of `<(…)`.
-#[cfg(feature = "home")]
-pub(crate) fn detach_for_good(command: &mut std::process::Command, args: &[String]) {
-    let named = |arg: &String| {
-        let (_, number) = arg.rsplit_once("/dev/fd/").or(arg.rsplit_once("/proc/self/fd/"))?;
-        number.parse().ok()
-    };
-    detach_with(command, Some(args.iter().filter_map(named).collect()));
-}
-
-/// With a list, the command inherits only those descriptors beside its standard streams.
-fn detach_with(command: &mut std::process::Command, only: Option<Vec<i32>>) {
-    #[cfg(unix)]
-    #[allow(
-        unsafe_code,
-        reason = "both calls are async-signal-safe, and the closure allocates nothing"
-    )]
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(command, move || {
-            if let Some(kept) = &only {
-                // Marked rather than closed, because one of them reports a failed `exec`.
-                close_fds::set_fds_cloexec(3, kept);
-            }
-            Ok(rustix::process::setsid().map(drop)?)
-        });
-    }
-    #[cfg(windows)]
-    {
-        // The standard library has no stable way to keep handles from a child.
-        let _ = only;
-        const DETACHED_PROCESS: u32 = 0x8;
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(
-            command,
-            DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
-        );
     }
 }

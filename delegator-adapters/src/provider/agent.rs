@@ -170,7 +170,9 @@ impl HistoryPlace {
     #[cfg(any(feature = "claude", feature = "codex"))]
     pub(super) fn home(&self, variable: &str, usual: &str) -> Result<PathBuf, String> {
         let named = |name: &str| {
-            let found = self.env.iter().rfind(|(known, value)| known == name && !value.is_empty());
+            let found = self.env.iter().rfind(|(known, value)| {
+                crate::os::environment::is_same_name(known, name) && !value.is_empty()
+            });
             found.map(|(_, value)| self.folder.join(value))
         };
         let users = || named(if cfg!(windows) { "USERPROFILE" } else { "HOME" });

@@ -35,8 +35,9 @@ impl Sandbox {
     /// For any other provider, or if the temporary folder cannot be written.
     pub fn new(provider: &str, model: &ScriptedModel) -> io::Result<Self> {
         let root = tempfile::Builder::new().prefix("delegator-").tempdir()?;
-        // Agents report real paths, and macOS reaches its temporary folder through a link.
-        let base = if cfg!(unix) { root.path().canonicalize()? } else { root.path().to_owned() };
+        // Agents report real paths. macOS reaches its temporary folder through a link, and Windows may
+        // name it in its short form.
+        let base = crate::os::path::real(root.path())?;
         let [home, folder, temporary] = ["home", "work", "tmp"].map(|name| base.join(name));
         [&home, &folder, &temporary].into_iter().try_for_each(fs::create_dir)?;
         let mut sandbox = Self { _root: root, home, folder, env: Vec::new(), args: Vec::new() };

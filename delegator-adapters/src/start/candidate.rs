@@ -261,7 +261,7 @@ fn shown_settings(config: &Config) -> Vec<Setting> {
 }
 
 fn real_folder(folder: &Path) -> Result<PathBuf, StartError> {
-    let real = folder.canonicalize().and_then(|real| {
+    let real = os::path::real(folder).and_then(|real| {
         if real.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
     });
     real.map_err(failed_to("work in the folder", folder))

@@ -15,7 +15,7 @@ use super::{
     known_files,
 };
 use crate::{
-    os::{environment::Environment, private},
+    os::{environment::Environment, private, spawn},
     provider::agent::Agent,
 };
 
@@ -119,7 +119,9 @@ pub(super) async fn version(
     path: &Path,
     environment: &Environment,
 ) -> Result<String, StartError> {
-    let mut command = tokio::process::Command::from(environment.command(path));
+    let mut command = environment.command(path);
+    spawn::hide_window(&mut command);
+    let mut command = tokio::process::Command::from(command);
     command
         .arg("--version")
         .stdin(Stdio::null())

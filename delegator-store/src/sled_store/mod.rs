@@ -287,7 +287,7 @@ struct Lock(File);
 impl Lock {
     fn take(folder: &Path) -> Result<Self> {
         let path = folder.join(LOCK);
-        let file = os::private_file().create(true).open(&path).context("open", &path)?;
+        let file = os::open_or_create(&path).context("open", &path)?;
         match file.try_lock() {
             Ok(()) => Ok(Self(file)),
             Err(TryLockError::WouldBlock) => Err(Cause::Locked(folder.to_owned()).into()),

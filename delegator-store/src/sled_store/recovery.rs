@@ -105,7 +105,7 @@ pub(super) fn recover(
 }
 
 fn open_journal(path: &Path, noted: Option<Position>) -> Result<File> {
-    let open = || os::private_file().open(path);
+    let open = || os::open(path);
     if let Some(file) = files::if_present(open()).context("open", path)? {
         return Ok(file);
     }

@@ -83,7 +83,7 @@ struct Draft {
 impl Draft {
     fn create(folder: &Path) -> Result<Self> {
         let path = folder.join(journal::FILE).with_extension(files::DRAFT);
-        let file = os::private_file().create(true).truncate(true).open(&path);
+        let file = os::open_empty(&path);
         let file = BufWriter::with_capacity(1 << 20, file.context("create", &path)?);
         let mut draft = Self { folder: folder.into(), path, file, length: 0 };
         draft.write(&MAGIC).map(|()| draft)

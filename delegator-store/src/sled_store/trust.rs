@@ -55,7 +55,7 @@ pub(super) fn withdraw(folder: &Path) -> Result<()> {
 /// Losing this mark costs only a rebuild, so it is neither synced nor allowed to fail an open.
 pub(super) fn mark_running(folder: &Path) {
     if let Some(stamp) = running_stamp(folder) {
-        let file = os::private_file().create(true).truncate(true).open(folder.join(RUNNING));
+        let file = os::open_empty(&folder.join(RUNNING));
         let _ = file.and_then(|file| os::write_all_at(&file, stamp.as_bytes(), 0));
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn mark_clean(folder: &Path) -> Result<()> {
     let index = folder.join(INDEX);
     walk(&index, &mut |path, metadata| match metadata.is_dir() {
         true => os::sync_folder(path),
-        false => os::private_file().open(path)?.sync_all(),
+        false => os::open(path)?.sync_all(),
     })
     .context("sync", &index)?;
     files::replace(&folder.join(CLEAN), clean_stamp(folder).context("list", &index)?.as_bytes())?;

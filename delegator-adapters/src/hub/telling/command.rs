@@ -37,8 +37,8 @@ impl Notifier {
 /// It owns its command: a future that borrows from a closure cannot be shown to be `Send`.
 async fn tell(command: String, notice: Notice) {
     let variables = [
-        ("DELEGATOR_TITLE", &*notice.title),
-        ("DELEGATOR_SUMMARY", &notice.summary),
+        ("DELEGATOR_TITLE", &*shell::as_value(&notice.title)),
+        ("DELEGATOR_SUMMARY", &shell::as_value(&notice.summary)),
         ("DELEGATOR_URL", &notice.url),
     ];
     let input = format!("{}\n", serde_json::json!(notice));

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, BufReader, Write},
-    process::{Child, Command, Stdio},
+    process::{ChildStdin, Stdio},
     sync::mpsc::{self, Receiver},
     time::{Duration, Instant},
 };
@@ -15,10 +15,16 @@ use super::{
     handshake::Handshake,
     variables,
 };
-use crate::provider::{
-    agent::{HistoryPlace, RunSettings},
-    codec::Output,
-    shared::{history::scan_rows, outputs::Outputs, parse::parse_named, rpc::Frame},
+use crate::{
+    os::{
+        environment::Environment,
+        spawn::{self, Leftovers, Tree},
+    },
+    provider::{
+        agent::{HistoryPlace, RunSettings},
+        codec::Output,
+        shared::{history::scan_rows, outputs::Outputs, parse::parse_named, rpc::Frame},
+    },
 };
 
 const DEADLINE: Duration = Duration::from_secs(45);
@@ -75,42 +81,29 @@ pub(super) fn replay(place: &HistoryPlace, mut visit: impl FnMut(&Update)) -> Re
 
 /// The process, which is killed with its children when this is dropped.
 struct Replayer {
-    child: Child,
+    _tree: Tree,
+    stdin: ChildStdin,
     frames: Receiver<Value>,
 }
 
 impl Replayer {
     fn start(place: &HistoryPlace, seed: Id) -> io::Result<Self> {
-        let mut command = Command::new(&place.executable);
-        command.args(&place.args).current_dir(&place.folder);
-        command.env_clear().envs(place.env.iter().cloned()).envs(variables(seed));
+        let mut command = Environment::only(place.env.clone()).command(&place.executable);
+        command.args(&place.args).current_dir(&place.folder).envs(variables(seed));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        spawn::detach(&mut command);
+        let mut tree = Tree::spawn(command, Leftovers::End)?;
+        let (Some(stdin), Some(stdout), _) = tree.take_pipes() else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
         let (sender, frames) = mpsc::sync_channel(1);
-        let mut agent = Self { child: command.spawn()?, frames };
-        let stdout = agent.child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         std::thread::Builder::new().name("acp-replay".into()).spawn(move || {
             scan_rows(BufReader::new(stdout), |_, frame| drop(sender.send(frame)))
         })?;
-        Ok(agent)
+        Ok(Self { _tree: tree, stdin, frames })
     }
 
     fn write(&mut self, frame: &str) -> io::Result<()> {
-        let stdin = self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
-        stdin.write_all(format!("{frame}\n").as_bytes())
-    }
-}
-
-impl Drop for Replayer {
-    fn drop(&mut self) {
-        // It has not been waited for, so its id still names its own group. It may be gone already.
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.child),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        self.stdin.write_all(format!("{frame}\n").as_bytes())
     }
 }

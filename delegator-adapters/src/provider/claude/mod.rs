@@ -54,11 +54,7 @@ impl Agent for Claude {
     }
 
     fn locate(&self, named: Option<&Path>) -> Result<PathBuf, AgentError> {
-        let found = find_executable(named.unwrap_or(Path::new("claude")), REMEDY)?;
-        // On Windows npm writes a script in place of a link.
-        let native = found.with_file_name("node_modules/@anthropic-ai/claude-code/bin/claude.exe");
-        let is_script = found.extension().is_some_and(|extension| extension == "cmd");
-        Ok(if is_script && native.is_file() { native } else { found })
+        find_executable(named.unwrap_or(Path::new("claude")), REMEDY)
     }
 
     fn is_tested(&self, version: &str) -> bool {

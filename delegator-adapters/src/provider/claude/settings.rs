@@ -113,7 +113,7 @@ impl Wanted {
     /// A resumed session goes back into a worktree that it had entered, wherever it is started.
     pub(super) fn check_folder(&self, taken: &str) -> Result<(), String> {
         let folder = self.folder.to_string_lossy();
-        // Windows puts this before a real path. macOS has two spellings of an accented letter.
+        // Windows puts this before a long path. macOS has two spellings of an accented letter.
         let folder = folder.strip_prefix(r"\\?\").unwrap_or(&folder);
         if Path::new(folder) == Path::new(taken) || (cfg!(target_os = "macos") && !taken.is_ascii())
         {

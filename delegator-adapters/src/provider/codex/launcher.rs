@@ -5,14 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::provider::shared::files::entries;
+use crate::{os, provider::shared::files::entries};
 
 pub(super) fn native_binary(launcher: &Path) -> Option<PathBuf> {
     let package = package(launcher)?;
     let platform = platform_package();
     // Nested by a global npm install, beside it in a local or pnpm one, or bundled.
     let homes = [
-        package.join("node_modules/@openai").join(&platform),
+        package.join("node_modules").join("@openai").join(&platform),
         package.with_file_name(&platform),
         package,
     ];
@@ -20,23 +20,22 @@ pub(super) fn native_binary(launcher: &Path) -> Option<PathBuf> {
         .iter()
         .flat_map(|home| entries(&home.join("vendor")))
         .filter(|target| target.file_name().is_some_and(|name| is_ours(&name.to_string_lossy())))
-        .map(|target| target.join(format!("bin/codex{EXE_SUFFIX}")))
+        .map(|target| target.join("bin").join(format!("codex{EXE_SUFFIX}")))
         .find(|binary| binary.is_file())
 }
 
 fn package(launcher: &Path) -> Option<PathBuf> {
-    let real = launcher.canonicalize().ok()?;
+    let real = os::path::real(launcher).ok()?;
     if real.ends_with("bin/codex.js") {
         return real.ancestors().nth(2).map(Path::to_owned);
     }
-    // On Windows npm writes a script in place of a link.
+    // npm's own `.cmd` has been looked through already. Its `.ps1` has not, nor what pnpm writes.
     if !matches!(real.extension()?.to_str()?, "cmd" | "ps1") {
         return None;
     }
     ["node_modules/@openai/codex", "../@openai/codex"]
         .into_iter()
-        .map(|relative| launcher.with_file_name(relative))
-        .find(|package| package.is_dir())
+        .find_map(|relative| os::path::real(&launcher.with_file_name(relative)).ok())
 }
 
 fn platform_package() -> String {

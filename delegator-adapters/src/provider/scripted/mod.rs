@@ -35,7 +35,7 @@ impl Agent for Scripted {
             name: "of the scripted agent".into(),
             remedy: "Name a program that serves the scripted agent.".into(),
         };
-        named.map_or_else(std::env::current_exe, Path::canonicalize).map_err(missing)
+        named.map_or_else(std::env::current_exe, crate::os::path::real).map_err(missing)
     }
 
     fn is_tested(&self, version: &str) -> bool {

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::provider::agent::AgentError;
+use crate::{os::npm, provider::agent::AgentError};
 
 /// The absolute path of an executable, given its path or its name on `PATH`.
 pub(crate) fn find_executable(name: &Path, remedy: &str) -> Result<PathBuf, AgentError> {
-    which::which(name).ok().and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
-        AgentError::NotFound { name: name.display().to_string(), remedy: remedy.into() }
+    let found = which::which(name).ok().and_then(|path| std::path::absolute(path).ok());
+    found.map(|path| npm::launched_by(&path).unwrap_or(path)).ok_or_else(|| AgentError::NotFound {
+        name: name.display().to_string(),
+        remedy: remedy.into(),
     })
 }
 

@@ -9,17 +9,21 @@ use crate::{
 };
 
 pub(in crate::commands) async fn run(_: &App, agent: &str, _: Args) -> Done {
-    refuse(format!("`delegator run {agent}` starts it without its UI."))
+    let hint = format!(
+        "`delegator run {agent}` starts it without its UI, and `delegator inbox --follow` or \
+         `delegator open` answers it."
+    );
+    refuse(agent, &hint)
 }
 
 pub(in crate::commands) async fn attach(_: &App, _: AttachArgs) -> Done {
-    refuse("`delegator sessions log NAME --follow` shows what it does.".into())
+    let hint = "`delegator sessions log NAME --follow` shows what it does, and `delegator open` \
+                lets you talk to it.";
+    refuse("attach", hint)
 }
 
-fn refuse(hint: String) -> Done {
-    Err(Failure::new(
-        Code::NoTerminal,
-        "an agent's terminal UI can be bridged on Linux and macOS only",
-        hint,
-    ))
+fn refuse(command: &str, hint: &str) -> Done {
+    let why = "an agent's terminal UI can be bridged on Linux and macOS only";
+    let message = format!("`delegator {command}` does not work on Windows: {why}");
+    Err(Failure::new(Code::NoTerminal, message, hint))
 }

@@ -157,7 +157,7 @@ fn damage_anywhere_in_the_frame_before_the_last_commit_is_no_torn_tail() {
 fn a_frame_that_rots_in_an_open_store_is_never_served() {
     let written = Written::new(drop);
     let store = SledStore::open(&written.folder).unwrap();
-    let journal = os::private_file().open(written.path(journal::FILE)).unwrap();
+    let journal = os::open(&written.path(journal::FILE)).unwrap();
     os::write_all_at(&journal, b"!", written.end_of(30) as u64 - 6).unwrap();
     assert_eq!(block_on(store.read(29, 1)).unwrap_err().seq(), Some(30));
     assert_eq!(block_on(store.read(40, 1)).unwrap(), [planned(41)]);

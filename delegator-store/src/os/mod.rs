@@ -1,30 +1,34 @@
 //! Everything that differs between operating systems.
-//!
-//! On Windows, files take their access rules from the folder above, which in a user's profile is
-//! private to that user.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod private;
 
 use std::{
-    fs::{DirBuilder, File, Metadata, OpenOptions},
+    fs::{File, Metadata},
     io,
     path::Path,
 };
 
-/// Options under which a new file is readable by its owner alone.
-pub(crate) fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.read(true).write(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
+pub use private::{create_private_file, create_private_folder, why_not_private};
+
+/// Opens a file that exists, to read and write.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).open(path)
 }
 
-/// Creates a folder, and any missing above it, that only its owner can enter.
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    builder.recursive(true);
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.create(path)
+/// The same, for a file that is created private if it is missing.
+pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
+    match create_private_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => open(path),
+        created => created,
+    }
+}
+
+/// The same, and empties it.
+pub(crate) fn open_empty(path: &Path) -> io::Result<File> {
+    let file = open_or_create(path)?;
+    file.set_len(0).map(|()| file)
 }
 
 /// Makes a folder's list of names durable. Windows has no such call, and NTFS logs names itself.
