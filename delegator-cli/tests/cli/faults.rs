@@ -1,7 +1,5 @@
 //! Killed bridges, hubs and agents, and the ways out of Uncertain.
 
-#![cfg(unix)]
-
 use delegator_adapters::provider::scripted::Step;
 
 use crate::{

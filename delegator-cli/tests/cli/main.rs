@@ -41,4 +41,6 @@ mod terminal;
 mod timeline;
 #[cfg(unix)]
 mod versions;
+#[cfg(windows)]
+mod windows;
 mod worktrees;

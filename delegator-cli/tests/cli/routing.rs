@@ -1,7 +1,5 @@
 //! Everything goes to the session that was meant, and to no other.
 
-#![cfg(unix)]
-
 use std::fs;
 
 use delegator_adapters::provider::scripted::Step;

@@ -1,6 +1,5 @@
 //! The hub over HTTP: who gets in, its logins, settings and notifications, and a bridge elsewhere.
 
-#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
 
 #[allow(dead_code, reason = "each suite uses its own share")]

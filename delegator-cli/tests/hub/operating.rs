@@ -69,7 +69,7 @@ fn a_json_log_has_each_command_and_none_of_its_words_also_in_the_background() {
     assert!(!log.contains("Private") && !log.contains(world.owner_token().trim()));
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(not(target_os = "macos"))]
 #[tokio::test]
 async fn one_address_that_takes_its_share_of_connections_keeps_no_other_out() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};

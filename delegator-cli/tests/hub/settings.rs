@@ -1,10 +1,10 @@
 //! The settings that the hub keeps, and the port that it returns to.
 
-use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt};
+use std::{fs, net::TcpListener};
 
 use delegator_adapters::os::private;
 
-use crate::support::World;
+use crate::support::{World, open_to_all};
 
 fn kept(world: &World) -> String {
     fs::read_to_string(world.home().join("hub.toml")).unwrap_or_default()
@@ -71,7 +71,7 @@ fn an_edited_file_is_read_or_refused_by_line() {
     assert!(world.link(&[]).starts_with("https://hub.example.com/"));
 
     world.json(&["serve", "--stop"]);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o666)).unwrap();
+    open_to_all(&path);
     refused("others can read or change it");
     world.json(&["serve", "--detach", "--reset"]);
 }

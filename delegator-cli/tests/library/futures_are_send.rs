@@ -28,10 +28,10 @@ fn spawnable(_: impl Future + Send) {}
 /// Each call is awaited inside another future, because that is where a higher-ranked lifetime in
 /// its own makes the compiler give up on `Send`.
 macro_rules! calls {
-    ($($call:expr;)*) => {
+    ($($(@[$only:meta])? $call:expr;)*) => {
         #[allow(dead_code, deprecated, reason = "it is only compiled, and covers every name")]
         fn compile() {
-            $(spawnable(async { let _ = $call.await; });)*
+            $($(#[$only])? spawnable(async { let _ = $call.await; });)*
         }
         const CALLS: &[&str] = &[$(stringify!($call)),*];
     };
@@ -65,7 +65,7 @@ calls! {
     Machine::lost(any(), any());
     Machine::settings_like(any(), any(), any());
     doctor::check(any(), any());
-    doctor::check_terminal(any(), any(), any());
+    @[cfg(unix)] doctor::check_terminal(any(), any(), any());
     Resumption::make_way(any(), any());
     Rehearsal::candidate(any(), any(), any());
     delegator_adapters::scripted_model::ScriptedModel::requested(any(), any());
@@ -90,9 +90,9 @@ calls! {
     Installation::approve(any(), any(), any());
     Installation::start(any(), any(), any());
     Installation::resume_in_background(any(), any(), any(), any());
-    Installation::run_in_terminal(any(), any(), any(), async { String::new() });
-    Installation::run_alone(any(), any(), any(), async { String::new() });
-    Installation::attach(any(), any(), any(), async { String::new() });
+    @[cfg(unix)] Installation::run_in_terminal(any(), any(), any(), async { String::new() });
+    @[cfg(unix)] Installation::run_alone(any(), any(), any(), async { String::new() });
+    @[cfg(unix)] Installation::attach(any(), any(), any(), async { String::new() });
     Installation::await_release(any(), any());
     Installation::serve_mail_tools(any());
     Installation::preview_erasure(any(), any(), any(), any());

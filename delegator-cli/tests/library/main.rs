@@ -1,6 +1,5 @@
 //! The library as an embedder uses it, beside the real `delegator` program.
 
-#![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
 
 #[allow(dead_code, reason = "each suite uses its own share")]

@@ -5,20 +5,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
 
-/// Makes a test of each function for each of these agents, as `FUNCTION::AGENT`.
-macro_rules! on_agents {
-    ($agents:tt: $($test:ident),+ $(,)?) => { $(on_agents!(@one $test $agents);)+ };
-    (@one $test:ident [$($agent:ident),+]) => {
-        mod $test {$(
-            #[test]
-            fn $agent() {
-                super::$test(&crate::rig::Rig::new(stringify!($agent)));
-            }
-        )+}
-    };
-}
-
-/// The same for tests that start an agent's terminal UI, each in a network of its own.
+/// As `on_agents`, for tests that start an agent's terminal UI, each in a network of its own.
 macro_rules! in_terminals {
     ($agents:tt: $($test:ident),+ $(,)?) => { $(in_terminals!(@one $test $agents);)+ };
     (@one $test:ident [$($agent:ident),+]) => {
@@ -33,6 +20,8 @@ macro_rules! in_terminals {
 
 #[path = "../support/pty.rs"]
 mod pty;
+#[macro_use]
+mod rig;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -57,7 +46,6 @@ mod plans;
 mod prompts;
 mod questions;
 mod resume;
-mod rig;
 mod secrets;
 mod stops;
 mod sweep;

@@ -3,7 +3,6 @@
 use std::{
     env, fs,
     ops::Deref,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -12,6 +11,19 @@ use delegator_adapters::scripted_model::{Sandbox, ScriptedModel, Step};
 use serde_json::Value;
 
 use crate::support::{Running, World, eventually, id, stages};
+
+/// Makes a test of each function for each of these agents, as `FUNCTION::AGENT`.
+macro_rules! on_agents {
+    ($agents:tt: $($test:ident),+ $(,)?) => { $(on_agents!(@one $test $agents);)+ };
+    (@one $test:ident [$($agent:ident),+]) => {
+        mod $test {$(
+            #[test]
+            fn $agent() {
+                super::$test(&crate::rig::Rig::new(stringify!($agent)));
+            }
+        )+}
+    };
+}
 
 /// Words that no script holds, so that finding them in a model request proves a delivery.
 pub(crate) const ANSWER: &str = "the owner's own words";
@@ -38,7 +50,10 @@ impl Rig {
     pub(crate) fn executable(&self) -> String {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
         let agents = root.join(env::var_os("DELEGATOR_AGENTS").unwrap_or(".agents".into()));
-        let path = agents.join("node_modules/.bin").join(self.agent);
+        let path = match cfg!(windows) {
+            true => agents.join(format!("windows/node_modules/.bin/{}.cmd", self.agent)),
+            false => agents.join("node_modules/.bin").join(self.agent),
+        };
         assert!(
             path.exists(),
             "there is no {}: run .ci/install-agents, or set DELEGATOR_AGENTS",
@@ -60,7 +75,8 @@ impl Rig {
     pub(crate) fn script(&self, name: &str, script: &str) -> String {
         let path = self.path(name);
         fs::write(&path, script).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
         path.to_str().unwrap().into()
     }
 

@@ -2,6 +2,10 @@
 
 #![allow(dead_code, reason = "each suite uses its own share")]
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
 use std::{
     ffi::OsString,
     fs::{self, File},
@@ -13,6 +17,8 @@ use std::{
 };
 
 use serde_json::Value;
+#[allow(unused_imports, reason = "each suite uses its own share")]
+pub(crate) use system::{open_to_all, signal};
 use tempfile::TempDir;
 
 pub(crate) const DELEGATOR: &str = env!("CARGO_BIN_EXE_delegator");
@@ -35,8 +41,14 @@ impl World {
         let root = tempfile::tempdir().unwrap();
         let folder = root.path().join("shop");
         fs::create_dir(&folder).unwrap();
-        let env =
-            vec![("HOME".into(), root.path().into()), ("PATH".into(), "/usr/bin:/bin".into())];
+        let mut env = vec![("HOME".into(), root.path().into())];
+        if cfg!(windows) {
+            // No program starts there without these.
+            let needed = ["SystemRoot", "ComSpec", "PATHEXT", "PATH", "TEMP"];
+            env.extend(needed.map(|name| (name.into(), std::env::var_os(name).unwrap())));
+        } else {
+            env.push(("PATH".into(), "/usr/bin:/bin".into()));
+        }
         Self { root, folder, env, delegator: None, started: AtomicU32::new(0) }
     }
 
@@ -300,13 +312,6 @@ pub(crate) fn stages(record: &Value) -> Vec<&str> {
         .iter()
         .map(|receipt| receipt["stage"].as_str().unwrap())
         .collect()
-}
-
-/// Signals a process that this test started, directly or through a command.
-pub(crate) fn signal(name: &str, pid: u64) {
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).status().unwrap().success()
-    );
 }
 
 /// Whether a `process` from the JSON still runs.
