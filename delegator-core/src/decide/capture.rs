@@ -1,7 +1,7 @@
 //! Capturing a session's history: its prompts, its agent's words and its actions. None of it makes a
 //! question or a permission (R7), or moves a receipt.
 
-use super::{Decided, Deciding, check_short, check_text, within_limit};
+use super::{Decided, Deciding, check_short, check_text};
 use crate::{
     command::progress::{Acting, Asked, Prompting},
     event::{Event, SessionChange},
@@ -12,7 +12,7 @@ use crate::{
         moment::{CallEnd, Moment, Ruling},
         permission::{Action, ActionOutcome},
         record::{Kind, Reply},
-        refusal::Refusal,
+        refusal::{Refusal, within_limit},
         session::Session,
         stage::Stage,
     },

@@ -1,6 +1,6 @@
 //! The bridge's side of the delivery machine: ask, claim, and give evidence (R3, R4, R5, R7).
 
-use super::{Decided, Deciding, check_short, room::require_at_most, within_limit};
+use super::{Decided, Deciding, check_short, room::require_at_most};
 use crate::{
     access::OwnChannel,
     decide::Payload,
@@ -17,7 +17,7 @@ use crate::{
         question::FieldKind,
         receipt::Receipt,
         record::{Ask, Body, Kind, NativeRequest, Opening, Record, Reply, Transport},
-        refusal::{Bounded, Refusal},
+        refusal::{Bounded, Refusal, within_limit},
         session::{Generation, Liveness},
         stage::{Stage, Step},
     },

@@ -1,13 +1,13 @@
 //! Erasure hides text, never facts (R16), and never a text on which a decision or a delivery still rests.
 
-use super::{Decided, Deciding, check_text, within_limit};
+use super::{Decided, Deciding, check_text};
 use crate::{
     event::Event,
     limits::{ERASED_TEXTS_MAX, NOTE_BYTES_MAX},
     model::{
         erasure::{Erasure, ErasureTarget},
         record::Record,
-        refusal::{NotErasable, Refusal},
+        refusal::{NotErasable, Refusal, within_limit},
     },
     state::lookup::Halt,
 };

@@ -1,8 +1,6 @@
 //! Starting a bridge: five conditions, each refused by name, and one bridge per session (R9).
 
-use super::{
-    Decided, Deciding, check_short, credentials::invalid_terms, room::require_at_most, within_limit,
-};
+use super::{Decided, Deciding, check_short, credentials::invalid_terms, room::require_at_most};
 use crate::{
     command::arguments::Presenting,
     event::{Event, LaunchChange, SessionChange},
@@ -13,7 +11,7 @@ use crate::{
         launch::{ConfigReview, Grant, Identity, Launch, LaunchStage, Resume, Setting},
         message::Party,
         record::Transport,
-        refusal::{Bounded, Refusal},
+        refusal::{Bounded, Refusal, within_limit},
         session::{Charter, Process, Profile, Session},
         stage::Stage,
     },

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Decided, Deciding, check_text, room::require_room_on_trail, within_limit};
+use super::{Decided, Deciding, check_text, room::require_room_on_trail};
 use crate::{
     command::arguments::ReadingPart,
     event::{Event, RecordChange, SessionChange},
@@ -12,7 +12,7 @@ use crate::{
         authority::Scope,
         message::{BoardNote, Message, Party},
         record::{Body, Kind, Opening, Record, Transport},
-        refusal::Refusal,
+        refusal::{Refusal, within_limit},
         session::Session,
         stage::{Stage, Step},
     },

@@ -34,7 +34,7 @@ use crate::{
         authority::{Caller, Scope},
         question::{Answer, is_blank},
         record::{Record, Reply},
-        refusal::Refusal,
+        refusal::{Refusal, within_limit},
         session::Session,
         stage::{Stage, Step},
     },
@@ -279,10 +279,6 @@ impl<'a> Deciding<'a> {
     fn change_session(&mut self, id: SessionId, change: SessionChange) {
         self.events.push(Event::Session { id, change });
     }
-}
-
-fn within_limit(what: &str, size: usize, limit: usize) -> Result<(), Refusal> {
-    if size > limit { Err(Refusal::TooLarge { what: what.into(), size, limit }) } else { Ok(()) }
 }
 
 fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {

@@ -1,6 +1,6 @@
 //! Reports from agents that no bridge owns. None can make a question or a permission (R7).
 
-use super::{Decided, Deciding, check_short, within_limit};
+use super::{Decided, Deciding, check_short};
 use crate::{
     command::progress::{News, Reporting},
     event::{Event, SessionChange},
@@ -8,6 +8,7 @@ use crate::{
     limits::NEWS_MAX,
     model::{
         authority::Scope,
+        refusal::within_limit,
         session::{Process, Profile, Session, Status},
         stop::{EndCause, TurnEnd, TurnOutcome},
     },

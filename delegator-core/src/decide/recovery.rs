@@ -1,8 +1,6 @@
 //! The ways out of Uncertain, none of which sends anything again (R3, R5).
 
-use super::{
-    Decided, Deciding, check_text, delivery::delivery_of, room::require_room_on_trail, within_limit,
-};
+use super::{Decided, Deciding, check_text, delivery::delivery_of, room::require_room_on_trail};
 use crate::{
     event::RecordChange,
     id::{Id, RecordId},
@@ -11,7 +9,7 @@ use crate::{
         authority::Scope,
         evidence::{Evidence, Fact, Source},
         message::{Message, Party},
-        refusal::Refusal,
+        refusal::{Refusal, within_limit},
         stage::{Stage, Step},
     },
     name::Device,

@@ -15,7 +15,7 @@ use crate::{
         erasure::{Erasure, ErasureTarget, TextPlace},
         launch::ConfigReview,
         record::{Ask, Body, Opening},
-        refusal::{NotErasable, Refusal},
+        refusal::{NotErasable, Refusal, within_limit},
     },
     name::SessionName,
     time::Timestamp,
@@ -95,10 +95,7 @@ impl Selector {
     /// If it is too short or too long.
     pub fn text(text: &str) -> Result<Self, Refusal> {
         let (text, what) = (text.trim(), "the text to erase");
-        if text.len() > TEXT_BYTES_MAX {
-            let what = format!("{what}, in bytes,");
-            return Err(Refusal::TooLarge { what, size: text.len(), limit: TEXT_BYTES_MAX });
-        }
+        within_limit(&format!("{what}, in bytes,"), text.len(), TEXT_BYTES_MAX)?;
         if text.is_empty() {
             return Err(Refusal::Blank { what: what.into() });
         }

@@ -308,3 +308,7 @@ impl NoPlan {
         Self { name }
     }
 }
+
+pub(crate) fn within_limit(what: &str, size: usize, limit: usize) -> Result<(), Refusal> {
+    if size > limit { Err(Refusal::TooLarge { what: what.into(), size, limit }) } else { Ok(()) }
+}

@@ -6,7 +6,12 @@ use super::Reading;
 use crate::{
     key::Key,
     limits::NOTE_BYTES_MAX,
-    model::{authority::Scope, question::Answer, record::Reply, refusal::Refusal},
+    model::{
+        authority::Scope,
+        question::Answer,
+        record::Reply,
+        refusal::{Refusal, within_limit},
+    },
     name::{Project, SessionName},
     query::{
         listing::{Listed, Listing},
@@ -109,10 +114,7 @@ impl Reading<'_> {
         if !self.access.reads_everything() {
             return Err(Refusal::MissingScope { scope: Scope::Owner }.into());
         }
-        if search.text.len() > NOTE_BYTES_MAX {
-            let (what, size) = ("the text to find, in bytes,".into(), search.text.len());
-            return Err(Refusal::TooLarge { what, size, limit: NOTE_BYTES_MAX }.into());
-        }
+        within_limit("the text to find, in bytes,", search.text.len(), NOTE_BYTES_MAX)?;
         let project = search.project.as_ref().or(self.access.project());
         self.access.within(project)?;
         let (what, key) = match search.messages {
