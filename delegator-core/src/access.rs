@@ -98,7 +98,10 @@ impl<'a> Access<'a> {
         if self.has(Scope::Owner) || !self.is_replier() {
             return Powers::All;
         }
-        Powers::Replying { answers: self.has(Scope::Answer), decides: self.has(Scope::Decide) }
+        Powers::Replying {
+            answers: self.replies_to(Kind::Question),
+            decides: self.replies_to(Kind::Permission),
+        }
     }
 
     pub(crate) fn person(&self) -> Option<&'a Person> {
