@@ -6,11 +6,7 @@ use crate::{
     command::Command,
     event::{Entry, Event, LaunchChange},
     limits::ABSENCE_MAX,
-    model::{
-        authority::Channel,
-        record::Transport,
-        session::{Liveness, Status},
-    },
+    model::{authority::Channel, record::Transport, session::Liveness},
     query::session::SessionView,
     time::Timestamp,
 };
@@ -179,7 +175,6 @@ impl Presence {
     pub fn is_overdue(session: &SessionView, now: Timestamp) -> bool {
         // A time far in the future is from a clock that has since been corrected.
         let silence = now.since(session.active_at).max(session.active_at.since(now));
-        let is_in_turn = matches!(session.status, Status::Working | Status::Waiting);
-        session.observed && (is_in_turn || silence > OBSERVED_KEPT)
+        session.observed && (session.status.is_in_turn() || silence > OBSERVED_KEPT)
     }
 }

@@ -60,8 +60,7 @@ impl<'a> Deciding<'a> {
         for news in news.iter().filter(fits_status) {
             self.record_news(id, known, news)?;
         }
-        let was_in_turn =
-            open.is_some_and(|open| matches!(open.status, Status::Working | Status::Waiting));
+        let was_in_turn = open.is_some_and(|open| open.status.is_in_turn());
         let says_how = news.iter().any(|news| matches!(news, News::TurnEnded(_)));
         if was_in_turn && status == Status::Idle && !says_how {
             self.change_session(
@@ -117,7 +116,7 @@ impl<'a> Deciding<'a> {
         let exited = SessionChange::Seen { status: Status::Exited, process: None };
         self.change_session(session.id, exited);
         let (cause, text) = match (is_missing, session.status) {
-            (true, Status::Working | Status::Waiting) => (EndCause::Lost, "its process is gone"),
+            (true, status) if status.is_in_turn() => (EndCause::Lost, "its process is gone"),
             (true, _) => return self.leave_by_itself(session, "its process is gone"),
             (false, _) => (EndCause::Asked, "the owner declared it ended"),
         };

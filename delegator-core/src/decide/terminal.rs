@@ -11,7 +11,6 @@ use crate::{
         evidence::Fact,
         record::{Kind, Record},
         refusal::{NotIdle, Refusal},
-        session::Status,
         stage::{Stage, Step},
     },
 };
@@ -60,7 +59,7 @@ impl Deciding<'_> {
             _ if has_open(Stage::Pending) => Some("it waits for your reply"),
             _ if has_open(Stage::Uncertain) => Some("a delivery to it is still uncertain"),
             _ if session.is_starting() => Some("it is still starting"),
-            Status::Working | Status::Waiting => Some("it is in a turn"),
+            status if status.is_in_turn() => Some("it is in a turn"),
             _ => {
                 self.reader.state.open_on(transport).next().map(|_| "a delivery to it is under way")
             }

@@ -78,6 +78,12 @@ super::words! {
     }
 }
 
+impl Status {
+    pub(crate) fn is_in_turn(self) -> bool {
+        matches!(self, Self::Working | Self::Waiting)
+    }
+}
+
 /// What a generation was started with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

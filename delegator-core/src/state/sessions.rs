@@ -270,8 +270,7 @@ fn fold_progress(session: &mut Session, entry: &Entry, change: &SessionChange) {
             progress.stop = reason.map(|reason| Stop {
                 seq: departure.stopped_since.unwrap_or(entry.seq),
                 unfinished: departure.unfinished.clone(),
-                was_working: matches!(departure.status, Status::Working | Status::Waiting)
-                    && departure.last_turn.is_none(),
+                was_working: departure.status.is_in_turn() && departure.last_turn.is_none(),
                 ..stop(reason, Some(departure.text.clone()))
             });
             let is_unproved = generations.last().and_then(|last| last.ending.as_ref());
