@@ -194,7 +194,7 @@ impl<'a> Access<'a> {
     /// Who the caller is to other senders and recipients.
     pub(crate) fn party(&self) -> Result<Party, Halt> {
         Ok(match (self.bound_session(), self.actor.credential) {
-            (Some(id), _) => Party::Session { id, name: self.reader.session(id)?.name.clone() },
+            (Some(id), _) => self.reader.session(id)?.party(),
             (None, Some(credential)) if !self.has(Scope::Owner) => {
                 Party::Program { credential, label: self.actor.label.clone() }
             }

@@ -52,10 +52,7 @@ impl<'a> Deciding<'a> {
             Some(id) => Some(check_address(address, self.open_session(id)?)?),
             None => self.recipient(address)?,
         };
-        let to = recipient.map_or(Party::Owner, |session| Party::Session {
-            id: session.id,
-            name: session.name.clone(),
-        });
+        let to = recipient.map_or(Party::Owner, Session::party);
         let message = Message {
             from: self.access.party()?,
             to,

@@ -169,7 +169,7 @@ impl<'a> Deciding<'a> {
         let id = RecordId(request.ok_or(Refusal::MissingRequestId)?);
         let message = Message {
             from: Party::Owner,
-            to: Party::Session { id: session.id, name: session.name.clone() },
+            to: session.party(),
             text: IMPLEMENT_PLAN.into(),
             wake: true,
             reply_to: None,

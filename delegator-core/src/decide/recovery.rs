@@ -67,10 +67,9 @@ impl Deciding<'_> {
         let text = forwarding_text(record, session)?;
         let session = session.ok_or_else(|| record.wrong_stage())?;
         let message_id = RecordId(Id::derive(&[b"forward", id.0.as_bytes()]));
-        let to = Party::Session { id: session.id, name: session.name.clone() };
         let message = Message {
             from: Party::Owner,
-            to,
+            to: session.party(),
             text,
             wake: true,
             reply_to: None,

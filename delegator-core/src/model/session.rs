@@ -6,6 +6,7 @@ use crate::{
     id::{CredentialId, Id, LaunchId, SessionId},
     model::{
         authority::Scopes,
+        message::Party,
         record::Transport,
         refusal::Refusal,
         stop::{EndCause, Manner, Stop, TurnOutcome},
@@ -261,6 +262,10 @@ impl Session {
         own.provider == profile.provider
             && self.native.as_ref() == Some(native)
             && (own.project == profile.project || is_unique)
+    }
+
+    pub(crate) fn party(&self) -> Party {
+        Party::Session { id: self.id, name: self.name.clone() }
     }
 
     /// Its generation that has not ended, if there is one.
