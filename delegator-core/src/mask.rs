@@ -36,8 +36,7 @@ impl SecretMask {
     /// Notes the secrets in an answer. An option that the question lists is public, and so is none.
     pub fn learn(&mut self, question: &Question, answer: &Answer) {
         for (field, given) in question.fields.iter().zip(&answer.0) {
-            let typed = given.values.iter().filter(|value| !field.lists(value)).chain(&given.note);
-            for secret in typed.filter(|_| field.kind == FieldKind::Secret) {
+            for secret in field.typed(given).filter(|_| field.kind == FieldKind::Secret) {
                 // An agent may drop the space that was pasted with a secret, and a diff puts a mark
                 // before each of its lines. A tool's input is JSON text, in which it is escaped.
                 let plain = [secret.as_str()].into_iter().chain(secret.lines().map(str::trim));
@@ -101,8 +100,7 @@ impl SecretMask {
     /// Hides secrets in a request. A permission that had any says so, since the owner then decides on
     /// something that is not shown whole (R13).
     pub fn hide_in(&self, asking: &mut Asking) {
-        let beside = asking.circumstances.iter_mut().flat_map(Circumstance::texts_mut);
-        let texts = asking.native.ask.texts_mut().into_iter().chain(beside);
+        let texts = asking.native.ask.texts_with(&mut asking.circumstances);
         let masked = texts.map(|text| usize::from(self.hide(text))).sum::<usize>();
         if masked > 0 && matches!(asking.native.ask, Ask::Permission(_)) {
             asking.circumstances.push(Circumstance::Masked);

@@ -211,9 +211,7 @@ fn checked(
         return Err(Refusal::WrongKind { is: Kind::Question, needs: Kind::Permission });
     }
     within_limit("the number of circumstances", circumstances.len(), CIRCUMSTANCES_MAX)?;
-    let mut circumstances = circumstances.to_vec();
-    let beside = circumstances.iter_mut().flat_map(Circumstance::texts_mut);
-    let bytes = native.ask.texts_mut().into_iter().chain(beside).map(|text| text.len() + 1).sum();
+    let bytes = native.ask.texts_with(&mut circumstances.to_vec()).map(|text| text.len() + 1).sum();
     within_limit("the request, in bytes,", bytes, REQUEST_BYTES_MAX)?;
     match &native.ask {
         Ask::Question(question) => {

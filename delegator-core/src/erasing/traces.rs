@@ -136,8 +136,7 @@ impl Traces {
     fn learn_answer(&mut self, answer: &Answer) {
         let fields = self.question.clone().map(|question| question.fields).unwrap_or_default();
         for (field, given) in fields.iter().zip(&answer.0) {
-            let typed = given.values.iter().filter(|value| !field.lists(value));
-            typed.chain(&given.note).for_each(|words| self.learn_words(words));
+            field.typed(given).for_each(|words| self.learn_words(words));
         }
     }
 

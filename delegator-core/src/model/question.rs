@@ -80,6 +80,11 @@ impl Field {
         self.options.iter().any(|option| option.label == value)
     }
 
+    /// The owner's own words in an answer to it: each value that is no option, and the note.
+    pub(crate) fn typed<'a>(&self, given: &'a FieldAnswer) -> impl Iterator<Item = &'a String> {
+        given.values.iter().filter(|value| !self.lists(value)).chain(&given.note)
+    }
+
     /// The option that someone may have meant by text which is passed on as their own words: the one
     /// at that number, counting from 1, or the one that differs only in case or outer spaces.
     pub fn option_resembling(&self, value: &str) -> Option<&FieldOption> {

@@ -61,6 +61,15 @@ impl Ask {
             Self::Unsupported { method, reason } => vec![method, reason],
         }
     }
+
+    /// Its texts, and then those of the circumstances that came with it.
+    pub(crate) fn texts_with<'a>(
+        &'a mut self,
+        circumstances: &'a mut [Circumstance],
+    ) -> impl Iterator<Item = &'a mut String> {
+        let beside = circumstances.iter_mut().flat_map(Circumstance::texts_mut);
+        self.texts_mut().into_iter().chain(beside)
+    }
 }
 
 /// An [`Ask`], with where it came from inside the provider.
@@ -394,11 +403,7 @@ impl Record {
         let Some(own) = self.native().filter(|own| own.key == native.key) else { return false };
         let has_erased_text = || {
             let (mut ask, mut beside) = (own.ask.clone(), self.circumstances.clone());
-            let mut texts = ask
-                .texts_mut()
-                .into_iter()
-                .chain(beside.iter_mut().flat_map(Circumstance::texts_mut));
-            texts.any(|text| text == Erasure::MARKER)
+            ask.texts_with(&mut beside).any(|text| text == Erasure::MARKER)
         };
         (own == native && self.circumstances == circumstances) || has_erased_text()
     }
