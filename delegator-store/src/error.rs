@@ -224,6 +224,10 @@ impl StoreError {
         Self::damaged(seq, "the store does not have it")
     }
 
+    pub(crate) fn unsound(seq: u64) -> Self {
+        Self::damaged(seq, "it fails its hash")
+    }
+
     pub(crate) fn damaged(seq: u64, reason: impl Into<String>) -> Self {
         Cause::Damaged { seq, reason: reason.into() }.into()
     }

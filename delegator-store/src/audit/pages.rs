@@ -46,7 +46,7 @@ impl Pages {
             return Err(StoreError::missing(seq));
         }
         if !frame.is_sound(self.head.hash) || frame.flags().first == self.is_within_commit {
-            return Err(StoreError::damaged(seq, "it fails its hash"));
+            return Err(StoreError::unsound(seq));
         }
         (self.head, self.is_within_commit) = (frame.head(), !frame.flags().last);
         Ok(Some((frame, Position { head: self.head, offset: seq })))

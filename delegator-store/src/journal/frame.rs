@@ -169,7 +169,7 @@ pub(crate) fn frames_in(
         let rest = Some(std::mem::take(&mut bytes)).filter(|rest| !rest.is_empty())?;
         Some(FrameRef::saved(rest, head.seq + 1).and_then(|frame| {
             if !frame.is_sound(head.hash) {
-                return Err(StoreError::damaged(frame.seq, "it fails its hash"));
+                return Err(StoreError::unsound(frame.seq));
             }
             (bytes, head) = (&rest[frame.bytes.len()..], frame.head());
             Ok(frame)

@@ -81,7 +81,7 @@ impl Index {
             return Err(StoreError::missing(seq));
         }
         if !frame.borrowed()?.is_sound(self.head.hash) {
-            return Err(StoreError::damaged(seq, "it fails its hash"));
+            return Err(StoreError::unsound(seq));
         }
         let entry = frame.entry()?;
         self.add(frame, &entry);

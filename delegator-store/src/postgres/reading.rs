@@ -46,7 +46,7 @@ fn frame(row: &Row) -> Result<Frame> {
     let frame = Frame::from_bytes(seq, bytes)?;
     match column::<&[u8]>(row, 1)?.try_into() {
         Ok(previous) if frame.borrowed()?.is_sound(ChainHash(previous)) => Ok(frame),
-        _ => Err(StoreError::damaged(seq, "it fails its hash")),
+        _ => Err(StoreError::unsound(seq)),
     }
 }
 
