@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 use super::{outcome::Subject, question};
 use crate::provider::{
     codec::Undeliverable,
-    shared::{choices::NativeChoices, form::Form, reasons::wrong_kind},
+    shared::{
+        choices::NativeChoices,
+        form::Form,
+        reasons::{DECLINED, wrong_kind},
+    },
 };
 
-const DECLINED: &str = "The owner declined to answer.";
 const DENIED: &str = "The owner denied this.";
 
 /// A request as the owner sees it, with the responses that it takes.

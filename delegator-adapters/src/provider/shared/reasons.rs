@@ -5,6 +5,8 @@ use crate::provider::codec::Undeliverable;
 /// Why a request over [`OPEN_MAX`](super::limits::OPEN_MAX) is refused.
 pub(crate) const TOO_MANY: &str = "too many requests are open at once";
 pub(crate) const NO_QUESTION: &str = "the request holds no question";
+/// What an agent is told in place of an answer.
+pub(crate) const DECLINED: &str = "The owner declined to answer.";
 
 pub(crate) fn gone() -> Undeliverable {
     Undeliverable("the agent no longer waits for this reply".into())

@@ -6,10 +6,11 @@ use delegator_core::{Answer, FieldAnswer, Question};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::provider::shared::reasons::DECLINED;
+
 const OPENING: &str = "<send_user_message_question_reply>";
 const CLOSING: &str = "</send_user_message_question_reply>";
 const TOOL: &str = "request_user_input_async";
-const DECLINED: &str = "The owner declined to answer.";
 
 /// The answer to one field.
 #[derive(Serialize, Deserialize)]
