@@ -32,14 +32,14 @@ fn under<const N: usize>(
     [heading.map(|title| style(title).dim().to_string())].into_iter().chain(rows).collect()
 }
 
-/// A cell, cut to so many columns.
+/// A cell or a line, cut to so many columns.
 pub(crate) fn shortened(cell: &str, columns: usize) -> String {
     truncate_str(cell, columns, "…").into_owned()
 }
 
 /// A line, cut to fit.
 pub(crate) fn fitted(line: &str) -> String {
-    truncate_str(line, width().max(LAST_COLUMN_MIN), "…").into_owned()
+    shortened(line, width().max(LAST_COLUMN_MIN))
 }
 
 fn width() -> usize {
@@ -64,7 +64,7 @@ fn align<const N: usize>(rows: &[[String; N]], indent: &str, fit: Option<usize>)
         let room = fit.map_or(usize::MAX, |fit| {
             fit.saturating_sub(measure_text_width(&line)).max(LAST_COLUMN_MIN)
         });
-        line.push_str(&truncate_str(last, room, "…"));
+        line.push_str(&shortened(last, room));
         table.extend([line.trim_end(), "\n"]);
     }
     table

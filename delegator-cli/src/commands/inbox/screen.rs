@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use console::{AnsiCodeIterator, measure_text_width, style, truncate_str};
+use console::{AnsiCodeIterator, measure_text_width, style};
 use crossterm::{
     cursor::{Hide, MoveTo, Show},
     event::{DisableBracketedPaste, EnableBracketedPaste},
@@ -16,7 +16,7 @@ use super::{
     actions::{self, ENTER},
     queue::{Queue, Seen, Shown},
 };
-use crate::output::{inbox, text};
+use crate::output::{inbox, table, text};
 
 /// Starts the rest of a line that was too long, so that an agent's text never starts one.
 const GOES_ON: &str = "  ┆ ";
@@ -82,7 +82,7 @@ impl Screen {
         };
         let shown =
             body.into_iter().skip(queue.top).chain(std::iter::repeat(String::new())).take(room);
-        let heading = truncate_str(&heading(queue), width, "…").into_owned();
+        let heading = table::shortened(&heading(queue), width);
         let mut out = Vec::new();
         for (row, line) in
             (0..).zip([heading].into_iter().chain(shown).chain([more]).chain(foot).take(rows))

@@ -6,7 +6,7 @@ pub(crate) mod rows;
 
 use std::collections::HashMap;
 
-use console::{style, truncate_str};
+use console::style;
 use delegator_core::{
     Entry, Event, Moment, RecordView, SessionId, Stage, TimelineEntry, TimelineKind,
 };
@@ -130,7 +130,7 @@ fn state(replayed: &Replayed) -> impl Iterator<Item = String> {
         [session.name.to_string(), profile.project.to_string(), profile.provider.to_string(), state]
     });
     let open = replayed.open.iter().map(|open| {
-        let about = truncate_str(&record::summary(open), EXCERPT_COLUMNS_MAX, "…").into_owned();
+        let about = table::shortened(&record::summary(open), EXCERPT_COLUMNS_MAX);
         let (id, kind) = (open.id.0.short(), open.kind.to_string());
         [id, kind, record::stage(open.stage), record::session_name(open), about]
     });
@@ -292,7 +292,7 @@ pub(crate) fn entry(entry: &Entry) -> String {
 }
 
 fn excerpt(whole: &str) -> String {
-    truncate_str(&text::line(whole), EXCERPT_COLUMNS_MAX, "…").into_owned()
+    table::shortened(&text::line(whole), EXCERPT_COLUMNS_MAX)
 }
 
 /// A variant's name in the export, and its value if that is one word.
