@@ -122,12 +122,11 @@ async fn candidate(rehearsal: Option<&Rehearsal>, executable: Option<PathBuf>) -
 async fn route(
     out: Output,
     client: HubClient,
-    mut candidate: Candidate,
+    candidate: Candidate,
     answer: Option<String>,
 ) -> Done<RecordView> {
     let link: Arc<dyn Link> = Arc::new(client);
-    candidate.present(&link, true).await?;
-    let started = candidate.start(&link, |_| Ok(None)).await?;
+    let started = candidate.start_as_owner(&link).await?;
     let (said, mut sayings) = mpsc::unbounded_channel();
     let bridge = started.run(move |notice| {
         if let delegator_adapters::bridge::Notice::Said { text, .. } = notice {
