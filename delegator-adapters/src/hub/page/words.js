@@ -58,7 +58,7 @@ export function threadName(thread) {
 }
 
 /** @param {Party} party */
-export function partyName(party) {
+function partyName(party) {
   if (party === "owner") return "you";
   return "session" in party ? party.session.name : `program ${party.program.label}`;
 }
