@@ -48,10 +48,6 @@ export function spaced(word) {
   return word.replaceAll("_", " ");
 }
 
-/** How a message arrives in a terminal that hooks reach. */
-export const AS_A_PEER =
-  "Its terminal takes a message once it is idle, and as a peer's: it cannot approve anything for you.";
-
 /** A sub-agent, or a conversation that the session's terminal has left. @param {string} thread */
 export function threadName(thread) {
   return thread === "another conversation" ? thread : `sub-agent ${thread}`;

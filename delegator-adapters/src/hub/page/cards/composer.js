@@ -19,6 +19,10 @@ import { markInvalid, textBox } from "../input/fields.js";
  * @property {(id: string) => Promise<unknown>} [hasArrived] Finds out about a send from before a refresh.
  */
 
+/** How a message arrives in a terminal that hooks reach. */
+const AS_A_PEER =
+  "Its terminal takes a message once it is idle, and as a peer's: it cannot approve anything for you.";
+
 /** The ids that this page has sent, and will hear about by itself. @type {Set<string>} */
 const triedHere = new Set();
 
@@ -105,4 +109,9 @@ export function wakeChoice(draft, isOffered) {
 export function offerSending(holder, isOffered) {
   const send = holder.querySelector("form button:not([type])");
   if (send?.hasAttribute("hidden") === isOffered) send.toggleAttribute("hidden");
+}
+
+/** @param {{terminal?: string | null}} session */
+export function peerNote(session) {
+  return session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER);
 }

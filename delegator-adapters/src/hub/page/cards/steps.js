@@ -6,8 +6,7 @@ import { execute } from "../commands.js";
 import { button, form, h, pairs } from "../dom.js";
 import { drafted, saveDraft } from "../drafts.js";
 import { markInvalid, textBox } from "../input/fields.js";
-import { AS_A_PEER } from "../words.js";
-import { composer, messageTo, wakeChoice } from "./composer.js";
+import { composer, messageTo, peerNote, wakeChoice } from "./composer.js";
 import { resumeControl } from "./start.js";
 
 /** @param {RecordView} record @param {Offer} offer */
@@ -84,7 +83,7 @@ function mail(record, attempt) {
   return h(
     "div",
     { class: "stack" },
-    session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
+    peerNote(session),
     composer(parts, done, wake.element),
   );
 }

@@ -6,8 +6,8 @@ import { execute } from "../commands.js";
 import { button, h, redrawer } from "../dom.js";
 import { loadDraft } from "../drafts.js";
 import { prose } from "../text/markdown.js";
-import { AS_A_PEER, headline } from "../words.js";
-import { composer, draftFor, messageTo, offerSending } from "./composer.js";
+import { headline } from "../words.js";
+import { composer, draftFor, messageTo, offerSending, peerNote } from "./composer.js";
 import { factsOf, frame, headerOf } from "./frame.js";
 import { sentMessage } from "./sent.js";
 import { isResuming, resumeControl } from "./start.js";
@@ -78,7 +78,7 @@ export function stopCard(first) {
       attempt,
       send,
     };
-    return [session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER), composer(parts, beside)];
+    return [peerNote(session), composer(parts, beside)];
   }
 
   /** @param {ShownStop} shown */

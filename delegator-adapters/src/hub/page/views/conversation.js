@@ -1,7 +1,7 @@
 // One session as a conversation: its timeline, and under that its standing and a box to write to it.
 
 import { attempts, explain } from "../attempts.js";
-import { composer, draftFor, messageTo, offerSending, wakeChoice } from "../cards/composer.js";
+import { composer, draftFor, messageTo, offerSending, peerNote, wakeChoice } from "../cards/composer.js";
 import { conversationEntry } from "../cards/entry.js";
 import { factList } from "../cards/frame.js";
 import { offers, sessionButtons, sessionChip, sessionFacts, sessionStanding } from "../cards/session.js";
@@ -10,7 +10,6 @@ import { button, fill, h, keyedList, redrawer } from "../dom.js";
 import { loadDraft } from "../drafts.js";
 import { follow, unfollow } from "../feed.js";
 import { isAtEnd, isInView, jumpTo, pointedAt } from "../input/steady.js";
-import { AS_A_PEER } from "../words.js";
 import { transcript } from "./transcript.js";
 
 /** For this long after a request was in view, the owner may still be aiming at it. */
@@ -49,7 +48,7 @@ function dock(sent, above) {
     const send = messageTo(session.project, session, wake.wakes);
     const parts = { draft: draftFor(session), label: `Message ${session.name}`, verb: "Send", send };
     return [
-      session.terminal === "hooks" && h("p", { class: "soft" }, AS_A_PEER),
+      peerNote(session),
       composer({ ...parts, attempt: attempting.attempt }, wake.element),
     ];
   }
