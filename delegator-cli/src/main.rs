@@ -21,8 +21,21 @@ use crate::{
     output::Output,
 };
 
+/// What Unix gives a main thread. Windows gives one or two mebibytes, which a debug build overflows.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
     delegator_adapters::os::process::keep_handles_from_children();
+    if cfg!(unix) {
+        return parse_and_run();
+    }
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(parse_and_run) {
+        Ok(thread) => thread.join().unwrap_or(ExitCode::FAILURE),
+        Err(_) => parse_and_run(),
+    }
+}
+
+fn parse_and_run() -> ExitCode {
     let (out, problem) = match parse() {
         Ok(cli) => (Output::new(cli.global.json), run(cli).err().or_else(output::lost_output)),
         Err(error) => misused(&error),

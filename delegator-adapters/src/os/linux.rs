@@ -30,7 +30,7 @@ pub(super) fn row(pid: u32) -> Option<Row> {
 }
 
 /// Whether a pid with no row is really gone, rather than hidden from this user or unreadable.
-pub(super) fn is_gone(pid: u32) -> bool {
+pub(super) fn is_gone(pid: u32, _started: u64) -> bool {
     let Some(raw) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return true };
     let is_zombie = |stat: Vec<u8>| {
         String::from_utf8_lossy(&stat)

@@ -25,6 +25,8 @@ mod table;
 #[cfg(not(target_os = "linux"))]
 #[path = "portable.rs"]
 mod table;
+#[cfg(test)]
+mod tests;
 
 use delegator_core::Device;
 

@@ -74,7 +74,7 @@ pub fn is_running(process: &Process) -> Option<bool> {
     if is_of_this_boot(process) || shares_this_boot(process) {
         return match table::row(process.pid) {
             Some(row) => Some(row.started == process.started),
-            None => table::is_gone(process.pid).then_some(false),
+            None => table::is_gone(process.pid, process.started).then_some(false),
         };
     }
     let ([machine, boot, _], [this_machine, this_boot, _]) = (parts(&process.realm), parts(&REALM));

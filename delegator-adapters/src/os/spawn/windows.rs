@@ -28,11 +28,12 @@ pub(crate) struct Tree(Box<dyn ChildWrapper>, Leftovers);
 impl Tree {
     pub(crate) fn spawn(command: Command, leftovers: Leftovers) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
-        command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(JobObject);
         if leftovers == Leftovers::End {
             // The job ends when its last handle closes, which only this process holds.
             command.wrap(KillOnDrop);
         }
+        // The job comes last, so that it is the outermost wrapper, and within it is the first process alone.
+        command.wrap(CreationFlags(CREATE_NO_WINDOW)).wrap(JobObject);
         Ok(Self(command.spawn()?, leftovers))
     }
 
