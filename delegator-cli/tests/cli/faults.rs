@@ -119,6 +119,7 @@ fn the_owners_word_ends_a_lost_bridge_which_then_writes_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows sends Ctrl-C only to a whole console")]
 fn the_first_ctrl_c_interrupts_and_the_second_ends() {
     let world = World::new();
     let mut run = agent(&world, &[Step::Stall], &[]);
@@ -188,6 +189,7 @@ fn a_damaged_log_is_named_and_left_as_it_is() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it copies with cp")]
 fn a_copy_of_a_live_data_folder_gets_a_hub_of_its_own() {
     let (original, copy) = (World::new(), World::new());
     original.json(&["board", "post", "both"]);
@@ -201,6 +203,7 @@ fn a_copy_of_a_live_data_folder_gets_a_hub_of_its_own() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows does not let an open store be removed")]
 fn nothing_reads_saved_once_the_journal_is_removed() {
     let world = World::new();
     world.json(&["board", "post", "one"]);

@@ -29,6 +29,7 @@ fn however_a_send_is_retried_there_is_one_message_and_one_write() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a command line on Windows holds only 32,767 characters")]
 fn a_wrong_route_is_refused_by_name_with_nothing_saved() {
     let world = World::new();
     let _runs = [

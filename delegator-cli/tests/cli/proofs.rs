@@ -151,7 +151,8 @@ fn a_log_moves_to_a_new_machine_with_its_head_and_its_key() {
         succeeded(new.with_input(&["log", "import", "-"], &export)),
         old.json(&["log", "head"])
     );
-    fs::copy(old.home().join("log.key"), new.home().join("log.key")).unwrap();
+    let key = fs::read_to_string(old.home().join("log.key")).unwrap();
+    delegator_adapters::os::private::create(&new.home().join("log.key"), &key).unwrap();
     assert_eq!(new.json(&["show", &asked]), old.json(&["show", &asked]));
     new.json(&["log", "verify", "--head", &signed]);
     assert_eq!(

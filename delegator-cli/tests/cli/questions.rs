@@ -27,6 +27,7 @@ fn an_answer_from_another_terminal_reaches_completed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a command line on Windows holds only 32,767 characters")]
 fn blank_partial_and_long_answers_leave_it_pending() {
     let world = World::new();
     let mut run = agent(
@@ -242,6 +243,7 @@ fn ten_bridges_and_twenty_commands_share_a_fresh_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a command line on Windows holds only 32,767 characters")]
 fn a_talkative_agent_loses_no_history_and_no_refusal() {
     let world = World::new();
     let unknown =

@@ -36,8 +36,8 @@ fn a_move_reads_from_its_source_and_an_unnamed_folder_is_unknown() {
     let asked = world.pending(2);
     assert!(world.text(&["inbox"]).contains("move a.txt to b.txt"));
     assert!(world.text(&["show", &id(&asked[0])]).contains("move a.txt to b.txt"));
-    let start = world.folder.canonicalize().unwrap();
-    let unknown = format!("Folder: unknown; the agent started in {}", start.display());
+    let start = world.folder.canonicalize().unwrap().to_str().unwrap().replace(r"\\?\", "");
+    let unknown = format!("Folder: unknown; the agent started in {start}");
     assert!(world.text(&["show", &id(&asked[1])]).contains(&unknown));
     assert_eq!(asked[1]["permission"]["circumstances"]["folder"]["known"], false);
 }

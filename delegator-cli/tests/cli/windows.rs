@@ -5,8 +5,9 @@
 use std::{
     fs::{self, File},
     io::Read,
-    os::windows::io::AsRawHandle,
+    os::windows::{io::AsRawHandle, process::CommandExt},
     path::Path,
+    process::Command,
     sync::mpsc,
     thread,
     time::Duration,
@@ -14,10 +15,13 @@ use std::{
 
 use delegator_core::Id;
 use serde_json::Value;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{ProcessesToUpdate, System};
 use windows_sys::Win32::{
     Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
-    System::Console::{AttachConsole, FreeConsole, GetConsoleWindow},
+    System::{
+        Console::{AttachConsole, GetConsoleWindow},
+        Threading::DETACHED_PROCESS,
+    },
 };
 
 use crate::{
@@ -25,23 +29,25 @@ use crate::{
     support::{DELEGATOR, Running, World, eventually, is_running, open_to_all, signal},
 };
 
-/// How many processes have this among their arguments.
-fn processes_given(word: &str) -> usize {
+/// How many processes run a program of this name.
+fn processes_named(name: &str) -> usize {
     let mut system = System::new().unwrap();
-    let arguments = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, arguments);
-    system.processes().values().filter(|it| it.cmd().iter().any(|arg| arg == word)).count()
+    system.refresh_processes(ProcessesToUpdate::All, true);
+    system.processes_by_exact_name(name.as_ref()).count()
 }
 
-/// A command that runs until it is killed, whatever becomes of its input, and the word that tells it apart.
+/// A command that runs for ten minutes, whatever becomes of its input, and the name that only it has.
 fn endless(world: &World) -> (String, String) {
-    let word = Id::derive(&[world.folder.as_os_str().as_encoded_bytes()]).to_string();
-    (format!("\"{DELEGATOR}\" inbox --follow --json --project {word}"), word)
+    let name =
+        format!("{}.exe", Id::derive(&[world.folder.as_os_str().as_encoded_bytes()]).short());
+    let system = std::env::var_os("SystemRoot").unwrap();
+    fs::copy(Path::new(&system).join(r"system32\ping.exe"), world.path(&name)).unwrap();
+    (format!("{} -n 600 127.0.0.1", world.path(&name).display()), name)
 }
 
 /// A session whose agent is a batch file, with a descendant whose own parent has exited.
 fn with_an_orphan(world: &World) -> (Running, String) {
-    let ((endless, word), launcher) = (endless(world), world.path("agent.cmd"));
+    let ((endless, name), launcher) = (endless(world), world.path("agent.cmd"));
     fs::write(world.path("orphan.cmd"), format!("@start /b \"\" {endless} >NUL <NUL\r\n")).unwrap();
     let orphan = world.path("orphan.cmd");
     let lines = [
@@ -50,8 +56,8 @@ fn with_an_orphan(world: &World) -> (Running, String) {
     ];
     fs::write(&launcher, lines.join("\r\n")).unwrap();
     let run = agent(world, &[], &["--exe", launcher.to_str().unwrap()]);
-    eventually("the orphan", || (processes_given(&word) == 1).then_some(()));
-    (run, word)
+    eventually("the orphan", || (processes_named(&name) == 1).then_some(()));
+    (run, name)
 }
 
 #[test]
@@ -63,7 +69,7 @@ fn an_agents_whole_tree_ends_with_its_killed_bridge() {
     world.json(&["serve", "--stop"]);
     signal("KILL", run.pid());
     eventually("the tree to end", || {
-        (processes_given(&orphan) == 0 && !is_running(&first)).then_some(())
+        (processes_named(&orphan) == 0 && !is_running(&first)).then_some(())
     });
 }
 
@@ -73,24 +79,27 @@ fn an_agents_whole_tree_is_gone_once_its_session_has_ended() {
     let (mut run, orphan) = with_an_orphan(&world);
     world.json(&["sessions", "end", "scripted"]);
     run.succeeds();
-    assert_eq!(processes_given(&orphan), 0);
+    assert_eq!(processes_named(&orphan), 0);
 }
 
 /// A process with no console would open a window for each console program that it starts.
 #[test]
 fn the_hub_a_bridge_and_an_agent_each_have_a_console_with_no_window() {
+    // Only a process with no console can join another's, so this test runs itself again as one.
+    if let Ok(pid) = std::env::var("CONSOLE_OF") {
+        let is_hidden =
+            unsafe { AttachConsole(pid.parse().unwrap()) != 0 && GetConsoleWindow().is_null() };
+        std::process::exit(if is_hidden { 7 } else { 1 });
+    }
     let world = World::new();
-    let session = world.json(&["run", "scripted", "--detach"]);
-    let session = world.session(session["name"].as_str().unwrap());
+    world.json(&["run", "scripted", "--detach"]);
+    let session = world.session("scripted");
     for process in [&world.hub()["process"], &session["bridge_process"], &session["agent_process"]]
     {
-        let pid = process["pid"].as_u64().unwrap().try_into().unwrap();
-        unsafe {
-            FreeConsole();
-            let (has_console, window) = (AttachConsole(pid) != 0, GetConsoleWindow());
-            FreeConsole();
-            assert!(has_console && window.is_null(), "{process}");
-        }
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.args(["--exact", thread::current().name().unwrap()]);
+        again.env("CONSOLE_OF", process["pid"].to_string()).creation_flags(DETACHED_PROCESS);
+        assert_eq!(again.output().unwrap().status.code(), Some(7), "{process}");
     }
 }
 
@@ -116,7 +125,7 @@ fn a_folder_and_an_executable_have_their_ordinary_names() {
     let world = World::new();
     let verbatim = world.folder.canonicalize().unwrap();
     assert!(verbatim.to_str().unwrap().starts_with(r"\\?\"));
-    let _run = agent(&world, &[], &["--folder", verbatim.to_str().unwrap(), "--exe", DELEGATOR]);
+    let _run = agent(&world, &[], &["--cwd", verbatim.to_str().unwrap(), "--exe", DELEGATOR]);
     let session = world.session("scripted");
     assert_eq!(session["folder"], verbatim.to_str().unwrap()[4..]);
     let receipt = world.text(&["show", session["launch"].as_str().unwrap()]);
@@ -145,7 +154,7 @@ fn an_agents_text_stays_text_in_cmd_and_in_a_batch_file() {
     let said = world.path("said");
     let lines = [
         format!("@echo %DELEGATOR_SUMMARY%>> \"{}\"", said.display()),
-        format!("@(echo %~1)>> \"{}\"\r\n", said.display()),
+        format!("@echo %~1>> \"{}\"\r\n", said.display()),
     ];
     fs::write(&batch, lines.join("\r\n")).unwrap();
     let line = format!("\"{}\" \"%DELEGATOR_SUMMARY%\"", batch.display());
@@ -167,12 +176,12 @@ fn an_agents_text_stays_text_in_cmd_and_in_a_batch_file() {
 #[test]
 fn a_notify_command_that_hangs_ends_with_the_hub_and_so_does_what_it_started() {
     let world = World::new();
-    let (endless, word) = endless(&world);
+    let (endless, name) = endless(&world);
     world.json(&["serve", "--detach", "--notify", &endless]);
     world.json(&["messages", "send", "--to", "owner", "Hello"]);
-    eventually("the command", || (processes_given(&word) > 0).then_some(()));
+    eventually("the command", || (processes_named(&name) > 0).then_some(()));
     world.json(&["serve", "--stop"]);
-    eventually("the command to be killed", || (processes_given(&word) == 0).then_some(()));
+    eventually("the command to be killed", || (processes_named(&name) == 0).then_some(()));
 }
 
 #[test]

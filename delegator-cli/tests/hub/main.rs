@@ -16,10 +16,12 @@ mod api;
 mod guard;
 mod limits;
 mod logins;
+#[cfg(unix)]
 mod notify;
 mod operating;
 mod people;
 mod pushes;
+#[cfg(unix)]
 mod remote;
 mod settings;
 mod starts;

@@ -20,15 +20,15 @@ use sysinfo::{Pid, ProcessesToUpdate, System};
 
 use crate::{
     rig::{ANSWER, Rig, ask, assert_holds},
-    support::{eventually, is_running, signal, succeeded},
+    support::{eventually, id, is_running, signal, succeeded},
 };
 
 on_agents!([codex, claude]:
     a_question_is_answered_and_a_wake_message_starts_a_turn,
     a_killed_bridge_leaves_no_process_and_resumes,
+    an_allowed_change_is_made_and_a_denied_one_is_not,
     doctor_needs_no_shell,
 );
-on_agents!([codex, claude, gemini]: an_allowed_change_is_made_and_a_denied_one_is_not);
 
 fn a_question_is_answered_and_a_wake_message_starts_a_turn(rig: &Rig) {
     rig.model.play([ask("db")]);
@@ -37,12 +37,18 @@ fn a_question_is_answered_and_a_wake_message_starts_a_turn(rig: &Rig) {
     assert_holds(rig.result_of("db"), ANSWER);
     run.event("idle");
 
-    rig.model.play([Step::mcp("note", "delegator", "board_post", json!({"text": "Woken."}))]);
-    let words = "Words for a résumé & a \"quote\"";
-    rig.reach(&rig.wake(words), "completed");
+    let woken = rig.wake("Words for a résumé & a \"quote\"");
+    rig.reach(&woken, "completed");
     assert_eq!(rig.model.count("Words for a résumé & a"), 1);
-    rig.result_of("note");
-    assert_holds(rig.json(&["board", "read"]), "Woken.");
+
+    rig.model.play([Step::mcp("note", "delegator", "post_note", json!({"text": "Woken."}))]);
+    rig.wake("Post a note.");
+    eventually("the note", || {
+        let asked = rig.json(&["inbox"]);
+        asked.as_array().unwrap().iter().for_each(|one| drop(rig.allow(&id(one))));
+        rig.model.result_of("note")
+    });
+    assert_holds(rig.json(&["board", "list"]), "Woken.");
 }
 
 fn an_allowed_change_is_made_and_a_denied_one_is_not(rig: &Rig) {
@@ -58,22 +64,39 @@ fn an_allowed_change_is_made_and_a_denied_one_is_not(rig: &Rig) {
     run.succeeds();
     assert_eq!(fs::read_to_string(rig.file("allowed")).unwrap().trim_end(), "kept");
     assert!(!rig.file("denied").exists());
+    assert_ran(rig, &format!("{}.exe", rig.agent));
+}
 
+/// Its identity receipt names this file, by an ordinary path, and not the launcher.
+fn assert_ran(rig: &Rig, program: &str) {
     let launch = rig.session(rig.agent)["launch"].take();
     let receipt = rig.json(&["show", launch.as_str().unwrap()]);
-    let program =
-        if rig.agent == "gemini" { "gemini.js".into() } else { format!("{}.exe", rig.agent) };
     let path = receipt["identity"]["executable"]["path"].as_str().unwrap();
     assert!(path.ends_with(&format!("\\{program}")) && !path.contains(['/', '?']), "{path}");
 }
 
+/// It has no turn, because under Wine 8 Node cannot connect to a model.
+#[test]
+fn gemini_is_started_with_node_and_ends_with_its_session() {
+    let rig = Rig::new("gemini");
+    let mut run = rig.ready(&[]);
+    assert_ran(&rig, "gemini.js");
+    let tree = descendants(rig.session("gemini")["bridge_process"]["pid"].as_u64().unwrap());
+    let (_, node) = tree.iter().find(|(name, _)| name == "node.exe").unwrap();
+    rig.json(&["sessions", "end", "gemini"]);
+    run.succeeds();
+    assert!(!is_running(node));
+}
+
 /// All that a process has started, at any depth, by name.
-fn descendants(first: u32) -> Vec<(String, Value)> {
+fn descendants(first: u64) -> Vec<(String, Value)> {
     let mut system = System::new().unwrap();
     system.refresh_processes(ProcessesToUpdate::All, true);
     let parent = |pid: &Pid| system.process(*pid)?.parent();
     let is_below = |pid: &Pid| {
-        std::iter::successors(parent(pid), parent).take(8).any(|above| above.as_u32() == first)
+        std::iter::successors(parent(pid), parent)
+            .take(8)
+            .any(|above| u64::from(above.as_u32()) == first)
     };
     let below = system.processes().iter().filter(|(pid, _)| is_below(pid));
     let named = |(pid, process): (&Pid, &sysinfo::Process)| {
@@ -92,7 +115,7 @@ fn a_killed_bridge_leaves_no_process_and_resumes(rig: &Rig) {
     let stale = rig.next_pending();
     let native = rig.session(rig.agent)["native"].take();
     // The agent, and the mail tools that it runs.
-    let tree = descendants(run.pid().try_into().unwrap());
+    let tree = descendants(run.pid());
     for program in [&format!("{}.exe", rig.agent), "delegator.exe"] {
         assert!(tree.iter().any(|(name, _)| name == program), "{tree:?}");
     }
