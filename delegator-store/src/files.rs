@@ -22,7 +22,7 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
         file.write_all(contents)?;
         file.sync_all()?;
         drop(file);
-        fs::rename(&draft, path)
+        os::rename(&draft, path)
     };
     write().inspect_err(|_| drop(fs::remove_file(&draft))).context("write", path)?;
     sync_parent(path)

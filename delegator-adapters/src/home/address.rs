@@ -95,7 +95,8 @@ impl HubAddress {
     pub(super) fn withdraw_from(&self, home: &Home) {
         if self.is_noted_in(home) {
             let path = home.hub_address();
-            let _ = fs::rename(&path, home.last_hub_address()).or_else(|_| fs::remove_file(&path));
+            let _ = delegator_store::os::rename(&path, &home.last_hub_address())
+                .or_else(|_| fs::remove_file(&path));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 pub use delegator_store::os::create_private_folder as create_folder;
-use delegator_store::os::{create_private_file, why_not_private};
+use delegator_store::os::{create_private_file, rename, why_not_private};
 
 /// The most that a config, a token or a settings file may hold.
 pub const FILE_BYTES_MAX: u64 = 1024 * 1024;
@@ -18,7 +18,10 @@ pub const FILE_BYTES_MAX: u64 = 1024 * 1024;
 ///
 /// If the operating system refuses.
 pub fn write(path: &Path, text: &str) -> io::Result<()> {
-    staged(path, text)?.persist(path).map(drop).map_err(|failed| failed.error)
+    let mut staged = staged(path, text)?.into_temp_path();
+    rename(&staged, path)?;
+    staged.disable_cleanup(true);
+    Ok(())
 }
 
 /// Like [`write()`], but never replaces a file.

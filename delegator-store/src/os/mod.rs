@@ -8,6 +8,7 @@ use std::{
     fs::{File, Metadata},
     io,
     path::Path,
+    time::{Duration, Instant},
 };
 
 pub use private::{create_private_file, create_private_folder, why_not_private};
@@ -29,6 +30,29 @@ pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
 pub(crate) fn open_empty(path: &Path) -> io::Result<File> {
     let file = open_or_create(path)?;
     file.set_len(0).map(|()| file)
+}
+
+/// Gives a file another's name, in one step.
+///
+/// Windows may refuse while the old file is open, as it is for a moment to a reader or a virus scanner. So
+/// there it is tried for up to two seconds.
+///
+/// # Errors
+///
+/// If the operating system refuses.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let deadline = Instant::now() + Duration::from_secs(2);
+    loop {
+        let renamed = std::fs::rename(from, to);
+        let code = renamed.as_ref().err().and_then(io::Error::raw_os_error);
+        let is_in_use = cfg!(windows) && matches!(code, Some(ACCESS_DENIED | SHARING_VIOLATION));
+        if !is_in_use || Instant::now() > deadline {
+            return renamed;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
 }
 
 /// Makes a folder's list of names durable. Windows has no such call, and NTFS logs names itself.

@@ -102,7 +102,7 @@ impl Draft {
         files::shred(&folder.join(CHECKPOINT))?;
         recovery::shred_leftovers(folder)?;
         journal::forget_head(folder)?;
-        fs::rename(&*path, folder.join(journal::FILE)).context("rename", path)?;
+        os::rename(path, &folder.join(journal::FILE)).context("rename", path)?;
         files::sync_parent(path)?;
         journal::note_head(&self.folder, Position { head, offset: self.length })
     }

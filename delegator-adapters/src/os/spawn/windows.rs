@@ -16,7 +16,7 @@ use super::Leftovers;
 
 /// How many of a process's handles are looked at. Windows numbers them in fours, lowest first, and has no
 /// documented way to list them.
-const HANDLES_MAX: usize = 4096;
+const HANDLES_MAX: usize = 1024;
 
 /// A process in a job object, which it joins before its first instruction, as does all that it starts.
 /// Dropping it before it has exited kills them.
