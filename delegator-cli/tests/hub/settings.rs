@@ -33,7 +33,10 @@ fn settings_that_cannot_work_are_refused_and_not_kept() {
         (["--listen", "0.0.0.0:0"], "in clear"),
         (["--public-url", "http://hub.example.com"], "in clear"),
         (["--public-url", "https://example.com/hub"], "no path"),
-        (["--listen", &taken.local_addr().unwrap().to_string()], "in use"),
+        (
+            ["--listen", &taken.local_addr().unwrap().to_string()],
+            if cfg!(windows) { "10048" } else { "in use" },
+        ),
     ] {
         let error = world.refused(&[&["serve", "--detach"], &flags[..]].concat());
         assert!(error["message"].as_str().unwrap().contains(cause), "{error}");

@@ -26,7 +26,7 @@ fn installation(world: &World) -> Installation {
 
 fn config(world: &World, steps: &[Step]) -> Config {
     let mut config = Config::new("scripted".parse().unwrap(), &world.folder);
-    config.executable = Some(DELEGATOR.into());
+    config.executable = std::path::absolute(DELEGATOR).ok();
     config.prompt = Some(script(steps));
     config
 }

@@ -21,7 +21,8 @@ macro_rules! in_terminals {
 #[path = "../support/pty.rs"]
 mod pty;
 #[macro_use]
-mod rig;
+#[path = "../support/on_agents.rs"]
+mod on_agents;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -46,6 +47,7 @@ mod plans;
 mod prompts;
 mod questions;
 mod resume;
+mod rig;
 mod secrets;
 mod stops;
 mod sweep;

@@ -12,19 +12,6 @@ use serde_json::Value;
 
 use crate::support::{Running, World, eventually, id, stages};
 
-/// Makes a test of each function for each of these agents, as `FUNCTION::AGENT`.
-macro_rules! on_agents {
-    ($agents:tt: $($test:ident),+ $(,)?) => { $(on_agents!(@one $test $agents);)+ };
-    (@one $test:ident [$($agent:ident),+]) => {
-        mod $test {$(
-            #[test]
-            fn $agent() {
-                super::$test(&crate::rig::Rig::new(stringify!($agent)));
-            }
-        )+}
-    };
-}
-
 /// Words that no script holds, so that finding them in a model request proves a delivery.
 pub(crate) const ANSWER: &str = "the owner's own words";
 pub(crate) const FIVE_STAGES: [&str; 5] =

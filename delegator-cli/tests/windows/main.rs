@@ -5,8 +5,10 @@
 #![cfg(windows)]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail it by panicking")]
 
-#[allow(dead_code, reason = "each suite uses its own share")]
 #[macro_use]
+#[path = "../support/on_agents.rs"]
+mod on_agents;
+#[allow(dead_code, reason = "each suite uses its own share")]
 #[path = "../native/rig.rs"]
 mod rig;
 #[path = "../support/mod.rs"]
