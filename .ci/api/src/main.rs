@@ -6,7 +6,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Derived impls are promises, and so are `Send` and `Sync`; the methods that they bring are noise.
     let noise = [
         "Freeze",
-        "Unpin",
+        "Unpin for",
         "UnwindSafe",
         "StructuralPartialEq",
         "::fmt(",

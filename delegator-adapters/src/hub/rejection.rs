@@ -56,6 +56,7 @@ fn status_of(refusal: &Refusal) -> StatusCode {
         MissingScope { .. }
         | OutsideProject { .. }
         | OutsideSession
+        | OutsideDevice(_)
         | NotOwningChannel
         | HostOnly => StatusCode::FORBIDDEN,
         UnknownId { .. } | UnknownSession { .. } => StatusCode::NOT_FOUND,

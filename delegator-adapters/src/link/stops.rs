@@ -14,9 +14,22 @@ impl dyn Link {
     ///
     /// As `read`. A hub of the first release keeps no stops, and refuses.
     pub async fn stops(&self) -> Result<Vec<StopView>, LinkError> {
+        self.stops_among(Listed::InboxWithStops).await
+    }
+
+    /// The same, and one for each session that has been resumed and waits to be given work.
+    ///
+    /// # Errors
+    ///
+    /// As `stops`.
+    pub async fn queued_stops(&self) -> Result<Vec<StopView>, LinkError> {
+        self.stops_among(Listed::Queue).await
+    }
+
+    async fn stops_among(&self, what: Listed) -> Result<Vec<StopView>, LinkError> {
         // With a bound, which the inbox ignores, an older hub is not asked for its plain inbox instead.
         // That would say that nobody has stopped.
-        let mut listing = Listing::of(Listed::InboxWithStops);
+        let mut listing = Listing::of(what);
         listing.before = Some(u64::MAX);
         let inbox: Vec<InboxItem> = self.read(Query::List(listing)).await?;
         let stop = |item| if let InboxItem::Stop(stop) = item { Some(*stop) } else { None };
@@ -31,7 +44,7 @@ impl dyn Link {
     pub async fn stop(&self, id: &str) -> Result<StopView, LinkError> {
         let unknown = || Refusal::UnknownId { id: id.into() };
         let prefix: IdPrefix = id.parse().map_err(|_| unknown())?;
-        let mut stops = self.stops().await?;
+        let mut stops = self.queued_stops().await?;
         stops.retain(|stop| (prefix.first()..=prefix.last()).contains(&stop.id.0));
         if stops.len() > 1 {
             let matches = stops.iter().take(2).map(|stop| stop.id.0).collect();

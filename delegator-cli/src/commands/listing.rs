@@ -39,7 +39,7 @@ impl Narrowing {
         }
         Ok(match what {
             _ if self.is_set() => Query::List(listing),
-            Listed::InboxWithStops => Query::List(listing),
+            Listed::InboxWithStops | Listed::Queue => Query::List(listing),
             Listed::Inbox => Query::Inbox,
             Listed::Requests => Query::Recent { messages: false, before: None },
             Listed::Messages => Query::Recent { messages: true, before: None },

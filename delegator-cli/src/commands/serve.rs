@@ -15,10 +15,10 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--listen, --public-url, --notify, --notify-on, --allow-start, --connections-per-client and --store (less its password) are kept in the data folder's hub.toml, for every later hub."
+    after_help = "--listen, --public-url, --notify, --notify-on, --allow-start, --allow-plain-http, --connections-per-client and --store (less its password) are kept in the data folder's hub.toml, for every later hub."
 )]
 pub(crate) struct Args {
-    /// The address to listen on [default: a free port on loopback]
+    /// The address to listen on [default: on loopback, its last port or else a free one]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
     /// The address under which a tunnel or TLS proxy offers the hub

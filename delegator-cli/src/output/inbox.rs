@@ -22,7 +22,7 @@ pub(crate) fn row(item: &InboxItem) -> Option<[String; 7]> {
         }
         InboxItem::Stop(stop) => (
             "stop",
-            stop::reason(stop.reason),
+            stop::reason(stop),
             &stop.project,
             stop.session.name.to_string(),
             stop::summary(stop),

@@ -1,7 +1,7 @@
 //! Identity receipts, for people.
 
 use console::style;
-use delegator_core::{ConfigReview, LaunchStage, LaunchView};
+use delegator_core::{ConfigReview, LaunchOffer, LaunchStage, LaunchView};
 
 use super::{table, text};
 
@@ -70,8 +70,12 @@ pub(crate) fn next(launch: &LaunchView) -> Option<String> {
     let id = launch.id.0.short();
     let scopes: String =
         launch.identity.scopes.iter().map(|scope| format!(" --scope {scope}")).collect();
+    let issue = text::command(format!("grants issue {id}{scopes}"));
+    // A hub of the first release lists no offers.
+    let has_expired = !launch.offers.is_empty() && !launch.offers.contains(&LaunchOffer::Start);
     match launch.stage {
-        LaunchStage::Waiting => Some(text::command(format!("grants issue {id}{scopes}"))),
+        LaunchStage::Waiting => Some(issue),
+        LaunchStage::Granted if has_expired => Some(issue),
         LaunchStage::Granted => Some(text::command(format!("grants start {id}"))),
         _ => None,
     }

@@ -20,9 +20,15 @@ pub(crate) fn summary(permission: &PermissionView, is_undecided: bool) -> String
         }
         other => headline(other),
     };
-    let weighty = [&circumstances.warnings, &circumstances.rights, &circumstances.withheld];
-    let has_more = weighty.iter().any(|said| !said.is_empty()) || circumstances.masked;
-    let more = if has_more && is_undecided { "(see its warnings) " } else { "" };
+    let weighty = [
+        (!circumstances.rights.is_empty(), "extra rights"),
+        (!circumstances.warnings.is_empty(), "warning"),
+        (!circumstances.withheld.is_empty() || circumstances.masked, "not all revealed"),
+    ];
+    let more = match text::list(weighty.iter().filter(|(holds, _)| *holds).map(|(_, what)| what)) {
+        more if more.is_empty() || !is_undecided => String::new(),
+        more => format!("({more}) "),
+    };
     text::exact(&format!("{failed}{more}{place}{action}"))
 }
 

@@ -5,8 +5,9 @@ use delegator_core::{StopOffer, StopReason, StopView};
 
 use super::{table, text};
 
-pub(crate) fn reason(reason: StopReason) -> String {
+pub(crate) fn reason(&StopView { reason, resumed, .. }: &StopView) -> String {
     let look = match reason {
+        _ if resumed => return "Resumed".into(),
         StopReason::Failed | StopReason::Lost => Style::new().red(),
         StopReason::InTerminal => Style::new().yellow(),
         _ => Style::new(),
@@ -16,7 +17,11 @@ pub(crate) fn reason(reason: StopReason) -> String {
 
 /// What has happened, on one line.
 pub(crate) fn summary(stop: &StopView) -> String {
-    let gist = stop.gist().map(|gist| format!(": {gist}")).unwrap_or_default();
+    let gist = match stop.gist() {
+        _ if stop.resumed && stop.was_working => "; its last turn was cut off".into(),
+        Some(gist) if !stop.resumed => format!(": {gist}"),
+        _ => String::new(),
+    };
     text::line(&format!("{}{gist}", stop.headline))
 }
 
@@ -34,10 +39,13 @@ pub(crate) fn heading(stop: &StopView) -> String {
         ("Since", text::second(stop.created_at)),
     ];
     let rows = table::columns(rows.map(|(name, value)| [name.into(), text::line(&value)]));
-    format!("{} {}  {}\n{rows}", style("STOP").bold(), stop.id, reason(stop.reason))
+    format!("{} {}  {}\n{rows}", style("STOP").bold(), stop.id, reason(stop))
 }
 
 pub(crate) fn body(stop: &StopView) -> String {
+    if stop.resumed {
+        return format!("{} {}.\n", stop.session.name, summary(stop));
+    }
     let words =
         stop.text.as_deref().map_or(".\n".into(), |words| format!(":\n{}", text::quoted(words)));
     let unfinished = match &stop.unfinished[..] {
@@ -69,7 +77,9 @@ pub(crate) fn next(stop: &StopView) -> String {
     };
     let first = match stop.reason {
         StopReason::InTerminal => Some("answer it there".to_owned()),
-        StopReason::Lost if !stop.offers.contains(&StopOffer::Resume) => Some(adoption(stop)),
+        StopReason::Lost if !stop.resumed && !stop.offers.contains(&StopOffer::Resume) => {
+            Some(adoption(stop))
+        }
         _ => None,
     };
     first

@@ -144,3 +144,18 @@ fn of_the_hidden_tabs_only_one_holds_a_connection() {
     browser.eval("(delete document.hidden, document.dispatchEvent(new Event('visibilitychange')))");
     browser.shows_stage(&asked, "completed");
 }
+
+#[test]
+fn a_settled_card_loses_a_text_that_is_erased() {
+    let world = World::new();
+    let mut run = agent(&world, &[ask(permission("login hunter2"))], &["--once"]);
+    let asked = world.next_pending();
+    let browser = Browser::signed_in(&world);
+    browser.find(&card(&asked), "hunter2");
+    world.json(&["permissions", "allow", &asked]);
+    browser.shows_stage(&asked, "completed");
+    run.succeeds();
+    world.json(&["log", "erase", &asked, "--reason", "A leak"]);
+    browser.find(&card(&asked), "[erased]");
+    browser.until("!document.body.textContent.includes('hunter2')");
+}

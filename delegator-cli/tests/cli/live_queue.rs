@@ -118,3 +118,21 @@ fn a_question_is_answered_and_a_stop_is_replied_to_and_dismissed() {
     terminal.shows("Nothing needs you");
     assert!(world.stops().is_empty());
 }
+
+#[test]
+fn a_new_request_does_not_wait_behind_the_stops() {
+    let world = World::new();
+    let _stopped = ["one", "two", "three"].map(|name| {
+        let run = agent(&world, &[Step::Say(format!("I am {name}."))], &["--name", name]);
+        world.stop_of(name);
+        run
+    });
+    let mut terminal = follow(&world);
+    terminal.shows("I am one.");
+    let _run = agent(&world, &[ask(permission("make"))], &[]);
+    let asked = world.next_pending();
+    assert!(world.text(&["inbox"]).contains(&format!("show {}", &asked[..8])));
+    on_seeing(&mut terminal, "1 of 4", "\t");
+    on_seeing(&mut terminal, "│ make", "\t");
+    terminal.shows("I am one.");
+}

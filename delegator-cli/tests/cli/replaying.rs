@@ -92,3 +92,15 @@ fn no_cell_of_the_csv_is_a_formula_wherever_a_spreadsheet_splits_it() {
     assert_eq!(rows[0][8], format!("'{}", COMMANDS[0]));
     assert_eq!(rows[3][8..11], ["rm -rf /", "denied", "phone"]);
 }
+
+#[test]
+fn an_id_that_is_too_short_to_be_sought_is_not_said_to_be_missing() {
+    let world = after_a_day();
+    let asked = crate::support::id(&world.json(&["inbox", "--all"])[0]);
+    let warning = |digits: usize| {
+        let output = world.command(&["log", "replay", "--grep", &asked[..digits]]).output();
+        String::from_utf8(output.unwrap().stderr).unwrap()
+    };
+    assert!(warning(7).contains("first eight digits"));
+    assert_eq!(warning(8), "");
+}

@@ -113,6 +113,19 @@ fn resuming_the_lost_says_what_each_awaited_and_leaves_the_ended_alone() {
     assert_eq!(open, [true, true, false]);
     assert_eq!(world.stops(), [] as [Value; 0]);
     assert_eq!(world.json(&["sessions", "resume", "--lost"]), json!([]));
+
+    // They do nothing until they are told to, so people still see them, and the answer that was kept back.
+    let inbox = world.text(&["inbox"]);
+    assert_eq!(inbox.matches("Resumed").count(), 2, "{inbox}");
+    assert!(inbox.contains("its last turn was cut off") && inbox.contains(&forward), "{inbox}");
+    let row = inbox.lines().find(|row| row.contains("Resumed") && row.contains("idle")).unwrap();
+    let shown = world.text(&["show", row.split_whitespace().next().unwrap()]);
+    assert!(shown.contains("--wake") && !shown.contains("--adopt"), "{shown}");
+    let running = world.refused(&["sessions", "resume", "idle"]);
+    assert!(running["hint"].as_str().unwrap().contains("--wake"), "{running}");
+    world.json(&["sessions", "dismiss", "idle"]);
+    world.json(&["questions", "forward", &asked]);
+    eventually("neither to wait", || (!world.text(&["inbox"]).contains("Resumed")).then_some(()));
 }
 
 #[test]
@@ -141,8 +154,10 @@ fn an_uncertain_delivery_holds_back_only_its_own_session_until_it_is_abandoned()
         world.stop_for(name, "lost");
     }
 
-    let refusal = world.refused(&["sessions", "resume", "--lost"]);
-    assert!(refusal["hint"].as_str().unwrap().contains("--abandon"), "{refusal}");
+    let said = world.command(&["sessions", "resume", "--lost"]).output().unwrap().stdout;
+    assert!(String::from_utf8(said).unwrap().contains("A resumed agent is idle"));
+    let hint = world.refused(&["sessions", "resume", "--lost"])["hint"].to_string();
+    assert!(hint.contains("--abandon") && !hint.contains("reconcile"), "{hint}");
     assert_eq!(["silent", "other"].map(|name| world.session(name)["open"].take()), [false, true]);
     let resumed =
         world.json(&["sessions", "resume", "--lost", "--abandon", "rebooted", "--forward"]);

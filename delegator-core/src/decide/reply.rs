@@ -11,6 +11,7 @@ use crate::{
         record::{Ask, Kind, Record, Reply},
         refusal::Refusal,
         stage::{Stage, Step},
+        terminal::TerminalReply,
     },
     offer::record::check_reply,
     state::lookup::Halt,
@@ -149,6 +150,17 @@ impl<'a> Deciding<'a> {
 
 /// Tells whoever replies second who was first, and what they said. A saved secret is concealed already.
 fn too_late(record: &Record, refusal: Refusal) -> Refusal {
+    if let (Refusal::WrongStage { kind, stage, .. }, Some(reply)) = (&refusal, &record.in_terminal)
+    {
+        let done = match reply {
+            TerminalReply::Answer(_) => "answered",
+            TerminalReply::Decline => "dismissed",
+            TerminalReply::Allow { .. } => "allowed",
+            TerminalReply::Deny { .. } => "denied",
+        };
+        let why = Some(format!("it was {done} in its own terminal first"));
+        return Refusal::WrongStage { kind: *kind, stage: *stage, why };
+    }
     let (Refusal::WrongStage { kind, stage, why }, Some(first), Some(reply)) =
         (&refusal, record.replier(), &record.reply)
     else {

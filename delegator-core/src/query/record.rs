@@ -346,7 +346,14 @@ fn uncertainty(record: &Record, generation: Option<&Generation>) -> Uncertainty 
     let (known, mut unknown) = if record.has_reached(Stage::NativeAcknowledged) {
         (
             format!("The agent accepted this {what}. It will never be written again."),
-            "Whether the agent finished with it.".to_owned(),
+            match record.kind() {
+                // An agent accepts a message into a queue, which goes when the agent does.
+                Kind::Message => {
+                    "Whether it reached the model, and whether the agent finished with it."
+                }
+                _ => "Whether the agent finished with it.",
+            }
+            .to_owned(),
         )
     } else if !record.has_reached(Stage::Submitted) {
         (

@@ -217,6 +217,12 @@ impl InboxItem {
         }
     }
 
+    /// Whether there is something for the owner to do. [`Listed::Queue`](crate::Listed::Queue) also has the
+    /// replies that are on their way.
+    pub fn needs_owner(&self) -> bool {
+        !matches!(self, Self::Record(record) if record.next.is_none())
+    }
+
     /// Whether the owner brought it about or saw it come, and so needs no telling.
     pub fn is_expected(&self) -> bool {
         match self {

@@ -114,7 +114,9 @@ pub(crate) fn exiting(detail: &str, is_work_undone: bool) -> Exiting {
 
 pub(super) fn query(query: &Query) -> Option<Query> {
     match query {
-        Query::List(listing) if *listing == Listing::of(Listed::InboxWithStops) => {
+        Query::List(listing)
+            if [Listed::InboxWithStops, Listed::Queue].map(Listing::of).contains(listing) =>
+        {
             Some(Query::Inbox)
         }
         Query::Timeline(timeline) if timeline.before.is_none() => {

@@ -43,6 +43,9 @@ fn the_terminals_reply_closes_a_request_wherever_the_inboxs_has_got_to() {
             scene.when(&owner(), Command::Forward { record }),
             Err(Refusal::NotForwardable { .. })
         ));
+        let late = Command::Answer { record, revision: None, answer: Answer::of(["Another"]) };
+        let refusal = scene.when(&owner(), late).unwrap_err().to_string();
+        assert!(refusal.ends_with("it was answered in its own terminal first"), "{refusal}");
         scene.verify().unwrap();
     }
 }

@@ -9,6 +9,15 @@ use serde_json::Value;
 /// Shorter hex, such as `add` or `2024`, is far more likely to be meant as text alone.
 const ID_DIGITS_MIN: usize = 8;
 
+impl super::replay::Replay {
+    /// Whether `grep` could be the start of an id, but is too short to be looked for as one.
+    pub fn takes_id_as_text(&self) -> bool {
+        let is_short_id =
+            |text: &str| text.len() < ID_DIGITS_MIN && text.parse::<IdPrefix>().is_ok();
+        self.grep.as_deref().is_some_and(is_short_id)
+    }
+}
+
 pub(super) struct Search<'a> {
     text: &'a str,
     finder: Finder<'a>,

@@ -48,6 +48,11 @@ export function needsOwner(item) {
   return item.kind === "stop" || item.kind === "bridge" || Boolean(item.next);
 }
 
+/** @param {RecordView} record */
+function wasTakenBack({ stage, receipts }) {
+  return stage === "pending" && receipts.some((receipt) => receipt.stage === "answered");
+}
+
 /** @param {Item[]} queue */
 export function alertTo(queue) {
   const count = queue.filter(needsOwner).length;
@@ -56,7 +61,8 @@ export function alertTo(queue) {
   /** @param {Item} item */
   const key = (item) => item.id + (item.kind !== "stop" && item.stage === "uncertain" ? "?" : "");
   /** @param {Item} item */
-  const isExpected = (item) => (item.kind === "stop" ? item.expected : "open" in item && !item.open);
+  const isExpected = (item) =>
+    item.kind === "stop" ? item.expected : "open" in item && (!item.open || wasTakenBack(item));
   const arrivals = queue.filter(
     (item) => known && !known.has(key(item)) && needsOwner(item) && !isExpected(item),
   );

@@ -10,6 +10,7 @@ use super::{
     actions::{self, Act, ENTER},
     queue::{BURST_GAP, Queue},
     screen::Screen,
+    waiting,
 };
 use crate::{
     app::{App, Hub, failed_to},
@@ -43,7 +44,7 @@ enum Pressed {
 pub(super) async fn run(app: &App, hub: &Hub, query: Query) -> Done {
     let (queue, signals) = (Queue::new(Instant::now()), Signals::catch()?);
     let mut live = Live { hub, query, queue, signals, news: String::new(), last_key: None };
-    live.queue.update(hub.read(live.query.clone()).await?, Instant::now());
+    live.queue.update(waiting(hub.read(live.query.clone()).await?), Instant::now());
     let mut screen = Screen::take().map_err(failed_to("use the terminal"))?;
     while let Some((item, act)) = live.next_act(&mut screen).await? {
         let done = if act.prompts() {
@@ -57,7 +58,7 @@ pub(super) async fn run(app: &App, hub: &Hub, query: Query) -> Done {
         live.news = done
             .unwrap_or_else(|Failure(why)| text::line(&format!("{}. {}", why.message, why.hint)));
         match hub.read(live.query.clone()).await {
-            Ok(items) => live.queue.acted(items, Instant::now()),
+            Ok(items) => live.queue.acted(waiting(items), Instant::now()),
             Err(_) => live.queue.disarm(Instant::now()),
         }
     }
@@ -97,7 +98,7 @@ impl Live<'_> {
                         outage = Some(text::line(&format!("The hub is out of reach ({error}), so this may be out of date.")));
                     }
                     items => {
-                        self.queue.update(items?, Instant::now());
+                        self.queue.update(waiting(items?), Instant::now());
                         outage = None;
                     }
                 },

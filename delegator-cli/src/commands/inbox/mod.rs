@@ -48,7 +48,12 @@ pub(crate) async fn run(app: &App, Args { all, stops, follow, narrowing }: Args)
     if all || narrowing.is_paging() {
         return past(app, &hub, &narrowing).await;
     }
-    let what = if stops || !app.out.json { Listed::InboxWithStops } else { Listed::Inbox };
+    let what = match (app.out.json, stops) {
+        (true, false) => Listed::Inbox,
+        (true, true) => Listed::InboxWithStops,
+        // People see what the page shows them.
+        (false, _) => Listed::Queue,
+    };
     let query = narrowing.query(&hub, what).await?;
     match follow {
         false => list(app, &hub, query, &narrowing).await,
@@ -60,6 +65,12 @@ pub(crate) async fn run(app: &App, Args { all, stops, follow, narrowing }: Args)
         }
         true => stream(app, &hub, query).await,
     }
+}
+
+/// Leaves out the replies that are on their way.
+fn waiting(mut items: Vec<InboxItem>) -> Vec<InboxItem> {
+    items.retain(InboxItem::needs_owner);
+    items
 }
 
 async fn past(app: &App, hub: &Hub, narrowing: &Narrowing) -> Done {
@@ -74,7 +85,7 @@ async fn past(app: &App, hub: &Hub, narrowing: &Narrowing) -> Done {
 }
 
 async fn list(app: &App, hub: &Hub, query: Query, narrowing: &Narrowing) -> Done {
-    let items: Vec<InboxItem> = hub.read(query).await?;
+    let items = waiting(hub.read(query).await?);
     let empty = if narrowing.is_set() { "Nothing there needs you." } else { "Nothing needs you." };
     app.out.show(&items, |items| {
         table::listing(record::HEADING, items.iter().filter_map(inbox::row), empty)
@@ -82,8 +93,11 @@ async fn list(app: &App, hub: &Hub, query: Query, narrowing: &Narrowing) -> Done
     if app.out.json {
         return Ok(());
     }
-    if let Some(next) = items.first().and_then(inbox::next) {
-        app.out.say(format!("\nOldest first: {next}"));
+    // An agent that asks is held up, and one that has stopped is not.
+    let at = items.iter().position(|item| !matches!(item, InboxItem::Stop(_))).unwrap_or(0);
+    if let Some(next) = items.get(at).and_then(inbox::next) {
+        let lead = if at == 0 { "Oldest first" } else { "Oldest that is not a stop" };
+        app.out.say(format!("\n{lead}: {next}"));
     }
     let is_lost = |item: &&InboxItem| match item {
         InboxItem::Stop(stop) => {
@@ -116,7 +130,7 @@ async fn stream(app: &App, hub: &Hub, query: Query) -> Done {
                 }
                 continue;
             }
-            items => items?,
+            items => waiting(items?),
         };
         is_away = false;
         let before = std::mem::replace(

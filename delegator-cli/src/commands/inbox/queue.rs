@@ -3,9 +3,12 @@
 //! A key decides only what has been on the screen, whole, for long enough to be seen. The shown item
 //! never changes by itself: if it is settled elsewhere, the queue says so and waits to be moved on.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
-use delegator_core::InboxItem;
+use delegator_core::{Id, InboxItem};
 
 /// How long an item must have been shown. Nobody sees it and presses a key in less.
 const SHOWN_MIN: Duration = Duration::from_millis(250);
@@ -15,6 +18,8 @@ pub(super) const BURST_GAP: Duration = Duration::from_millis(100);
 pub(super) struct Queue {
     items: Vec<InboxItem>,
     shown: Shown,
+    /// Those of the items that have been shown.
+    visited: HashSet<Id>,
     /// Before this, no key decides anything.
     armed_at: Instant,
     /// The first line of the shown item that is on the screen.
@@ -41,7 +46,14 @@ pub(super) enum Shown {
 
 impl Queue {
     pub(super) fn new(now: Instant) -> Self {
-        Self { items: Vec::new(), shown: Shown::Nothing, armed_at: now, top: 0, seen: Seen::Start }
+        Self {
+            items: Vec::new(),
+            shown: Shown::Nothing,
+            visited: HashSet::new(),
+            armed_at: now,
+            top: 0,
+            seen: Seen::Start,
+        }
     }
 
     pub(super) fn shown(&self) -> &Shown {
@@ -72,17 +84,28 @@ impl Queue {
     pub(super) fn acted(&mut self, items: Vec<InboxItem>, now: Instant) {
         let was_at = self.position().unwrap_or(0);
         self.items = items;
-        self.show(self.position().unwrap_or(was_at), now);
+        self.show(self.position().or(self.unvisited_request()).unwrap_or(was_at), now);
     }
 
     /// Shows the next item, or the one before, going round.
     pub(super) fn step(&mut self, forward: bool, now: Instant) {
         let by = if forward { 1 } else { self.items.len().saturating_sub(1) };
-        self.show(self.position().map_or(0, |at| at + by), now);
+        let neighbour = self.position().map_or(0, |at| at + by);
+        self.show(self.unvisited_request().filter(|_| forward).unwrap_or(neighbour), now);
+    }
+
+    /// It goes before any stop, because its agent is held up. An agent that asks one thing at a time would
+    /// otherwise have each new request wait behind all of them.
+    fn unvisited_request(&self) -> Option<usize> {
+        let is_new = |item: &InboxItem| !self.visited.contains(&item.id());
+        self.items.iter().position(|item| !matches!(item, InboxItem::Stop(_)) && is_new(item))
     }
 
     fn show(&mut self, at: usize, now: Instant) {
         let item = at.checked_rem(self.items.len()).map(|at| self.items[at].clone());
+        let listed = self.items.iter().map(InboxItem::id);
+        let visited = listed.filter(|id| self.visited.contains(id));
+        self.visited = visited.chain(item.as_ref().map(InboxItem::id)).collect();
         self.shown = item.map_or(Shown::Nothing, Shown::Item);
         self.armed_at = now + SHOWN_MIN;
         self.top = 0;

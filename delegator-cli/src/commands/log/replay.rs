@@ -18,8 +18,8 @@ pub(crate) struct Args {
     /// Stop after the record at this position
     #[arg(long, value_name = "SEQ")]
     until: Option<u64>,
-    /// Only what holds this exact text, or has an id that starts with it. With no other filter, it is
-    /// shown in full
+    /// Only what holds this exact text, or has an id that starts with these eight or more digits. With no
+    /// other filter, it is shown in full
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
     /// Only from this time on: `2026-12-22`, `2026-12-22 14:00`, `3d`, `yesterday` or `tuesday`. Without
@@ -85,6 +85,10 @@ pub(super) fn run(app: &App, args: Args) -> Done {
     } else if replayed.violations.is_empty() || !app.out.json {
         // JSON is one value, which is otherwise the error.
         app.out.show(&replayed, |replayed| log::replayed(replayed, &options, args.long));
+    }
+    if options.takes_id_as_text() && replayed.matches.is_empty() && replayed.rows.is_empty() {
+        app.out
+            .warn("that was looked for as text only; to find an id, give its first eight digits");
     }
     if let Some(first) = replayed.violations.first() {
         let all: Vec<_> = replayed.violations.iter().map(ToString::to_string).collect();

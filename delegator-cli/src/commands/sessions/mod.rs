@@ -135,7 +135,7 @@ async fn list(app: &App, hub: &Hub, all: bool, narrowing: &Narrowing) -> Done {
 
 /// With no names, it dismisses every stop.
 async fn dismiss(app: &App, hub: &Hub, names: &[String], project: Option<Project>) -> Done {
-    let mut stops = hub.stops().await?;
+    let mut stops = hub.queued_stops().await?;
     let is_in_project =
         |stop: &StopView| project.as_ref().is_none_or(|project| *project == stop.project);
     stops.retain(is_in_project);

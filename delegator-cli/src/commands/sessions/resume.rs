@@ -1,6 +1,9 @@
 //! `sessions resume`: the morning after.
 
-use delegator_adapters::{Problem, home::Resumed};
+use delegator_adapters::{
+    LinkError, Problem,
+    home::{HomeError, Resumed},
+};
 use delegator_core::{
     Command, Offer, Project, RecordView, Refusal, SessionId, SessionName, Stage, StopOffer,
     StopReason, limits::tail_of,
@@ -80,6 +83,9 @@ pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
         app.out.show(&reports, |reports| closing_words(reports).into());
         return Ok(());
     };
+    if reports.iter().any(|report| report.resumed.is_some()) {
+        app.out.say(closing_words(&reports));
+    }
     if !is_only_one {
         // JSON is one value, which is then the error. So it says all that there is to know.
         let causes = failed.iter().map(|(name, why)| format!("\n{name}: {}", why.message));
@@ -133,7 +139,8 @@ async fn resume(app: &App, hub: &Hub, args: &Args, id: SessionId, name: SessionN
     let mut report = Report { id, name, resumed: None, sent: Vec::new(), error: None };
     let whole = async {
         let resuming = app.installation.resume_in_background(hub, id, args.abandon.as_deref());
-        let resumed = report.resumed.insert(resuming.await?);
+        let resumed = resuming.await.map_err(|error| not_resumed(error, &report.name))?;
+        let resumed = report.resumed.insert(resumed);
         for open in resumed.unfinished.iter().filter(|open| args.forward && is_undelivered(open)) {
             report.sent.push(hub.act(open.id.0, Command::Forward { record: open.id }).await?);
         }
@@ -144,6 +151,25 @@ async fn resume(app: &App, hub: &Hub, args: &Args, id: SessionId, name: SessionN
     };
     report.error = whole.await.err().map(|Failure(problem)| problem);
     report
+}
+
+/// Resuming has read the agent's history already, and its owner wants it working rather than ended.
+fn not_resumed(error: HomeError, name: &SessionName) -> Failure {
+    if let HomeError::Link(LinkError::Refused(Refusal::UncertainDelivery { record })) = error {
+        return Failure::from(error).with_hint(format!(
+            "The agent's history does not settle it. `delegator show {}` says what is known. With `--abandon NOTE` this command closes it, and it is then yours to send again.",
+            record.0.short()
+        ));
+    }
+    // This one may come from the bridge in the background, as a code alone.
+    let (failure, running) = (Failure::from(error), Refusal::SessionRunning { name: name.clone() });
+    if failure.0.code != Problem::from(running).code {
+        return failure;
+    }
+    let name = text::word(name);
+    failure.with_hint(format!(
+        "`delegator messages send --to {name} --wake TEXT` sets it to work. If you know that it is gone: `delegator sessions end {name} --force`."
+    ))
 }
 
 /// An abandoned answer may have arrived, so the owner passes that on one by one.
@@ -221,9 +247,9 @@ pub(in crate::commands) fn what_it_awaited(
 fn closing_words(reports: &[Report]) -> &'static str {
     match reports {
         [] => "There is no lost session to resume on this machine.",
-        _ if reports.iter().all(|report| !report.sent.is_empty()) => "",
+        _ if reports.iter().all(|report| report.resumed.is_none() || !report.sent.is_empty()) => "",
         _ => {
-            "A resumed agent is idle until it is sent something: `delegator messages send --to NAME --wake TEXT`."
+            "A resumed agent is idle until it is sent something: `delegator messages send --to NAME --wake TEXT`. With `--message TEXT`, this command sends it to each."
         }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn report(report: &ErasureReport, target: ErasureTarget) -> String {
     }
     if !report.provider_histories.is_empty() {
         sections.push(format!(
-            "The agents keep their own history, which Delegator does not edit. One that runs or is resumed may repeat what is in it:\n{}",
+            "The agents keep their own history, which Delegator does not edit. One that runs or is resumed may repeat what is in it. It is in these, and an agent may have copies elsewhere in its own folder, such as ~/.codex or ~/.claude:\n{}",
             paths(report.provider_histories.iter())
         ));
     }
@@ -51,7 +51,7 @@ pub(crate) fn report(report: &ErasureReport, target: ErasureTarget) -> String {
     sections.push(match (report.dry_run, report.texts) {
         (true, _) => "Nothing was erased.".into(),
         (false, 0) => String::new(),
-        (false, _) => "No hash has changed. Exports, proofs and backups that were made before still have the texts.".into(),
+        (false, _) => "No hash has changed. Exports, proofs and backups that were made before still have the texts. If one was a password or a key, change it.".into(),
     });
     sections
         .iter()

@@ -79,7 +79,7 @@ pub(crate) fn proven(proven: &Proven, key: &PublicKey) -> String {
 
 pub(crate) fn imported(head: &Head) -> String {
     format!(
-        "Imported {}. The head is the same: {}\nTo sign as before, copy `log.key` from the old data folder too.",
+        "Imported {}. The head is the same: {}\nTo sign as before, copy `log.key` too, if it came from a data folder. A team's key stays in its database.",
         text::count(head.seq, "record"),
         head.hash
     )

@@ -46,28 +46,14 @@ pub(super) fn listing(rows: &[AuditRow]) -> Vec<String> {
     Vec::from_iter((!rows.is_empty()).then(|| table::listing_whole(heading, rows.iter().map(line))))
 }
 
-const OUTCOME_COLUMNS_MAX: usize = 44;
+/// Delegator's own words for a stage and an outcome fit. A provider's, which may follow, are cut.
+const OUTCOME_COLUMNS_MAX: usize = 56;
 
 /// What the rows may lack.
 pub(crate) fn caveats(replayed: &Replayed) -> impl Iterator<Item = String> {
     let cut = replayed.truncated.then(|| format!("Only the first {AUDIT_ROWS_MAX} are listed."));
-    let blind = replayed.unknown_sessions.iter().rev();
-    let names: Vec<_> =
-        blind.clone().take(SESSIONS_NAMED_MAX).map(|session| &session.name).collect();
-    let more = match replayed.unknown_sessions.len() - names.len() {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    let unknown = (!names.is_empty()).then(|| {
-        format!(
-            "The log cannot know all that these sessions did, and `--json` says why: {}{more}.",
-            text::list(names)
-        )
-    });
-    cut.into_iter().chain(unknown)
+    cut.into_iter().chain(super::unknown(&replayed.unknown_sessions))
 }
-
-const SESSIONS_NAMED_MAX: usize = 10;
 
 /// Whose decision it was, in one word or by their name.
 pub(super) fn decider(row: &AuditRow) -> Option<String> {

@@ -80,12 +80,7 @@ function mail(record, attempt) {
     return reply;
   };
   const parts = { draft: `record.${id}`, label: `Reply to ${session.name}`, verb: "Reply", attempt, send };
-  return h(
-    "div",
-    { class: "stack" },
-    peerNote(session),
-    composer(parts, done, wake.element),
-  );
+  return h("div", { class: "stack" }, peerNote(session), composer(parts, done, wake.element));
 }
 
 /** @param {RecordView} record @param {Attempt} attempt @returns {Child[]} */

@@ -47,10 +47,7 @@ function dock(sent, above) {
     const wake = wakeChoice(draftFor(session), offers(session, "wake"));
     const send = messageTo(session.project, session, wake.wakes);
     const parts = { draft: draftFor(session), label: `Message ${session.name}`, verb: "Send", send };
-    return [
-      peerNote(session),
-      composer({ ...parts, attempt: attempting.attempt }, wake.element),
-    ];
+    return [peerNote(session), composer({ ...parts, attempt: attempting.attempt }, wake.element)];
   }
 
   /** @param {SessionView} session */

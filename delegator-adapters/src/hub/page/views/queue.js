@@ -45,15 +45,15 @@ export function queue(changed) {
       shown.set(keyOf(item), item);
   }
 
-  /** Follows a card that is not in the hub's queue, for as long as it may change. @param {string} id @param {() => void} [refused] */
+  /** Follows a card that is not in the hub's queue, until it is cleared. @param {string} id @param {() => void} [refused] */
   function followAlone(id, refused) {
     /** @param {View} view */
     const update = ({ record, launch }) => {
       const item = record ?? launch;
       if (item) take(item);
       else refused?.();
-      if (!item || (hasClosed(item) && !record?.next)) unfollow(id);
-      // It may yet be offered a resume or a forward, which is no reason to keep others waiting.
+      if (!item) unfollow(id);
+      // It may yet be offered a resume or a forward, or be erased, which is no reason to keep others waiting.
       else if (hasClosed(item) && !canWait) {
         canWait = true;
         follow(id, query, update, { canWait });
