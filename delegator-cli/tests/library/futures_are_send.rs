@@ -127,6 +127,7 @@ calls! {
     any::<Arc<dyn Link>>().settle(any(), any());
     any::<Arc<dyn Link>>().session_by_id(any());
     any::<Arc<dyn Link>>().stops();
+    any::<Arc<dyn Link>>().queued_stops();
     any::<Arc<dyn Link>>().stop(any());
     any::<Arc<dyn Link>>().wake(any(), any());
     any::<Arc<dyn Link>>().timeline_start(any(), any());
