@@ -145,9 +145,12 @@ export function recordCard(first) {
       receipts.hidden = isPending;
     }
     draw.header([record.open, record.session?.state], () => header(record));
+    // An erasure adds no receipt, and takes only a closed record's texts.
+    const erased = record.open ? 0 : JSON.stringify(record).split("[erased]").length - 1;
     // A form is drawn once, so nothing that happens elsewhere disturbs typing.
     draw.request(
       [
+        erased,
         isPending,
         isPending && record.offers,
         record.in_terminal,
@@ -161,13 +164,13 @@ export function recordCard(first) {
       () => content(record, attempt),
     );
     draw.unsent([record.offers, record.open], () => unsentNotes(record));
-    draw.status([version(record), record.session?.state === "ended"], () =>
+    draw.status([version(record), erased, record.session?.state === "ended"], () =>
       isPending || record.next === "acknowledge" ? [] : progress(record),
     );
     // Mail that is marked as read meanwhile keeps its reply box.
     const step = isOffered(record, "acknowledge") ? 0 : version(record);
     draw.actions([step, record.next, record.offers], () => steps(record, attempt));
-    draw.trail(version(record), () => (isPending ? [] : trail(record)));
+    draw.trail([version(record), erased], () => (isPending ? [] : trail(record)));
   }
   return { element: card.element, update, close: sent.close };
 }
