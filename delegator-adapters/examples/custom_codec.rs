@@ -90,6 +90,10 @@ const AGENT: &str = r#"echo HELLO s1; echo ASK 1 Which database?; read -r _ id t
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if cfg!(windows) {
+        println!("Not run: this example's agent is a Unix shell script.");
+        return Ok(());
+    }
     let ledger = Ledger::open(MemoryStore::new()).await?;
     let me = Caller::host("my tool");
     let link = Direct::link(&ledger, me.clone());
