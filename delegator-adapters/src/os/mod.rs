@@ -6,6 +6,7 @@ pub(crate) mod environment;
 pub(crate) mod git;
 #[cfg(all(feature = "proofs", any(feature = "hub", feature = "home")))]
 pub(crate) mod log_key;
+#[cfg_attr(not(any(feature = "acp", feature = "claude", feature = "codex")), allow(dead_code))]
 pub(crate) mod npm;
 #[cfg(feature = "hub")]
 pub(crate) mod open_files;
