@@ -1,13 +1,14 @@
 //! A session as a conversation.
 
-use delegator_adapters::scripted_model::Step;
+use delegator_adapters::{provider::scripted::Step as Scripted, scripted_model::Step};
+use delegator_core::Action;
 use serde_json::json;
 
 use crate::{
     driver::{Browser, card},
     rig::{ANSWER, Rig, ask},
-    scripts::{agent, question},
-    support::{World, id},
+    scripts::{self, agent, question},
+    support::{World, id, succeeded},
     web::{bare_bridge, execute},
 };
 
@@ -136,4 +137,36 @@ fn it_says_what_the_log_cannot_know_and_that_a_session_is_unknown() {
     browser.open("session/nonsense");
     browser.find(".problem", "no such session");
     browser.find("#connection:empty", "");
+}
+
+#[test]
+fn an_open_conversation_and_the_history_lose_a_text_that_is_erased() {
+    let world = World::new();
+    let steps = |secret: &str| {
+        let login = Action::Command { command: format!("login {secret}"), folder: None };
+        [
+            Scripted::Say(format!("It is {secret}.")),
+            Scripted::Do(login),
+            scripts::ask(scripts::permission(&format!("again {secret}"))),
+            Scripted::Fail(format!("{secret} was refused")),
+        ]
+    };
+    let browser = Browser::signed_in(&world);
+    for (secret, is_history) in [("hunter2-one", false), ("hunter2-two", true)] {
+        let _run = agent(&world, &steps(secret), &["--name", &is_history.to_string()]);
+        world.json(&["permissions", "allow", &world.next_pending()]);
+        let session = id(&world.stop_for(&is_history.to_string(), "failed")["session"]);
+        if is_history {
+            browser.open("history");
+            browser.find("summary", secret);
+        } else {
+            browser.open(&format!("session/{session}"));
+            for entry in [".prompt", ".words", ".action", ".event"] {
+                browser.find(entry, secret);
+            }
+        }
+        succeeded(world.with_input(&["log", "erase", "--stdin", "--reason", "A leak"], secret));
+        browser.until(&format!("!document.body.textContent.includes('{secret}')"));
+        browser.find("summary", "[erased]");
+    }
 }

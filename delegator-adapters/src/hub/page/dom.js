@@ -122,6 +122,14 @@ export function redrawer(element) {
 }
 
 /**
+ * How many texts of a view are erased. An erasure changes nothing else in it, so a key needs this too.
+ * @param {unknown} view
+ */
+export function erasedIn(view) {
+  return JSON.stringify(view).split("[erased]").length - 1;
+}
+
+/**
  * Makes a function that shows a list in order, keeping each row's element.
  * @template T
  * @param {HTMLElement} element

@@ -1,6 +1,6 @@
 // One entry of a conversation.
 
-import { h, redrawer } from "../dom.js";
+import { erasedIn, h, redrawer } from "../dom.js";
 import { prose } from "../text/markdown.js";
 import { codeBlock } from "../text/verbatim.js";
 import { actorName, briefMoment, moment, threadName } from "../words.js";
@@ -46,12 +46,13 @@ function actionLine(first) {
         ? "no result was recorded"
         : "no result yet";
     const isDenied = !action.allowed_by && Boolean(action.decided_by || action.decided_in_terminal);
-    drawSummary([happened], () => [
+    const key = [happened, erasedIn(entry)];
+    drawSummary(key, () => [
       h("span", { class: "one-line" }, actionInALine(action.action)),
       h("span", { class: action.result === "failed" ? "failed" : "soft" }, isDenied && "denied; ", happened),
     ]);
     if (element.open)
-      drawWhole([happened], () => [
+      drawWhole(key, () => [
         ...wholeAction(action.action),
         result?.text &&
           h("div", {}, h("p", { class: "soft" }, "The end of its output"), codeBlock(result.text.trimEnd())),
@@ -75,36 +76,33 @@ function eventWords({ kind, turn, cause, gap, text }) {
 }
 
 /** @param {ShownEntry} entry */
-function unchanging(entry) {
-  const { kind, text, thread, at, turn, cause } = entry;
-  const title = moment(at);
-  if (kind === "said")
-    return h(
-      "div",
-      { class: "entry words", title },
-      thread && h("p", { class: "soft" }, threadName(thread)),
-      prose(text),
-    );
-  if (kind === "prompt")
-    return h(
-      "div",
-      { class: "entry prompt", title },
-      h("p", { class: "soft" }, "Prompt"),
-      h("p", { class: "prose" }, text),
-    );
+function frameOf({ kind, at, turn, cause }) {
+  if (kind === "said") return h("div", { class: "entry words", title: moment(at) });
+  if (kind === "prompt") return h("div", { class: "entry prompt", title: moment(at) });
   const isBad = kind === "gap" || turn === "failed" || cause === "failed" || cause === "lost";
-  return h(
-    "p",
-    { class: `entry event prose ${isBad ? "failed" : ""}` },
-    `${eventWords(entry)} · ${briefMoment(at)}`,
-  );
+  return h("p", { class: `entry event prose ${isBad ? "failed" : ""}` });
+}
+
+/** @param {ShownEntry} entry @returns {Child[]} */
+function wordsOf(entry) {
+  const { kind, text, thread, at } = entry;
+  if (kind === "said") return [thread && h("p", { class: "soft" }, threadName(thread)), prose(text)];
+  if (kind === "prompt") return [h("p", { class: "soft" }, "Prompt"), h("p", { class: "prose" }, text)];
+  return [`${eventWords(entry)} · ${briefMoment(at)}`];
+}
+
+/** Only an erasure changes it. @param {ShownEntry} first @returns {Live<ShownEntry>} */
+function textEntry(first) {
+  const element = frameOf(first);
+  const draw = redrawer(element);
+  return { element, update: (entry) => draw([erasedIn(entry.text)], () => wordsOf(entry)) };
 }
 
 /** @param {ShownEntry} first @returns {Live<ShownEntry>} */
 export function conversationEntry(first) {
   const { record, action } = first;
   if (action) return actionLine(first);
-  if (!record) return { element: unchanging(first), update() {} };
+  if (!record) return textEntry(first);
   // A request that is settled while it is shown keeps its card, so that nothing moves.
   const shown = record.open || record.next || record.message ? recordCard(record) : recordRow(record, false);
   return { ...shown, update: (entry) => entry.record && shown.update(entry.record) };

@@ -3,7 +3,7 @@
 import { announce } from "../alerts.js";
 import { read } from "../api.js";
 import { attempts } from "../attempts.js";
-import { h, redrawer } from "../dom.js";
+import { erasedIn, h, redrawer } from "../dom.js";
 import { loadDraft, saveDraft } from "../drafts.js";
 import { may } from "../machine.js";
 import { prose } from "../text/markdown.js";
@@ -145,8 +145,8 @@ export function recordCard(first) {
       receipts.hidden = isPending;
     }
     draw.header([record.open, record.session?.state], () => header(record));
-    // An erasure adds no receipt, and takes only a closed record's texts.
-    const erased = record.open ? 0 : JSON.stringify(record).split("[erased]").length - 1;
+    // An erasure takes only a closed record's texts.
+    const erased = record.open ? 0 : erasedIn(record);
     // A form is drawn once, so nothing that happens elsewhere disturbs typing.
     draw.request(
       [

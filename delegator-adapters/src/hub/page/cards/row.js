@@ -1,7 +1,7 @@
 // A past record in two lines: the decision, what it was about, who decided, and what came of it. It unfolds
 // into its card.
 
-import { h, redrawer } from "../dom.js";
+import { erasedIn, h, redrawer } from "../dom.js";
 import { actorName, briefMoment, route, spaced, threadName } from "../words.js";
 import { actionInALine, whatHappened } from "./action.js";
 import { factList } from "./frame.js";
@@ -72,9 +72,8 @@ export function recordRow(first, namesSession = true) {
     update(record) {
       latest = record;
       const { stage, resolution, permission } = record;
-      draw([stage, resolution, permission?.outcome, permission?.result, record.question?.forwarded_as], () =>
-        summaryOf(record, namesSession),
-      );
+      const news = [permission?.outcome, permission?.result, record.question?.forwarded_as];
+      draw([stage, resolution, news, erasedIn(record)], () => summaryOf(record, namesSession));
       card?.update(record);
     },
     close: () => card?.close?.(),
