@@ -3,7 +3,7 @@
 use crate::{
     model::{
         refusal::{NoRemoteInterrupt, Refusal},
-        session::{Liveness, Session},
+        session::{Liveness, Session, Status},
         stage::Stage,
         terminal::TerminalRoute,
         words,
@@ -59,7 +59,10 @@ pub(crate) fn has_plan_waiting(state: &State, session: &Session) -> bool {
 
 pub(crate) fn check_interrupt(session: &Session) -> Result<(), Refusal> {
     session.require_deliverable()?;
-    if session.terminal() == Some(TerminalRoute::Hooks) {
+    // A UI at its first screen, or one that runs no hooks, has given its bridge no channel at all.
+    let has_no_channel =
+        session.status == Status::Waiting && session.running().is_some_and(|run| !run.is_ready);
+    if has_no_channel || session.terminal() == Some(TerminalRoute::Hooks) {
         return Err(Refusal::NoRemoteInterrupt(NoRemoteInterrupt::new(session.name.clone())));
     }
     Ok(())

@@ -65,6 +65,7 @@ fn with_hooks_off_no_channel_is_claimed(rig: &Rig) {
     assert_holds(&rig.stop_for(rig.agent, "in_terminal")["text"], "has not confirmed");
     assert!(rig.model_got("Begin."));
     assert!(rig.session(rig.agent)["terminal"].is_null());
+    assert_eq!(rig.refused(&["sessions", "interrupt", rig.agent])["code"], "no_remote_interrupt");
     ui.quit();
     ui.shows("not answerable");
 }

@@ -94,6 +94,7 @@ fn a_first_screen_is_a_stop(rig: &Rig) {
     assert!(made.unwrap().success());
     let mut ui = Ui::run(rig, &[rig.agent, "--exe", &rig.executable(), FIRST]);
     assert_holds(&rig.stop_for(rig.agent, "in_terminal")["text"], "trust its folder");
+    assert_eq!(rig.refused(&["sessions", "interrupt", rig.agent])["code"], "no_remote_interrupt");
     let message = rig.wake(ANSWER);
     ui.keys(&[ENTER]);
     rig.reach(&message, "completed");
