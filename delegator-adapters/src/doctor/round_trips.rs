@@ -123,11 +123,8 @@ fn judge(
             .last()
             .and_then(|receipt| receipt.evidence.as_ref())
             .map(|evidence| format!(" ({})", evidence.detail));
-        Some(format!(
-            "no evidence for {stage}; it stopped at {}{}",
-            record.stage,
-            last.unwrap_or_default()
-        ))
+        let stages = format!("no evidence for {stage}; it stopped at {}", record.stage);
+        Some(stages.replace('_', " ") + &last.unwrap_or_default())
     } else if record.permission.as_ref().map(|permission| permission.outcome) != outcome {
         outcome.map(|outcome| format!("no evidence for the outcome {outcome}"))
     } else {

@@ -181,7 +181,7 @@ async fn check(app: &App, reviewed: Result<Reviewed, Refusal>) -> Done {
         let mark = met.map_or(style("owner").dim(), |met| {
             if met { style("ok").green() } else { style("FAILED").red() }
         });
-        [mark.to_string(), condition.replace('_', " "), text::line(detail)]
+        [mark.to_string(), text::spaced(condition), text::line(detail)]
     };
     // With `--json` there is one value: the report, or else the first failure.
     if !app.out.json || failure.is_none() {

@@ -85,7 +85,7 @@ pub(crate) async fn run(app: App, args: Args) -> Done {
     if record.stage != Stage::Completed {
         return Err(Failure::new(
             Code::NotCompleted,
-            format!("the question ended as {}", record.stage),
+            format!("the question ended as {}", text::spaced(record.stage)),
             "`delegator doctor` says which evidence is missing.",
         ));
     }

@@ -63,16 +63,16 @@ pub(crate) async fn wait(app: &App, WaitArgs { id, stage, timeout }: WaitArgs) -
         let found = hub.record(&id).await?;
         Ok((hub, Query::Record { id: found.id }, found))
     };
+    let wanted = text::spaced(stage);
     let is_awaited = |record: &RecordView| {
-        record
-            .awaits(stage)
-            .then(|| format!("it is still {}, and has not reached {stage}", record.stage))
+        let now = text::spaced(record.stage);
+        record.awaits(stage).then(|| format!("it is still {now}, and has not reached {wanted}"))
     };
     let latest = waiting::until(first_look, is_awaited, timeout, &show).await?;
     if !latest.has_reached(stage) {
         return Err(Failure::new(
             Code::StageUnreachable,
-            format!("it is {}, and can no longer reach {stage}", latest.stage),
+            format!("it is {}, and can no longer reach {wanted}", text::spaced(latest.stage)),
             show,
         ));
     }

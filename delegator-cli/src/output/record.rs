@@ -288,7 +288,7 @@ pub(crate) fn receipts(receipts: &[Receipt]) -> String {
 
 fn grounds(receipt: &Receipt) -> String {
     let evidence = receipt.evidence.as_ref().map(|seen| {
-        let fact = seen.fact.as_str().replace('_', " ");
+        let fact = text::spaced(seen.fact);
         let colon = if seen.detail.is_empty() { "" } else { ": " };
         format!("{fact} ({}, {}){colon}{}", seen.basis, seen.source, seen.detail)
     });

@@ -77,7 +77,7 @@ fn doing(session: &SessionView) -> String {
             "interrupted".into()
         }
         Some(doing @ (Doing::Failed | Doing::Lost)) => style(doing).red().to_string(),
-        Some(doing) => doing.as_str().replace('_', " "),
+        Some(doing) => text::spaced(doing),
         None => session.status.to_string(),
     };
     if session.gaps > 0 {

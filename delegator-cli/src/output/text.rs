@@ -129,10 +129,15 @@ pub(crate) fn word(name: impl ToString) -> String {
     if is_plain { name } else { format!("'{}'", name.replace('\'', r"'\''")) }
 }
 
-/// A word of JSON's, such as `in_terminal`, as the start of a sentence.
+/// A word of JSON's, such as `in_terminal`, as part of a sentence.
+pub(crate) fn spaced(word: impl ToString) -> String {
+    word.to_string().replace('_', " ")
+}
+
+/// The same as the start of one.
 pub(crate) fn capitalized(word: &str) -> String {
     let (first, rest) = word.split_at_checked(1).unwrap_or_default();
-    first.to_uppercase() + &rest.replace('_', " ")
+    first.to_uppercase() + &spaced(rest)
 }
 
 pub(crate) fn count(number: u64, thing: &str) -> String {

@@ -73,7 +73,9 @@ fn a_record_a_session_and_a_time_are_erased_once_they_are_closed() {
             .output()
             .unwrap()
     };
-    assert_eq!(failed(erase(&[&asked]), 1)["code"], "not_erasable");
+    let open = failed(erase(&[&asked]), 1);
+    assert_eq!(open["code"], "not_erasable");
+    assert!(open["hint"].as_str().unwrap().contains("Close it first"), "{open}");
     assert_eq!(failed(erase(&["scripted", "--dry-run"]), 1)["code"], "session_running");
     world.json(&["questions", "answer", &asked, SECRET]);
     run.succeeds();

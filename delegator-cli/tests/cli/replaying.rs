@@ -1,8 +1,10 @@
 //! `log replay` with filters: what ran, and who allowed it.
 
+use delegator_adapters::provider::scripted::Step;
+
 use crate::{
-    scripts::{agent, ask, permission},
-    support::{World, failed},
+    scripts::{agent, ask, permission, script},
+    support::{World, failed, id},
 };
 
 /// Each is allowed by the owner, except the last, which `phone` denies.
@@ -96,11 +98,29 @@ fn no_cell_of_the_csv_is_a_formula_wherever_a_spreadsheet_splits_it() {
 #[test]
 fn an_id_that_is_too_short_to_be_sought_is_not_said_to_be_missing() {
     let world = after_a_day();
-    let asked = crate::support::id(&world.json(&["inbox", "--all"])[0]);
+    let asked = id(&world.json(&["inbox", "--all"])[0]);
     let warning = |digits: usize| {
         let output = world.command(&["log", "replay", "--grep", &asked[..digits]]).output();
         String::from_utf8(output.unwrap().stderr).unwrap()
     };
     assert!(warning(7).contains("first eight digits"));
     assert_eq!(warning(8), "");
+}
+
+#[test]
+fn a_message_whose_turn_failed_does_not_read_as_a_success() {
+    let world = World::new();
+    let _run = agent(&world, &[], &[]);
+    world.stop_of("scripted");
+    let words = script(&[Step::Fail("429".into())]);
+    let sent = id(&world.json(&["messages", "send", "--to", "scripted", "--wake", &words]));
+    world.stop_for("scripted", "failed");
+    let shown = world.text(&["log", "replay", "--session", "scripted"]);
+    assert!(shown.contains("Native acknowledged; the exchange was not seen to finish"), "{shown}");
+
+    // A sentence has the stage in words, and not as JSON spells it.
+    for command in [&["cancel", &sent][..], &["wait", &sent, "--stage", "completed"]] {
+        let said = String::from_utf8(world.command(command).output().unwrap().stderr).unwrap();
+        assert!(said.contains("is native acknowledged"), "{said}");
+    }
 }

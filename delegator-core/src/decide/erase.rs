@@ -31,7 +31,7 @@ impl Deciding<'_> {
         }
         if let Some(launch) = state.open_launches().find(|launch| takes_from(launch.settings_seq)) {
             let why = format!("bridge {} still waits to be started", launch.id.0.short());
-            return Err(NotErasable::refusal(why).into());
+            return Err(NotErasable::while_open(why).into());
         }
         if !texts.is_empty() {
             self.events.push(Event::Erased(erasure.clone().into()));
@@ -63,5 +63,5 @@ fn seqs_of(record: &Record) -> impl Iterator<Item = u64> {
 }
 
 fn still_open(record: &Record) -> Refusal {
-    NotErasable::refusal(format!("{} {} is still open", record.kind(), record.id.0.short()))
+    NotErasable::while_open(format!("{} {} is still open", record.kind(), record.id.0.short()))
 }

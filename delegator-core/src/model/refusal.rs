@@ -50,7 +50,7 @@ pub enum Refusal {
 
     #[error("this is a {is}, and that works only on a {needs}")]
     WrongKind { is: Kind, needs: Kind },
-    #[error("this {kind} is {stage}{}", why.as_ref().map(|why| format!(": {why}")).unwrap_or_default())]
+    #[error("this {kind} is {}{}", spaced(stage.as_str()), why.as_ref().map(|why| format!(": {why}")).unwrap_or_default())]
     WrongStage { kind: Kind, stage: Stage, why: Option<String> },
     #[error("the answer is for revision {given}, but the question is at revision {current}")]
     WrongRevision { given: u32, current: u32 },
@@ -177,12 +177,19 @@ pub struct UnknownPerson {
 pub struct NotErasable {
     /// Why not.
     pub reason: String,
+    /// Whether it is only because what holds the text is still open.
+    #[serde(default)]
+    pub is_open: bool,
 }
 
 impl NotErasable {
     /// The refusal for this reason.
     pub fn refusal(reason: impl Into<String>) -> Refusal {
-        Refusal::NotErasable(Self { reason: reason.into() })
+        Refusal::NotErasable(Self { reason: reason.into(), is_open: false })
+    }
+
+    pub(crate) fn while_open(reason: String) -> Refusal {
+        Refusal::NotErasable(Self { reason, is_open: true })
     }
 }
 
@@ -272,7 +279,7 @@ super::words! {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[error(
     "the limit of {limit} {} is reached{}",
-    what.as_str().replace('_', " "),
+    spaced(what.as_str()),
     project.as_ref().map(|project| format!(" in project {project}")).unwrap_or_default()
 )]
 #[non_exhaustive]
@@ -311,4 +318,9 @@ impl NoPlan {
 
 pub(crate) fn within_limit(what: &str, size: usize, limit: usize) -> Result<(), Refusal> {
     if size > limit { Err(Refusal::TooLarge { what: what.into(), size, limit }) } else { Ok(()) }
+}
+
+/// A word of JSON's, such as `not_delivered`, as part of a sentence.
+fn spaced(word: &str) -> String {
+    word.replace('_', " ")
 }

@@ -76,7 +76,7 @@ pub struct AuditRow {
     pub stage: Option<Stage>,
     /// How its action ended, if the provider says.
     pub result: Option<ActionResult>,
-    /// What came of its action, or how much was erased, in words.
+    /// What came of its action or its delivery, or how much was erased, in words.
     pub outcome: Option<String>,
 }
 
@@ -136,6 +136,9 @@ impl AuditRow {
             },
             by: record.resolved_by,
             stage: Some(record.stage),
+            // Alone, that stage would read as on its way, or as a success.
+            outcome: (record.stage == Stage::NativeAcknowledged && !record.open)
+                .then(|| "the exchange was not seen to finish".into()),
             ..Self::blank(record.seq, at, kind, place)
         };
         if let Some(permission) = record.permission {

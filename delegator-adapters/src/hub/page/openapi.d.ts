@@ -1279,6 +1279,11 @@ export interface components {
         };
         /** @description Some text cannot be erased, or not yet (R16). */
         NotErasable: {
+            /**
+             * @description Whether it is only because what holds the text is still open.
+             * @default false
+             */
+            is_open?: boolean;
             /** @description Why not. */
             reason: string;
         };

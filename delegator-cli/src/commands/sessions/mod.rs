@@ -104,8 +104,11 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
             let hub = app.connect().await?;
             let session = hub.session(&name, None).await?.id;
             let asked: SessionView = hub.act(session.0, Interrupt { session }).await?;
-            app.out.show(&asked, |asked| {
-                format!("The bridge of {} is asked to interrupt its turn.", asked.name)
+            app.out.show(&asked, |SessionView { name, doing, .. }| match doing {
+                Some(Doing::Starting | Doing::Idle | Doing::Finished | Doing::Failed) => format!(
+                    "{name} is not known to be in a turn. Its bridge is asked to interrupt one that has just begun."
+                ),
+                _ => format!("The bridge of {name} is asked to interrupt its turn."),
             });
         }
         Command::End { name, force } => end(app, &app.connect().await?, &name, force).await?,
@@ -187,7 +190,7 @@ async fn wait(app: &App, name: &str, timeout: Option<Duration>) -> Done {
     };
     let is_awaited = |now: &SessionView| {
         let doing = now.doing.filter(|_| now.pending == 0).unwrap_or(Doing::Asking);
-        let doing = doing.as_str().replace('_', " ");
+        let doing = text::spaced(doing);
         (now.open && now.has_finished().is_none()).then(|| format!("{} is still {doing}", now.name))
     };
     let latest = waiting::until(first_look, is_awaited, timeout, &hint).await?;

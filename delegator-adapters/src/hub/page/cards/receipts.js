@@ -39,7 +39,9 @@ function stageWords(stage) {
 }
 
 /** Its stage's name and meaning, unless its terminal settled it. @param {RecordView} record @returns {[string, string]} */
-export function standing({ stage, in_terminal, message, receipts }) {
+export function standing({ stage, open, in_terminal, message, receipts }) {
+  if (stage === "native_acknowledged" && !open && !in_terminal)
+    return ["Acknowledged", "The agent's protocol accepted it. The exchange was not seen to finish."];
   if (message?.to === "owner" && stage === "acknowledged")
     return ["Acknowledged", `Dealt with by ${senderName("owner", receipts.at(-1)?.by.person)}.`];
   if (message && !message.wake && stage === "saved")
