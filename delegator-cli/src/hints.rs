@@ -7,7 +7,7 @@ use delegator_adapters::{
     provider::{AgentError, Failure as AgentFailure},
     start::StartError,
 };
-use delegator_core::{Kind, Refusal, Stage};
+use delegator_core::{Kind, Refusal, SessionName, Stage};
 use delegator_store::{StoreError, proof::ProofError};
 
 use crate::output::text;
@@ -27,6 +27,16 @@ impl Failure {
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = hint.into();
         self
+    }
+
+    /// That of a command which worked on `total` sessions, if any failed. JSON is one value, which is then
+    /// the error, so its message gives every cause.
+    pub(crate) fn of_some(failed: &[(&SessionName, Problem)], total: usize) -> Option<Self> {
+        let mut problem = failed.first()?.1.clone();
+        let causes = failed.iter().map(|(name, why)| format!("\n{name}: {}", why.message));
+        problem.message =
+            format!("{} of {total} failed{}", failed.len(), String::from_iter(causes));
+        Some(Self(problem))
     }
 
     /// With no hint of ours, the library's stands.
@@ -250,7 +260,7 @@ fn after_refusal(refusal: &Refusal) -> Option<String> {
                 "It is untouched. Answer it in `delegator inbox`, or use `delegator sessions wait {name}` or `sessions interrupt {name}`."
             ));
         }
-        NotErasable(refusal) if refusal.reason.contains("still") => {
+        NotErasable(refusal) if refusal.is_open => {
             "Nothing was erased. Close it first: `delegator inbox` and `delegator show` say how."
         }
         NoPlan(_) => "`delegator inbox` shows each plan that waits.",

@@ -2,8 +2,8 @@
 
 use delegator_adapters::{LinkError, mint};
 use delegator_core::{
-    Credential, Listed, Page, Project, Query, RecordView, RequestKey, Scope, SessionName,
-    SessionView, Subject, Task,
+    Credential, Listed, Page, Project, Query, RecordView, Refusal, RequestKey, Scope, SessionName,
+    SessionView, StopView, Subject, Task,
 };
 
 use super::{
@@ -11,8 +11,8 @@ use super::{
     records::Target,
 };
 use crate::{
-    app::{App, inspect_if_unknown},
-    hints::Done,
+    app::{App, Hub, inspect_if_unknown},
+    hints::{Done, Failure},
     output::{record, text},
 };
 
@@ -47,8 +47,12 @@ pub(crate) struct Place {
 #[derive(clap::Args)]
 pub(crate) struct SendArgs {
     /// The recipient: a session's name or id, or `owner`
-    #[arg(long, value_name = "NAME")]
-    to: SessionName,
+    #[arg(long, value_name = "NAME", required_unless_present = "failed")]
+    to: Option<SessionName>,
+    /// Deliver it into every running session whose last turn failed, as after a rate limit. That is in
+    /// any project, unless `--project` names one
+    #[arg(long, conflicts_with_all = ["to", "session", "id", "reply_to", "task"])]
+    failed: bool,
     /// Refuse unless that name is this very session's
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -71,7 +75,10 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     use delegator_core::Command::Acknowledge;
     let hub = app.connect().await?;
     match command {
-        Command::Send(args) => send(app, &hub, args).await?,
+        Command::Send(mut args) => match args.to.take() {
+            Some(to) => send(app, &hub, to, args).await?,
+            None => send_to_failed(app, &hub, args.place.project, args.text).await?,
+        },
         Command::List { unread: true, .. } => {
             let whole = |one: &RecordView| format!("{}  {}", one.id.0.short(), record::body(one));
             app.out.show(&read_mail(&hub).await?, |mail| {
@@ -109,12 +116,12 @@ pub(crate) async fn run(app: &App, command: Command) -> Done {
     Ok(())
 }
 
-async fn read_mail(hub: &crate::app::Hub) -> Done<Vec<RecordView>> {
+async fn read_mail(hub: &Hub) -> Done<Vec<RecordView>> {
     Ok(hub.read_mail(usize::MAX).await?.0)
 }
 
-async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
-    let SendArgs { to, session, id, reply_to, place: Place { project, task }, wake, text } = args;
+async fn send(app: &App, hub: &Hub, to: SessionName, args: SendArgs) -> Done {
+    let SendArgs { session, id, reply_to, place: Place { project, task }, wake, text, .. } = args;
     let reply_to = match reply_to {
         Some(id) => Some(hub.record(&id).await?),
         None => None,
@@ -154,9 +161,44 @@ async fn send(app: &App, hub: &crate::app::Hub, args: SendArgs) -> Done {
         Err(error @ LinkError::Refused(_)) => return Err(hub.with_candidates(error).await),
         Err(error) => return Err(inspect_if_unknown(error, text::word(&key))),
     };
-    app.out.show(&sent, |sent| {
-        let to = text::or_dash(sent.message.as_ref().map(|message| &message.to));
-        record::saved(&format!("Your message to {to}, in project {},", sent.project), sent)
-    });
+    app.out.show(&sent, saved);
     Ok(())
+}
+
+/// One that is refused holds no other back. A session that has its message is no longer stopped, so
+/// running this again reaches only those that are left.
+async fn send_to_failed(app: &App, hub: &Hub, only: Option<Project>, text: String) -> Done {
+    if text.trim().is_empty() {
+        return Err(Refusal::Blank { what: "the message".into() }.into());
+    }
+    super::run::warn_of_slash_command(app.out, &text);
+    let mut stops = hub.stops().await?;
+    stops.retain(|stop| {
+        stop.can_try_again() && only.as_ref().is_none_or(|only| *only == stop.project)
+    });
+    let (mut sent, mut refused) = (Vec::new(), Vec::new());
+    for StopView { session, .. } in &stops {
+        let waking = async {
+            let session = hub.session(&session.id.to_string(), None).await?;
+            Done::Ok(hub.wake(&session, text.clone()).await?)
+        };
+        match waking.await {
+            Ok(message) => {
+                app.out.say(saved(&message));
+                sent.push(message);
+            }
+            Err(Failure(problem)) => refused.push((&session.name, problem)),
+        }
+    }
+    if let Some(failure) = Failure::of_some(&refused, stops.len()) {
+        return Err(failure);
+    }
+    let none = "No running session's last turn has failed, so nothing was sent.";
+    app.out.show(&sent, |sent| if sent.is_empty() { none } else { "" }.into());
+    Ok(())
+}
+
+fn saved(sent: &RecordView) -> String {
+    let to = text::or_dash(sent.message.as_ref().map(|message| &message.to));
+    record::saved(&format!("Your message to {to}, in project {},", sent.project), sent)
 }

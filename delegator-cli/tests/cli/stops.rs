@@ -58,6 +58,37 @@ fn waiting_after_a_message_waits_for_the_turn_that_it_starts() {
 }
 
 #[test]
+fn one_message_reaches_every_running_session_whose_turn_failed() {
+    let world = World::new();
+    let limited = || [Step::Fail("429 Too Many Requests".into())];
+    let _running = [
+        agent(&world, &limited(), &["--name", "api"]),
+        agent(&world, &limited(), &["--name", "api", "--project", "other"]),
+        agent(&world, &[], &["--name", "done"]),
+    ];
+    let halted = agent(&world, &[Step::Stall], &["--name", "halted"]);
+    halted.event("working");
+    assert!(world.text(&["sessions", "interrupt", "halted"]).contains("to interrupt its turn"));
+    agent(&world, &limited(), &["--name", "ended", "--once"]).fails();
+    eventually("all to stop", || (world.stops().len() == 5).then_some(()));
+    assert!(world.text(&["sessions", "interrupt", "done"]).contains("not known to be in a turn"));
+
+    let words = script(&[Step::Say("Going on.".into())]);
+    let send = |flags: &[&str]| {
+        let sent = world.json(&[&["messages", "send", "--failed", &words], flags].concat());
+        let arrived = |message| {
+            let message = world.reach(&id(message), "completed");
+            format!("{} {}", message["project"], message["session"]["name"])
+        };
+        sent.as_array().unwrap().iter().map(arrived).collect::<Vec<_>>()
+    };
+    assert_eq!(world.refused(&["messages", "send", "--failed", " "])["code"], "blank");
+    assert_eq!(send(&["--project", "other"]), [r#""other" "api""#]);
+    assert_eq!(send(&[]), [r#""shop" "api""#]);
+    assert!(world.text(&["messages", "send", "--failed", "Again"]).contains("nothing was sent"));
+}
+
+#[test]
 fn a_stops_text_stays_text_and_keeps_no_secret() {
     let world = World::new();
     let steps = [ask(form(&[FieldKind::Secret])), Step::Fail("\u{1b}[2J refused hunter".into())];

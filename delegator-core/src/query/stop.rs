@@ -122,6 +122,14 @@ impl StopView {
         }
     }
 
+    /// Whether a turn failed, as at a rate limit, and its agent still runs, so that a message has it try
+    /// again. A turn that its owner interrupted was meant to stop.
+    pub fn can_try_again(&self) -> bool {
+        self.reason == StopReason::Failed
+            && self.last_turn == Some(TurnOutcome::Failed)
+            && self.offers.contains(&StopOffer::Reply)
+    }
+
     /// The line of its text that says most. Of last words that is the last, where a question would be.
     pub fn gist(&self) -> Option<&str> {
         let mut lines =

@@ -79,20 +79,17 @@ pub(super) async fn run(app: &App, hub: &Hub, args: Args) -> Done {
     }
     let failed: Vec<_> =
         reports.iter().filter_map(|it| Some((&it.name, it.error.clone()?))).collect();
-    let Some((_, mut problem)) = failed.first().cloned() else {
+    let Some(failure) = Failure::of_some(&failed, reports.len()) else {
         app.out.show(&reports, |reports| closing_words(reports).into());
         return Ok(());
     };
     if reports.iter().any(|report| report.resumed.is_some()) {
         app.out.say(closing_words(&reports));
     }
-    if !is_only_one {
-        // JSON is one value, which is then the error. So it says all that there is to know.
-        let causes = failed.iter().map(|(name, why)| format!("\n{name}: {}", why.message));
-        problem.message =
-            format!("{} of {} failed{}", failed.len(), reports.len(), causes.collect::<String>());
-    }
-    Err(Failure(problem))
+    Err(match &failed[..] {
+        [(_, problem)] if is_only_one => Failure(problem.clone()),
+        _ => failure,
+    })
 }
 
 /// `--lost` takes no session over, and starts none on another machine.
