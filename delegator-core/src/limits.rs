@@ -5,6 +5,9 @@ use std::time::Duration;
 
 /// A project, task, label or session name.
 pub const NAME_BYTES_MAX: usize = 128;
+/// Digits of a session's id that stand for its name. Something shorter, such as `db`, is meant as a name,
+/// and would hit an id only by chance.
+pub const SESSION_ID_DIGITS_MIN: usize = 4;
 /// A path, a reason, a note, or one piece of evidence.
 pub const NOTE_BYTES_MAX: usize = 4096;
 /// A message, a board note, a history entry or any answer. Providers may pass less of an answer.

@@ -1,11 +1,12 @@
 //! From what someone typed to the session that they mean, or else to those that they may have meant.
 
-use delegator_core::{Party, Project, Query, Refusal, SessionId, SessionName, SessionView};
+use delegator_core::{
+    Party, Project, Query, Refusal, SessionId, SessionName, SessionView,
+    limits::SESSION_ID_DIGITS_MIN,
+};
 
 use super::{Link, LinkError};
 
-/// Something shorter, such as `db`, is a name that is not running, and would hit an id only by chance.
-const ID_DIGITS_MIN: usize = 4;
 const CANDIDATES_SHOWN_MAX: usize = 5;
 /// By Jaro's measure, from 0 to 1. It lets a short name be one letter off, or two letters swapped.
 const SIMILARITY_MIN: f64 = 0.75;
@@ -41,7 +42,7 @@ impl dyn Link {
         if as_typed.name.as_str() == Party::OWNER {
             return Ok(as_typed);
         }
-        let is_too_short = as_typed.name.as_str().len() < ID_DIGITS_MIN;
+        let is_too_short = as_typed.name.as_str().len() < SESSION_ID_DIGITS_MIN;
         match self.read::<SessionView>(query).await {
             Ok(found) if found.name != as_typed.name && is_too_short => Ok(as_typed),
             // A name is not pinned to an id here, so that a retry is still the same message after

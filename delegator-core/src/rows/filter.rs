@@ -3,13 +3,11 @@
 use super::row::AuditRow;
 use crate::{
     id::{IdPrefix, SessionId},
+    limits::SESSION_ID_DIGITS_MIN,
     name::{Person, Project, SessionName},
     query::session::SessionView,
     time::Timestamp,
 };
-
-/// Something shorter, such as `db`, is meant as a name, and would hit an id only by chance.
-const ID_DIGITS_MIN: usize = 4;
 
 /// A row has to pass every part that is set. The default passes all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -51,7 +49,7 @@ impl AuditFilter {
     ) -> bool {
         let is_meant = |typed: &SessionName| {
             let prefix = typed.as_str().parse::<IdPrefix>().ok();
-            let prefix = prefix.filter(|_| typed.as_str().len() >= ID_DIGITS_MIN);
+            let prefix = prefix.filter(|_| typed.as_str().len() >= SESSION_ID_DIGITS_MIN);
             session.is_some_and(|(id, name)| {
                 name == typed
                     || prefix.is_some_and(|prefix| (prefix.first()..=prefix.last()).contains(&id.0))
