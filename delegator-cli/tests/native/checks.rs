@@ -57,7 +57,7 @@ fn a_failed_check_names_the_missing_evidence(rig: &Rig) {
     let executable = rig.next_version("sed -u 's/own answer/own guess/g'");
     let error = rig.run(&["Begin.", "--once", "--exe", &executable]).fails();
     assert_eq!(error["code"], "check_failed");
-    assert_holds(&error["message"], "question: no evidence for native_acknowledged");
+    assert_holds(&error["message"], "question: no evidence for native acknowledged");
     assert!(rig.model.requests().is_empty());
 }
 
