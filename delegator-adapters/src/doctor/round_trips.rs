@@ -126,7 +126,7 @@ fn judge(
         let stages = format!("no evidence for {stage}; it stopped at {}", record.stage);
         Some(stages.replace('_', " ") + &last.unwrap_or_default())
     } else if record.permission.as_ref().map(|permission| permission.outcome) != outcome {
-        outcome.map(|outcome| format!("no evidence for the outcome {outcome}"))
+        outcome.map(|outcome| format!("no evidence for the outcome {outcome}").replace('_', " "))
     } else {
         (!effect).then(|| lacking.into())
     };

@@ -49,8 +49,8 @@ pub(crate) struct SendArgs {
     /// The recipient: a session's name or id, or `owner`
     #[arg(long, value_name = "NAME", required_unless_present = "failed")]
     to: Option<SessionName>,
-    /// Deliver it into every running session whose last turn failed, as after a rate limit. That is in
-    /// any project, unless `--project` names one
+    /// Deliver it into every running session that has a stop for a failed turn, as after a rate limit.
+    /// That is in any project, unless `--project` names one
     #[arg(long, conflicts_with_all = ["to", "session", "id", "reply_to", "task"])]
     failed: bool,
     /// Refuse unless that name is this very session's
@@ -193,8 +193,13 @@ async fn send_to_failed(app: &App, hub: &Hub, only: Option<Project>, text: Strin
     if let Some(failure) = Failure::of_some(&refused, stops.len()) {
         return Err(failure);
     }
-    let none = "No running session's last turn has failed, so nothing was sent.";
-    app.out.show(&sent, |sent| if sent.is_empty() { none } else { "" }.into());
+    let place = only.map(|only| format!(" in project {only}")).unwrap_or_default();
+    app.out.show(&sent, |sent| match sent[..] {
+        [] => {
+            format!("No running session{place} has a stop for a failed turn, so nothing was sent.")
+        }
+        _ => String::new(),
+    });
     Ok(())
 }
 
