@@ -178,11 +178,8 @@ async fn send_to_failed(app: &App, hub: &Hub, only: Option<Project>, text: Strin
     });
     let (mut sent, mut refused) = (Vec::new(), Vec::new());
     for StopView { session, .. } in &stops {
-        let waking = async {
-            let session = hub.session(&session.id.to_string(), None).await?;
-            Done::Ok(hub.wake(&session, text.clone()).await?)
-        };
-        match waking.await {
+        let waking = async { hub.wake(&hub.session_by_id(session.id).await?, text.clone()).await };
+        match waking.await.map_err(Failure::from) {
             Ok(message) => {
                 app.out.say(saved(&message));
                 sent.push(message);
