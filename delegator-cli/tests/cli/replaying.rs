@@ -115,12 +115,12 @@ fn a_message_whose_turn_failed_does_not_read_as_a_success() {
     let words = script(&[Step::Fail("429".into())]);
     let sent = id(&world.json(&["messages", "send", "--to", "scripted", "--wake", &words]));
     world.stop_for("scripted", "failed");
-    let shown = world.text(&["log", "replay", "--session", "scripted"]);
-    assert!(shown.contains("Native acknowledged; the exchange was not seen to finish"), "{shown}");
 
-    // A sentence has the stage in words, and not as JSON spells it.
-    for command in [&["cancel", &sent][..], &["wait", &sent, "--stage", "completed"]] {
+    // A sentence has the stage in words, and not as JSON spells it. The wait ends once it has closed.
+    for command in [&["wait", &sent, "--stage", "completed"][..], &["cancel", &sent]] {
         let said = String::from_utf8(world.command(command).output().unwrap().stderr).unwrap();
         assert!(said.contains("is native acknowledged"), "{said}");
     }
+    let shown = world.text(&["log", "replay", "--session", "scripted"]);
+    assert!(shown.contains("Native acknowledged; the exchange was not seen to finish"), "{shown}");
 }

@@ -68,6 +68,8 @@ fn one_message_reaches_every_running_session_whose_turn_failed() {
     ];
     let halted = agent(&world, &[Step::Stall], &["--name", "halted"]);
     halted.event("working");
+    // The bridge says so before the hub has it.
+    eventually("its turn", || (world.session("halted")["doing"] == "working").then_some(()));
     assert!(world.text(&["sessions", "interrupt", "halted"]).contains("to interrupt its turn"));
     agent(&world, &limited(), &["--name", "ended", "--once"]).fails();
     eventually("all to stop", || (world.stops().len() == 5).then_some(()));
